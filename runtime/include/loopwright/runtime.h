@@ -1,0 +1,104 @@
+/* The library that offloaded programs run on. docs/runtime.md is its manual.
+ *
+ * This header is included in the middle of users' files, so it is valid C89 and C++, includes only
+ * <stddef.h>, and prefixes every name, parameters too, which a user's macro could otherwise hit. */
+#ifndef LOOPWRIGHT_RUNTIME_H
+#define LOOPWRIGHT_RUNTIME_H
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The type of generated loop counters and element offsets: OpenCL C's `long`. */
+typedef __INT64_TYPE__ lw_index;
+
+/* One run of a piece of offloaded code: its buffers and commands. Belongs to one thread. */
+typedef struct lw_region lw_region;
+
+/* A range of an array on the device. Lives until its region ends. */
+typedef struct lw_buffer lw_buffer;
+
+/* Names the latest command enqueued through this variable. Start it at LW_NO_EVENT. */
+typedef int lw_event;
+#define LW_NO_EVENT 0
+
+/* What a program needs from a device to give the host's results. */
+enum { LW_NEEDS_DOUBLE = 1, LW_NEEDS_FLOAT = 2 };
+
+/* OpenCL C source. Give it static storage: it is built once per process, on first use. */
+typedef struct lw_program {
+  const char *const *lw_lines; /* Ends with a null pointer; each line ends with its newline. */
+  unsigned lw_needs;
+  void *lw_built; /* Owned by the library; starts null. */
+} lw_program;
+
+/* How kernels use a buffer. */
+enum {
+  LW_READ = 1,
+  LW_WRITE = 2,
+  /* Device-only storage with no host memory behind it. */
+  LW_SCRATCH = 4,
+  /* Kernels touch the ends of the range only under conditions on data, so the host may not own all
+   * of it. It is never copied: where it cannot be shared, the region stays on the host. */
+  LW_UNPROVEN_RANGE = 8
+};
+
+typedef enum lw_target { LW_ON_HOST, LW_ON_CPU, LW_ON_GPU } lw_target;
+
+/* Starts describing a region. `lw_where` names it in messages. Touches no device. */
+lw_region *lw_region_begin(const char *lw_where);
+
+/* Declares elements [lw_first, lw_first + lw_count) of the array at `lw_base`. Element 0 of the
+ * buffer is element `lw_first` of the array. The count may be zero or less: an empty range. */
+lw_buffer *lw_region_buffer(lw_region *lw_self, const char *lw_name, const void *lw_base,
+                            lw_index lw_first, lw_index lw_count, size_t lw_element_size,
+                            unsigned lw_use);
+
+/* Declares host memory that the region reads once and expects to stay as it is. */
+void lw_region_constant(lw_region *lw_self, const void *lw_address, size_t lw_size);
+
+/* Decides where the region runs, and on a device builds the program and creates the buffers.
+ * Either program may be null; the other then serves every device. The result says which was taken.
+ * LW_ON_HOST means that a written range overlaps other declared memory or that no device can run
+ * the region; nothing has been changed, the region is freed, and the caller runs its own loops. */
+lw_target lw_region_start(lw_region *lw_self, lw_program *lw_for_cpu, lw_program *lw_for_gpu);
+
+/* Adds an event to the wait list of the next command. LW_NO_EVENT adds nothing. */
+void lw_after(lw_region *lw_self, lw_event lw_earlier);
+
+/* Append arguments for the next launch. Values are copied. */
+void lw_arg_buffer(lw_region *lw_self, lw_buffer *lw_argument);
+void lw_arg_value(lw_region *lw_self, const void *lw_address, size_t lw_size);
+void lw_arg_index(lw_region *lw_self, lw_index lw_argument);
+
+/* Commands. None blocks. Each takes the wait list built up by lw_after, and makes `*lw_done` name
+ * itself. One with nothing to do still passes its wait list on to whatever waits for it. */
+
+/* Makes the host's contents of the buffer's whole range visible to kernels. */
+void lw_upload(lw_region *lw_self, lw_event *lw_done, lw_buffer *lw_to);
+
+/* Runs a kernel on lw_x * lw_y * lw_z work-items in groups of lw_group_x * lw_group_y. Groups
+ * shrink to the device's limits and sizes are rounded up to whole groups, so a kernel launched in
+ * groups of more than one tests its own bounds. */
+void lw_launch(lw_region *lw_self, lw_event *lw_done, const char *lw_kernel, lw_index lw_x,
+               lw_index lw_y, lw_index lw_z, int lw_group_x, int lw_group_y);
+
+/* Brings elements [lw_first, lw_first + lw_count) of the array back to the host. */
+void lw_download(lw_region *lw_self, lw_event *lw_done, lw_buffer *lw_from, lw_index lw_first,
+                 lw_index lw_count);
+
+/* Waits, once, for every command of the region, and frees it. */
+void lw_region_end(lw_region *lw_self);
+
+/* Arithmetic of generated loop bounds. The divisor is positive. */
+lw_index lw_min(lw_index lw_a, lw_index lw_b);
+lw_index lw_max(lw_index lw_a, lw_index lw_b);
+lw_index lw_floor_div(lw_index lw_a, lw_index lw_b);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
