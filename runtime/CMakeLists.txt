@@ -1,0 +1,28 @@
+find_package(OpenCL 1.2 REQUIRED)
+find_package(Threads REQUIRED)
+
+add_library(loopwright-runtime STATIC
+  arithmetic.c
+  buffer.c
+  caller_state.c
+  command.c
+  device.c
+  graph.c
+  program.c
+  region.c
+  report.c
+  settings.c
+  trace.c
+  vector.c
+  wait.c)
+set_target_properties(loopwright-runtime PROPERTIES
+  C_STANDARD 11
+  C_STANDARD_REQUIRED ON
+  C_EXTENSIONS OFF
+  POSITION_INDEPENDENT_CODE ON)
+target_compile_definitions(loopwright-runtime PRIVATE
+  CL_TARGET_OPENCL_VERSION=120
+  _POSIX_C_SOURCE=200809L)
+target_include_directories(loopwright-runtime PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(loopwright-runtime PUBLIC OpenCL::OpenCL Threads::Threads)

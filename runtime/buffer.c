@@ -1,0 +1,195 @@
+#include "buffer.h"
+
+#include "region.h"
+#include "report.h"
+
+#include <stdlib.h>
+
+// OpenCL leaves buffers over overlapping host memory undefined, even read-only ones. The regions
+// of all threads therefore claim what they share in this list.
+static lw_buffer *claims;
+static pthread_mutex_t claims_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static bool overlap(lw_span a, lw_span b) {
+  return !lw_span_is_empty(a) && !lw_span_is_empty(b) && a.begin < b.end && b.begin < a.end;
+}
+
+// Returns false if the bytes cannot belong to an object.
+static bool make_span(const void *base, ptrdiff_t offset, size_t size, lw_span *span) {
+  return base && !__builtin_add_overflow((uintptr_t)base, offset, &span->begin) &&
+         span->begin != 0 && !__builtin_add_overflow(span->begin, size, &span->end);
+}
+
+// Fills in the size and addresses of a buffer that is not empty. Returns false if it is invalid.
+static bool locate(lw_buffer *buffer, const void *base) {
+  ptrdiff_t size = 0, offset = 0;
+  lw_index end = 0;
+  if (__builtin_mul_overflow(buffer->count, buffer->element_size, &size) ||
+      __builtin_add_overflow(buffer->first, buffer->count, &end))
+    return false;
+  buffer->size = (size_t)size;
+  if (buffer->use & LW_SCRATCH)
+    return true;
+  return !__builtin_mul_overflow(buffer->first, buffer->element_size, &offset) &&
+         make_span(base, offset, buffer->size, &buffer->host);
+}
+
+lw_buffer *lw_region_buffer(lw_region *self, const char *name, const void *base, lw_index first,
+                            lw_index count, size_t element_size, unsigned use) {
+  lw_buffer *buffer = lw_allocate(1, sizeof *buffer);
+  *buffer = (lw_buffer){.name = name,
+                        .first = first,
+                        .count = lw_max(count, 0),
+                        .element_size = element_size,
+                        .use = use};
+  if (count > 0 && !locate(buffer, base))
+    self->memory.has_invalid_range = true;
+  LW_APPEND(self->memory.buffers, buffer);
+  return buffer;
+}
+
+void lw_region_constant(lw_region *self, const void *address, size_t size) {
+  lw_span span = {0};
+  if (size > 0 && !make_span(address, 0, size, &span))
+    self->memory.has_invalid_range = true;
+  LW_APPEND(self->memory.constants, span);
+}
+
+static bool overlaps_other_memory(const lw_memory *memory, const lw_buffer *buffer) {
+  for (size_t k = 0; k < memory->buffers.count; ++k)
+    if (memory->buffers.items[k] != buffer && overlap(memory->buffers.items[k]->host, buffer->host))
+      return true;
+  for (size_t k = 0; k < memory->constants.count; ++k)
+    if (overlap(memory->constants.items[k], buffer->host))
+      return true;
+  return false;
+}
+
+bool lw_memory_is_safe(const lw_memory *memory) {
+  if (memory->has_invalid_range)
+    return false;
+  for (size_t k = 0; k < memory->buffers.count; ++k) {
+    const lw_buffer *buffer = memory->buffers.items[k];
+    if ((buffer->use & LW_WRITE) && overlaps_other_memory(memory, buffer))
+      return false;
+  }
+  return true;
+}
+
+// Returns another shared buffer of the region over the same bytes, or null. The guards have made
+// sure that both are read-only.
+static const lw_buffer *find_shared_twin(const lw_memory *memory, const lw_buffer *buffer) {
+  for (size_t k = 0; k < memory->buffers.count; ++k) {
+    const lw_buffer *other = memory->buffers.items[k];
+    if (other != buffer && other->is_shared && other->host.begin == buffer->host.begin &&
+        other->host.end == buffer->host.end)
+      return other;
+  }
+  return NULL;
+}
+
+// Returns false if some of the buffer's host memory is taken.
+static bool claim(const lw_memory *memory, lw_buffer *buffer) {
+  const bool has_twin = find_shared_twin(memory, buffer);
+  pthread_mutex_lock(&claims_lock);
+  const lw_buffer *rival = has_twin ? NULL : claims;
+  while (rival && !overlap(rival->host, buffer->host))
+    rival = rival->next_shared;
+  if (!rival) {
+    buffer->is_shared = true;
+    buffer->next_shared = claims;
+    claims = buffer;
+  }
+  pthread_mutex_unlock(&claims_lock);
+  return buffer->is_shared;
+}
+
+static void give_up_claim(const lw_buffer *buffer) {
+  pthread_mutex_lock(&claims_lock);
+  lw_buffer **link = &claims;
+  while (*link != buffer)
+    link = &(*link)->next_shared;
+  *link = buffer->next_shared;
+  pthread_mutex_unlock(&claims_lock);
+}
+
+bool lw_share_host_memory(lw_memory *memory, const lw_device *device) {
+  const bool can_share = device->has_unified_memory && !lw_get_settings()->always_copy;
+  // Unproven ranges claim first, as they cannot be copied. Only a CPU takes them: a GPU's driver
+  // may pin or copy the whole of a shared range.
+  for (size_t k = 0; k < memory->buffers.count; ++k) {
+    lw_buffer *buffer = memory->buffers.items[k];
+    if ((buffer->use & LW_UNPROVEN_RANGE) && !lw_span_is_empty(buffer->host) &&
+        !(can_share && device->is_cpu && claim(memory, buffer)))
+      return false;
+  }
+  for (size_t k = 0; can_share && k < memory->buffers.count; ++k) {
+    lw_buffer *buffer = memory->buffers.items[k];
+    if (buffer->is_shared || lw_span_is_empty(buffer->host))
+      continue;
+    // Copying a written range back could undo the writes of the thread that claimed it.
+    if (!claim(memory, buffer) && (buffer->use & LW_WRITE))
+      return false;
+  }
+  return true;
+}
+
+// Drivers allocate lazily, so a limit not tested here would surface when it is too late to fall
+// back. Returns what went wrong, or null.
+static char *check_limits(const lw_memory *memory, const lw_device *device) {
+  cl_ulong room = device->memory_size;
+  for (size_t k = 0; k < memory->buffers.count; ++k) {
+    const lw_buffer *buffer = memory->buffers.items[k];
+    if (buffer->size > device->max_buffer_size)
+      return lw_format("'%s' needs %zu bytes, but a buffer on '%s' holds at most %llu",
+                       buffer->name, buffer->size, device->name,
+                       (unsigned long long)device->max_buffer_size);
+    if (buffer->is_shared)
+      continue;
+    if (buffer->size > room)
+      return lw_format("the buffers need more than the %llu bytes of '%s'",
+                       (unsigned long long)device->memory_size, device->name);
+    room -= buffer->size;
+  }
+  return NULL;
+}
+
+static cl_int create_buffer(const lw_memory *memory, const lw_device *device, lw_buffer *buffer) {
+  const lw_buffer *twin = buffer->is_shared ? find_shared_twin(memory, buffer) : NULL;
+  if (twin && twin->handle) {
+    buffer->handle = twin->handle;
+    return clRetainMemObject(buffer->handle);
+  }
+  const cl_mem_flags access =
+      buffer->use & (LW_WRITE | LW_SCRATCH) ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY;
+  const cl_mem_flags sharing = buffer->is_shared ? CL_MEM_USE_HOST_PTR : 0;
+  void *host = buffer->is_shared ? (void *)buffer->host.begin : NULL;
+  // OpenCL has no empty buffers, yet kernels take them as arguments.
+  const size_t size = buffer->size ? buffer->size : 1;
+  cl_int error = CL_SUCCESS;
+  buffer->handle = clCreateBuffer(device->context, access | sharing, size, host, &error);
+  return error;
+}
+
+char *lw_create_buffers(lw_memory *memory, const lw_device *device) {
+  char *problem = check_limits(memory, device);
+  for (size_t k = 0; !problem && k < memory->buffers.count; ++k) {
+    const cl_int error = create_buffer(memory, device, memory->buffers.items[k]);
+    if (error != CL_SUCCESS)
+      problem = lw_describe_failure("clCreateBuffer", error);
+  }
+  return problem;
+}
+
+void lw_free_memory(lw_memory *memory) {
+  for (size_t k = 0; k < memory->buffers.count; ++k) {
+    lw_buffer *buffer = memory->buffers.items[k];
+    if (buffer->handle)
+      clReleaseMemObject(buffer->handle);
+    if (buffer->is_shared)
+      give_up_claim(buffer);
+    free(buffer);
+  }
+  free(memory->buffers.items);
+  free(memory->constants.items);
+}

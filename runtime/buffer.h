@@ -1,0 +1,49 @@
+// The memory that a region declares: its safety guards, and its place on the device.
+#ifndef LOOPWRIGHT_RUNTIME_BUFFER_H
+#define LOOPWRIGHT_RUNTIME_BUFFER_H
+
+#include "device.h"
+#include "loopwright/runtime.h"
+#include "vector.h"
+
+#include <stdint.h>
+
+// Host addresses [begin, end).
+typedef struct lw_span {
+  uintptr_t begin, end;
+} lw_span;
+
+struct lw_buffer {
+  const char *name;
+  lw_index first, count; // The count is zero or more.
+  size_t element_size, size;
+  unsigned use;
+  lw_span host;   // Empty for scratch and empty buffers.
+  bool is_shared; // Kernels work on the host's memory.
+  cl_mem handle;
+  lw_buffer *next_shared; // Links the buffers that hold a claim on host memory.
+};
+
+typedef struct lw_memory {
+  LW_VECTOR(lw_buffer *) buffers;
+  LW_VECTOR(lw_span) constants;
+  bool has_invalid_range;
+} lw_memory;
+
+static inline bool lw_span_is_empty(lw_span span) {
+  return span.begin == span.end;
+}
+
+// Whether every range is valid and no written one overlaps another. Needs no device.
+bool lw_memory_is_safe(const lw_memory *memory);
+
+// Decides which buffers share host memory. Returns false if one that must be shared cannot be.
+bool lw_share_host_memory(lw_memory *memory, const lw_device *device);
+
+// Returns null, or a problem that the caller frees.
+char *lw_create_buffers(lw_memory *memory, const lw_device *device);
+
+// No command may be pending.
+void lw_free_memory(lw_memory *memory);
+
+#endif

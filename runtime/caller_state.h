@@ -1,0 +1,23 @@
+// Keeps the driver and the caller from seeing each other's errno and floating-point environment.
+#ifndef LOOPWRIGHT_RUNTIME_CALLER_STATE_H
+#define LOOPWRIGHT_RUNTIME_CALLER_STATE_H
+
+#include <fenv.h>
+
+typedef struct lw_caller_state {
+  int error_number;
+#ifdef __x86_64__
+  unsigned x87_environment[7];
+  unsigned sse_control_and_status;
+#else
+  fenv_t environment;
+#endif
+} lw_caller_state;
+
+// Saves the state and installs the default floating-point environment: the driver's compiler must
+// not trap, and its threads inherit the environment of the thread that starts them.
+void lw_save_caller_state(lw_caller_state *state);
+
+void lw_restore_caller_state(const lw_caller_state *state);
+
+#endif

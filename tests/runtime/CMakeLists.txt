@@ -1,0 +1,36 @@
+# An executable of its own: PoCL crashes in a process that links clang-cpp.
+add_executable(runtime-tests
+  DeviceTest.cpp
+  OpenCLSpy.cpp
+  ProcessTest.cpp
+  Support.cpp)
+target_compile_features(runtime-tests PRIVATE cxx_std_17)
+target_compile_definitions(runtime-tests PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_link_libraries(runtime-tests PRIVATE loopwright-runtime catch-main)
+
+# These calls pass through OpenCLSpy.cpp on their way to the driver.
+foreach(call
+    clBuildProgram clCreateBuffer clEnqueueNDRangeKernel clFinish clFlush clGetDeviceInfo
+    clGetEventInfo clGetPlatformIDs clReleaseEvent clWaitForEvents)
+  target_link_options(runtime-tests PRIVATE "LINKER:--wrap=${call}")
+endforeach()
+
+# The runtime reads its variables once, so each setting takes a process. The tests use a CPU device
+# because they expect unified memory.
+function(add_runtime_test name tags)
+  add_test(NAME runtime-${name} COMMAND runtime-tests ${tags})
+  set(environment
+    LOOPWRIGHT_DEVICE=cpu
+    POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/pocl-cache
+    # PoCL's compiler replaces a thread's signal stack, which ASan then fails to unmap.
+    ASAN_OPTIONS=use_sigaltstack=0
+    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/driver-leaks.supp:print_suppressions=0
+    ${ARGN})
+  set_tests_properties(runtime-${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 120)
+endfunction()
+
+add_runtime_test(shared "[device],[sharing]" LOOPWRIGHT_FALLBACK=never LOOPWRIGHT_TRANSFERS=auto)
+add_runtime_test(copied "[device]" LOOPWRIGHT_FALLBACK=never LOOPWRIGHT_TRANSFERS=copy)
+add_runtime_test(in-order "[device]" LOOPWRIGHT_FALLBACK=never LOOPWRIGHT_TRANSFERS=copy
+  LOOPWRIGHT_QUEUES=3 LOOPWRIGHT_TIMEOUT_MS=60000)
+add_runtime_test(processes "[process]" LOOPWRIGHT_FALLBACK=host LOOPWRIGHT_TRANSFERS=auto)
