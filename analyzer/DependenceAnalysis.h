@@ -1,0 +1,27 @@
+// Dependences between the references of a model.
+#pragma once
+
+#include "polyhedral/Model.h"
+
+namespace lw {
+
+/// Every pair of different instances that touch one element, at least one of them writing.
+/// Ordered by source statement, sink statement and references.
+std::vector<Dependence> allDependences(const Model &model);
+
+/// Of `all`, the pairs with no certain write to the element between them.
+std::vector<Dependence> directDependences(const Model &model, const std::vector<Dependence> &all);
+
+enum class Renaming {
+  /// A variable is private as a whole or not at all, as when the user's text is kept.
+  No,
+  /// Unrelated uses of one scalar become separate values.
+  Yes
+};
+
+/// Finds the private values, and drops from `all` the pairs that only come from reusing their
+/// cells.
+Constraints constraintsOf(const Model &model, const std::vector<Dependence> &all,
+                          Renaming renaming);
+
+} // namespace lw

@@ -1,0 +1,21 @@
+// From a region of the tree to its model: each statement's instances and its IN and OUT sets.
+#pragma once
+
+#include "polyhedral/Model.h"
+
+namespace lw {
+
+inline constexpr size_t MaxLoopDepth = 12;
+inline constexpr size_t MaxStatements = 300;
+
+enum class Constants {
+  /// Macros and enumerators have their values in this compilation.
+  Folded,
+  /// They are sizes like any other, so that what is proved holds for all their values.
+  Symbolic
+};
+
+/// Throws a Refusal that points at what cannot be modelled.
+Model buildModel(const Region &region, Constants constants = Constants::Folded);
+
+} // namespace lw

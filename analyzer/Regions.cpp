@@ -1,0 +1,150 @@
+#include "analyzer/Regions.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+/// Dependences cost the square of a region's size, so a long run of nests is cut into several.
+constexpr size_t JoinedStatements = 64;
+
+/// Appends the runs of siblings, at or below `nodes`, that satisfy `wanted`.
+void appendRuns(const Function &function, const Nodes &nodes,
+                const std::function<bool(const Node *)> &wanted, std::vector<Region> &runs) {
+  bool extending = false;
+  for (const Node *node : nodes) {
+    if (!wanted(node)) {
+      appendRuns(function, node->children, wanted, runs);
+      extending = false;
+      continue;
+    }
+    if (!std::exchange(extending, true))
+      runs.push_back({&function, {}});
+    runs.back().nodes.push_back(node);
+  }
+}
+
+bool intersects(const VariableSet &a, const VariableSet &b) {
+  return std::ranges::any_of(a, [&](const Variable *variable) { return b.contains(variable); });
+}
+
+class Searcher {
+public:
+  Searcher(const Function &function, const RegionSearch &search)
+      : function(function), search(search) {}
+
+  void visit(const Nodes &siblings) {
+    Nodes run;
+    Usage used;
+    size_t statements = 0;
+    for (const Node *node : siblings) {
+      size_t own = 0;
+      bool opaque = false;
+      walk({node}, [&](const Node &inner) {
+        own += inner.kind == Node::Statement;
+        opaque |= inner.kind == Node::Opaque;
+      });
+      bool wrapper = node->kind == Node::Block || (node->kind == Node::If && containsLoop(node));
+      bool outlives = node->kind == Node::Statement && node->variable && !search.straightLine;
+      bool alone = opaque || wrapper || outlives;
+      Usage next = usageOf({node});
+      if (alone || clash(used, next) || (statements >= JoinedStatements && containsLoop(node))) {
+        offer(std::exchange(run, {}));
+        used = {};
+        statements = 0;
+      }
+      if (wrapper) {
+        visit(node->children);
+      } else if (alone) {
+        offer({node});
+      } else {
+        run.push_back(node);
+        statements += own;
+        for (auto part : {&Usage::assigned, &Usage::counters, &Usage::indexing, &Usage::mentioned})
+          (used.*part).merge(next.*part);
+      }
+    }
+    offer(run);
+  }
+
+private:
+  /// Whether one part changes what the other needs to be an unchanging size or a counter.
+  static bool clash(const Usage &before, const Usage &next) {
+    VariableSet plainReads = next.mentioned, earlierPlainReads = before.mentioned;
+    std::erase_if(plainReads, [&](auto *v) { return next.counters.contains(v); });
+    std::erase_if(earlierPlainReads, [&](auto *v) { return before.counters.contains(v); });
+    return intersects(before.assigned, next.indexing) ||
+           intersects(next.assigned, before.indexing) || intersects(before.counters, plainReads) ||
+           intersects(next.counters, earlierPlainReads);
+  }
+
+  void offer(Nodes run) {
+    if (!search.straightLine) {
+      run.erase(run.begin(), std::ranges::find_if(run, containsLoop));
+      run.erase(std::find_if(run.rbegin(), run.rend(), containsLoop).base(), run.end());
+    }
+    if (run.empty())
+      return;
+    try {
+      search.accept({&function, run});
+    } catch (const Refusal &refusal) {
+      if (run.size() > 1)
+        return offerParts(run, refusal.finding.where);
+      if (run[0]->isLoop)
+        search.skip(function, *run[0], refusal.finding);
+      visit(run[0]->children);
+    }
+  }
+
+  void offerParts(const Nodes &run, Span culprit) {
+    auto at = std::ranges::find_if(run, [&](auto *node) { return node->span.contains(culprit); });
+    if (at == run.end())
+      at = run.begin() + run.size() / 2;
+    offer({run.begin(), at});
+    offer({*at});
+    offer({at + 1, run.end()});
+  }
+
+  const Function &function;
+  const RegionSearch &search;
+};
+
+} // namespace
+
+std::vector<Region> selectCode(const SourceFile &file, const Selection &selection) {
+  std::vector<Region> runs;
+  bool named = false;
+  for (const Function &function : file.functions) {
+    if (!selection.function.empty() && function.name != selection.function)
+      continue;
+    named = true;
+    auto marked = [&](Span span) {
+      return std::ranges::any_of(file.markedRegions,
+                                 [&](Span mark) { return mark.contains(span); });
+    };
+    bool hasMarks = std::ranges::any_of(file.markedRegions, [&](Span mark) {
+      return function.span.contains({mark.begin, mark.begin});
+    });
+    auto wanted = [&](const Node *node) {
+      if (selection.line)
+        return (node->isLoop || !containsLoop(node)) && node->span.line &&
+               node->span.line <= selection.line && selection.line <= file.lineAt(node->span.end);
+      if (hasMarks)
+        return marked(node->span);
+      return file.markedRegions.empty() || !selection.function.empty();
+    };
+    appendRuns(function, function.body->children, wanted, runs);
+  }
+  if (!named && !selection.function.empty())
+    throw UsageError("'" + file.path + "' defines no function '" + selection.function + "'");
+  if (selection.line && runs.empty())
+    throw UsageError("there is no loop or statement at line " + std::to_string(selection.line) +
+                     (selection.function.empty() ? "" : " in '" + selection.function + "'"));
+  return runs;
+}
+
+void searchRegions(const Region &code, const RegionSearch &search) {
+  Searcher(*code.function, search).visit(code.nodes);
+}
+
+} // namespace lw

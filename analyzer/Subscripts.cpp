@@ -1,0 +1,235 @@
+#include "analyzer/Subscripts.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+using Subscripts = std::vector<std::optional<isl::pw_aff>>;
+/// A product of the reader's factors.
+using Stride = std::vector<int>;
+
+class SubscriptReader {
+public:
+  SubscriptReader(Model &model, AffineReader &reader, const std::vector<Reference *> &references)
+      : model(model), reader(reader), references(references),
+        variable(references.front()->variable()), shape(model.shapes[variable]) {}
+
+  void read() {
+    if (variable->extents.size() != 1 || !splitIntoRows())
+      readAsDeclared();
+    for (Reference *reference : references)
+      reference->elements = elementsOf(*reference);
+  }
+
+private:
+  void enter(const Reference &reference) {
+    reader.counters = countersOf(model.statementOf(reference).loops);
+  }
+
+  static isl::set outsideRow(const Reference &reference, const isl::pw_aff &subscript,
+                             const isl::pw_aff &extent) {
+    return reference.instances.subtract(within(subscript, constant(0), extent));
+  }
+
+  void readAsDeclared() {
+    shape.extents.clear();
+    for (const ExprPtr &extent : variable->extents) {
+      bool binding = extent && (variable->kind == Variable::Array || !shape.extents.empty());
+      shape.extents.push_back(binding ? std::optional(reader.extent(extent)) : std::nullopt);
+    }
+    bool leavesRows = false;
+    isl::set rowsHold = everything();
+    for (Reference *reference : references) {
+      enter(*reference);
+      reference->subscripts.clear();
+      for (const ExprPtr &written : reference->expr->operands) {
+        std::optional<isl::pw_aff> subscript = reader.subscript(written, reference->instances);
+        size_t at = reference->subscripts.size();
+        reference->subscripts.push_back(subscript);
+        if (at == 0 || !subscript)
+          continue;
+        isl::set outside = reader.sizesOf(outsideRow(*reference, *subscript, *shape.extents[at]));
+        leavesRows |=
+            !outside.is_empty() && reader.sizesOf(reference->instances).is_subset(outside);
+        rowsHold = rowsHold.subtract(outside).coalesce();
+      }
+    }
+    if (leavesRows)
+      flatten();
+    else
+      model.declaredRowsHold = model.declaredRowsHold.intersect(rowsHold).coalesce();
+  }
+
+  /// C forbids running into the next row, but programs do it, and compilers let them.
+  void flatten() {
+    for (Reference *reference : references) {
+      std::optional<isl::pw_aff> flat = reference->subscripts[0];
+      for (size_t at = 1; at < shape.extents.size() && flat; ++at) {
+        std::optional<int64_t> extent = asConstant(*shape.extents[at]);
+        auto &next = reference->subscripts[at];
+        flat = extent && next ? std::optional(flat->scale(*extent).add(*next)) : std::nullopt;
+      }
+      reference->subscripts = {flat};
+    }
+    shape.extents = {std::nullopt};
+    shape.flattened = true;
+  }
+
+  /// The strides of all terms that move with a counter, largest first, if each divides the last.
+  std::optional<std::vector<Stride>> stridesOf(const std::vector<Polynomial> &flat) const {
+    std::vector<Stride> strides{{}};
+    for (const Polynomial &subscript : flat)
+      for (const Term &term : subscript.terms)
+        if (reader.variesWithCounters(term.coefficient) &&
+            !std::ranges::count(strides, term.factors))
+          strides.push_back(term.factors);
+    std::ranges::sort(strides, std::greater(), &Stride::size);
+    for (size_t at = 0; at + 1 < strides.size(); ++at) {
+      if (!std::ranges::includes(strides[at], strides[at + 1]))
+        return std::nullopt;
+      // A dimension that no counter moves along still has its extent.
+      if (Stride gap = quotient(strides[at], strides[at + 1]); gap.size() > 1)
+        strides.insert(strides.begin() + at + 1, quotient(strides[at], {gap.front()}));
+    }
+    return strides;
+  }
+
+  static Stride quotient(const Stride &whole, const Stride &part) {
+    Stride rest;
+    std::ranges::set_difference(whole, part, std::back_inserter(rest));
+    return rest;
+  }
+
+  /// Gives each term to the dimension with the largest stride that divides it.
+  std::optional<std::vector<isl::pw_aff>> distribute(const Polynomial &flat,
+                                                     const std::vector<Stride> &strides) const {
+    std::vector<isl::pw_aff> parts(strides.size(), constant(0));
+    for (Term term : flat.terms) {
+      // In `(n - 1) * m` or `m * (n - 1)`, either operand may have been taken for the factor.
+      std::optional<int64_t> scale = asConstant(term.coefficient);
+      for (size_t at = 0; at < reader.factors.size() && !scale; ++at)
+        if (asConstant(reader.factors[at].sub(term.coefficient)) == 0 && !term.factors.empty()) {
+          term.factors.insert(std::ranges::upper_bound(term.factors, int(at)), int(at));
+          term.coefficient = constant(*(scale = 1));
+        }
+      auto stride = std::ranges::find_if(
+          strides, [&](const Stride &s) { return std::ranges::includes(term.factors, s); });
+      Stride rest = quotient(term.factors, *stride);
+      if (rest.size() > 1 || (rest.size() == 1 && !scale))
+        return std::nullopt;
+      isl::pw_aff &part = parts[stride - strides.begin()];
+      part = part.add(rest.empty() ? term.coefficient : reader.factors[rest[0]].scale(*scale));
+    }
+    return parts;
+  }
+
+  /// Moves whole rows from inner subscripts to outer ones, as in `a[i*n + j - n]`, until each can
+  /// stay within its row. Returns the instances for which one still does not.
+  std::optional<isl::set> carry(const Reference &reference, std::vector<isl::pw_aff> &parts) const {
+    isl::set violations = nothing();
+    for (size_t at = parts.size() - 1; at > 0; --at) {
+      const isl::pw_aff &extent = *shape.extents[at];
+      auto outside = [&](int rows) {
+        return outsideRow(reference, parts[at].sub(extent.scale(rows)), extent);
+      };
+      std::array choices{0, 1, -1, 2, -2};
+      auto *rows = std::ranges::find_if(choices, [&](int r) { return outside(r).is_empty(); });
+      if (rows == choices.end())
+        rows = std::ranges::find_if(
+            choices, [&](int r) { return reader.avoidable(outside(r), reference.instances); });
+      if (rows == choices.end())
+        return std::nullopt;
+      violations = violations.unite(outside(*rows));
+      parts[at] = parts[at].sub(extent.scale(*rows));
+      parts[at - 1] = parts[at - 1].add_constant(*rows);
+    }
+    return violations;
+  }
+
+  /// The instances at which a subscript of `bits` bits might wrap. Sharing the bits out evenly
+  /// among the dimensions is stricter than needed, but it is affine.
+  isl::set mightWrap(const Reference &reference, const std::vector<isl::pw_aff> &parts,
+                     int bits) const {
+    isl::pw_aff share = constant(int64_t(1) << (bits / parts.size()));
+    isl::set safe = within(parts[0], constant(0), share);
+    for (size_t at = 1; at < parts.size(); ++at)
+      safe = safe.intersect(shape.extents[at]->le_set(share));
+    return reference.instances.subtract(safe);
+  }
+
+  bool splitIntoRows() {
+    std::vector<Polynomial> flat;
+    std::vector<Reference *> split;
+    for (Reference *reference : references) {
+      enter(*reference);
+      if (auto subscript = reader.polynomial(reference->expr->operands[0], reference->instances)) {
+        flat.push_back(*subscript);
+        split.push_back(reference);
+      }
+    }
+    std::optional<std::vector<Stride>> strides = stridesOf(flat);
+    if (!strides || strides->size() == 1)
+      return false;
+    shape.extents = {std::nullopt};
+    for (size_t at = 1; at < strides->size(); ++at)
+      shape.extents.emplace_back(reader.factors[quotient((*strides)[at - 1], (*strides)[at])[0]]);
+    for (Reference *reference : references)
+      reference->subscripts.assign(strides->size(), std::nullopt);
+
+    std::vector<isl::set> outside, wrapping;
+    for (size_t at = 0; at < split.size(); ++at) {
+      auto parts = distribute(flat[at], *strides);
+      auto violations = parts ? carry(*split[at], *parts) : std::nullopt;
+      if (!violations)
+        return false;
+      outside.push_back(*violations);
+      wrapping.push_back(flat[at].bits < 64 ? mightWrap(*split[at], *parts, flat[at].bits)
+                                            : nothing());
+      if (!wrapping.back().is_empty() && !reader.avoidable(wrapping.back(), split[at]->instances))
+        return false;
+      split[at]->subscripts = {parts->begin(), parts->end()};
+    }
+    for (size_t at = 0; at < split.size(); ++at) {
+      const Expr &written = *split[at]->expr;
+      reader.assume(Assumption::WithinRow, written.span, written.text + " stays within its row",
+                    outside[at]);
+      reader.assume(Assumption::NoWrap, written.span,
+                    "the subscript of " + written.text + " does not wrap around", wrapping[at]);
+    }
+    return true;
+  }
+
+  isl::map elementsOf(const Reference &reference) const {
+    Subscripts all;
+    for (const Node *loop : shape.declaredIn)
+      all.emplace_back(named(loop->variable));
+    all.insert(all.end(), reference.subscripts.begin(), reference.subscripts.end());
+    std::vector<isl::id> element = coordinates(all.size());
+    isl::set touched = reference.instances;
+    for (size_t at = 0; at < all.size(); ++at) {
+      if (all[at])
+        touched = touched.intersect(named(element[at]).eq_set(*all[at]));
+      else if (auto &extent = shape.extents[at - shape.declaredIn.size()])
+        touched = touched.intersect(within(named(element[at]), constant(0), *extent));
+    }
+    return touched.unbind_params(tuple(idOf(variable), element))
+        .unbind_params_insert_domain(model.statementOf(reference).tuple)
+        .coalesce();
+  }
+
+  Model &model;
+  AffineReader &reader;
+  const std::vector<Reference *> &references;
+  const Variable *variable;
+  Shape &shape;
+};
+
+} // namespace
+
+void readSubscripts(Model &model, AffineReader &reader,
+                    const std::vector<Reference *> &references) {
+  SubscriptReader(model, reader, references).read();
+}
+
+} // namespace lw

@@ -1,0 +1,22 @@
+// The only door to Clang: a file goes in, and trees that hold no Clang pointer come out.
+#pragma once
+
+#include "ir/Tree.h"
+
+namespace lw {
+
+struct ParseRequest {
+  std::string path;
+  /// Compiler flags. Without them, compile_commands.json is looked for in `databaseDirectory`, or
+  /// beside and above the file.
+  std::optional<std::vector<std::string>> flags;
+  std::string databaseDirectory;
+  /// Stands in for the file's contents when set.
+  std::optional<std::string> text;
+};
+
+/// Throws UsageError when the file cannot be read or does not compile; Clang's own errors have
+/// gone to standard error by then.
+std::unique_ptr<SourceFile> parse(const ParseRequest &request);
+
+} // namespace lw

@@ -1,0 +1,141 @@
+#include "analyzer/frontend/VariableFlow.h"
+
+#include <clang/AST/Attr.h>
+#include <clang/AST/Expr.h>
+#include <clang/AST/StmtCXX.h>
+#include <clang/AST/StmtOpenMP.h>
+
+using namespace clang;
+
+namespace lw {
+
+VariableFlow::VariableFlow(const FunctionDecl &function) {
+  for (const ParmVarDecl *parameter : function.parameters())
+    ++declarations[parameter->getIdentifier()];
+  scan(function.getBody(), Use::Other);
+  if (hiddenPaths || function.isDependentContext())
+    return;
+  CFG::BuildOptions options;
+  options.setAllAlwaysAdd();
+  // A condition that is constant here may not be under other macro settings.
+  options.PruneTriviallyFalseEdges = false;
+  graph = CFG::buildCFG(&function, function.getBody(), &function.getASTContext(), options);
+  if (graph)
+    for (const CFGBlock *block : *graph)
+      if (isa_and_nonnull<ForStmt>(block->getTerminatorStmt()))
+        loopTests[block->getTerminatorStmt()] = block;
+}
+
+void VariableFlow::scan(const Stmt *statement, Use use) {
+  if (!statement)
+    return;
+  if (const auto *reference = dyn_cast<DeclRefExpr>(statement)) {
+    if (const auto *variable = dyn_cast<VarDecl>(reference->getDecl())) {
+      if (use == Use::Other)
+        escaping.insert(variable);
+      if (use != Use::Read)
+        written.insert(variable);
+    }
+    return;
+  }
+  if (const auto *parenthesised = dyn_cast<ParenExpr>(statement))
+    return scan(parenthesised->getSubExpr(), use);
+  if (const auto *cast = dyn_cast<ImplicitCastExpr>(statement);
+      cast && cast->getCastKind() == CK_LValueToRValue)
+    return scan(cast->getSubExpr(), Use::Read);
+  if (const auto *subscript = dyn_cast<ArraySubscriptExpr>(statement)) {
+    const auto *decay = dyn_cast<ImplicitCastExpr>(subscript->getBase()->IgnoreParens());
+    if (decay && decay->getCastKind() == CK_ArrayToPointerDecay) {
+      scan(decay->getSubExpr(), use);
+      return scan(subscript->getIdx(), Use::Other);
+    }
+  }
+  // In C++ an assignment is an lvalue, which could be bound to a reference.
+  auto scanTarget = [&](const Expr *whole, const Expr *target) {
+    scan(target, whole->isGLValue() && use == Use::Other ? Use::Other : Use::Write);
+  };
+  if (const auto *binary = dyn_cast<BinaryOperator>(statement)) {
+    if (binary->isAssignmentOp()) {
+      if (binary->getOpcode() == BO_Assign)
+        overwrites.insert(binary->getLHS()->IgnoreParens());
+      scanTarget(binary, binary->getLHS());
+      return scan(binary->getRHS(), Use::Other);
+    }
+    if (binary->isCommaOp()) {
+      scan(binary->getLHS(), Use::Read);
+      return scan(binary->getRHS(), use);
+    }
+  }
+  if (const auto *unary = dyn_cast<UnaryOperator>(statement);
+      unary && unary->isIncrementDecrementOp())
+    return scanTarget(unary, unary->getSubExpr());
+
+  if (const auto *group = dyn_cast<DeclStmt>(statement))
+    for (const Decl *declaration : group->decls())
+      if (const auto *named = dyn_cast<NamedDecl>(declaration)) {
+        ++declarations[named->getIdentifier()];
+        if (const auto *variable = dyn_cast<VarDecl>(named); named->hasAttr<CleanupAttr>())
+          escaping.insert(variable);
+      }
+  if (const auto *call = dyn_cast<CallExpr>(statement); call && call->getDirectCallee())
+    hiddenPaths |= call->getDirectCallee()->hasAttr<ReturnsTwiceAttr>();
+  hiddenPaths |= isa<CXXTryStmt, OMPExecutableDirective>(statement);
+
+  // The value of a full expression is dropped, so nothing can bind to it.
+  bool dropsValues = isa<CompoundStmt, ForStmt, WhileStmt, DoStmt, IfStmt, SwitchCase>(statement) ||
+                     isa<UnaryExprOrTypeTraitExpr, LabelStmt>(statement);
+  for (const Stmt *child : statement->children())
+    scan(child, dropsValues ? Use::Read : Use::Other);
+}
+
+bool VariableFlow::neverChanges(const VarDecl &variable) const {
+  return variable.hasLocalStorage() && !variable.getType()->isReferenceType() &&
+         !written.contains(&variable);
+}
+
+bool VariableFlow::hasUniqueName(const VarDecl &variable) const {
+  return declarations.lookup(variable.getIdentifier()) == 1;
+}
+
+bool VariableFlow::deadAfter(const ForStmt &loop, const VarDecl &variable) const {
+  const CFGBlock *test = loopTests.lookup(&loop);
+  if (!test || !variable.hasLocalStorage() || variable.getType()->isReferenceType() ||
+      escapes(variable))
+    return false;
+  enum class First { Nothing, Read, Write };
+  auto firstUse = [&](const CFGBlock &block) {
+    for (const CFGElement &element : block) {
+      std::optional<CFGStmt> step = element.getAs<CFGStmt>();
+      const Stmt *statement = step ? step->getStmt() : nullptr;
+      if (const auto *reference = dyn_cast_or_null<DeclRefExpr>(statement);
+          reference && reference->getDecl() == &variable && !overwrites.contains(reference))
+        return First::Read;
+      if (const auto *assignment = dyn_cast_or_null<BinaryOperator>(statement);
+          assignment && assignment->getOpcode() == BO_Assign)
+        if (const auto *target = dyn_cast<DeclRefExpr>(assignment->getLHS()->IgnoreParens());
+            target && target->getDecl() == &variable)
+          return First::Write;
+      if (const auto *group = dyn_cast_or_null<DeclStmt>(statement);
+          group && llvm::is_contained(group->decls(), &variable))
+        return First::Write;
+    }
+    return First::Nothing;
+  };
+  // The second successor of a loop's test is its exit.
+  std::vector<const CFGBlock *> pending{test->succ_begin()[1]};
+  llvm::DenseSet<const CFGBlock *> seen;
+  while (!pending.empty()) {
+    const CFGBlock *block = pending.back();
+    pending.pop_back();
+    if (!block || !seen.insert(block).second)
+      continue;
+    First first = firstUse(*block);
+    if (first == First::Read)
+      return false;
+    if (first == First::Nothing)
+      pending.insert(pending.end(), block->succ_begin(), block->succ_end());
+  }
+  return true;
+}
+
+} // namespace lw

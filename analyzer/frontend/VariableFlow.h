@@ -1,0 +1,36 @@
+// What a function does with its variables as a whole: which change, escape or are read later.
+#pragma once
+
+#include <clang/AST/Decl.h>
+#include <clang/Analysis/CFG.h>
+#include <llvm/ADT/DenseSet.h>
+
+namespace lw {
+
+class VariableFlow {
+public:
+  explicit VariableFlow(const clang::FunctionDecl &function);
+
+  /// Whether a pointer or reference to the variable is ever formed.
+  bool escapes(const clang::VarDecl &variable) const { return escaping.contains(&variable); }
+  /// Whether it keeps the value it was declared with.
+  bool neverChanges(const clang::VarDecl &variable) const;
+  /// Whether a local variable has its name to itself, so that it can be named anywhere in scope.
+  bool hasUniqueName(const clang::VarDecl &variable) const;
+  /// Whether no path from the end of `loop` reads the scalar before writing it.
+  bool deadAfter(const clang::ForStmt &loop, const clang::VarDecl &variable) const;
+
+private:
+  enum class Use { Read, Write, Other };
+  void scan(const clang::Stmt *statement, Use use);
+
+  llvm::DenseSet<const clang::VarDecl *> escaping, written;
+  llvm::DenseSet<const clang::Stmt *> overwrites;
+  llvm::DenseMap<const clang::IdentifierInfo *, int> declarations;
+  /// Null where exceptions or setjmp give paths that it would not show.
+  std::unique_ptr<clang::CFG> graph;
+  llvm::DenseMap<const clang::Stmt *, const clang::CFGBlock *> loopTests;
+  bool hiddenPaths = false;
+};
+
+} // namespace lw

@@ -1,0 +1,117 @@
+#include "codegen/Code.h"
+#include "ir/IndexAlgebra.h"
+
+namespace lw {
+
+Code block(Codes body) {
+  return {.kind = Code::Block, .body = std::move(body)};
+}
+
+Code declare(const Variable *variable, ExprPtr initial) {
+  return {.kind = Code::Declare, .variable = variable, .expr = std::move(initial)};
+}
+
+Code assign(ExprPtr target, ExprPtr value) {
+  return {.kind = Code::Evaluate, .expr = binary(Op::Assign, std::move(target), std::move(value))};
+}
+
+Code comment(std::string text) {
+  return {.kind = Code::Comment, .text = std::move(text)};
+}
+
+Code countTo(const Variable *counter, int64_t count, Codes body) {
+  return {.kind = Code::For,
+          .variable = counter,
+          .expr = binary(Op::Lt, access(counter), integer(count)),
+          .start = integer(0),
+          .body = std::move(body)};
+}
+
+Codes onlyIf(const ExprPtr &condition, Codes body) {
+  if (body.empty() || condition->op == Op::Integer)
+    return condition->integer ? body : Codes();
+  return {{.kind = Code::If, .expr = condition, .body = std::move(body)}};
+}
+
+void append(Codes &codes, Codes more) {
+  std::ranges::move(more, std::back_inserter(codes));
+}
+
+void walk(const Codes &codes, const std::function<void(const Code &)> &visit) {
+  for (const Code &code : codes) {
+    visit(code);
+    walk(code.body, visit);
+    walk(code.otherwise, visit);
+  }
+}
+
+Codes mapExprs(Codes codes, const std::function<ExprPtr(const ExprPtr &)> &change) {
+  for (Code &code : codes) {
+    for (ExprPtr *expr : {&code.expr, &code.start})
+      if (*expr)
+        *expr = change(*expr);
+    for (ExprPtr &argument : code.arguments)
+      argument = change(argument);
+    code.body = mapExprs(std::move(code.body), change);
+    code.otherwise = mapExprs(std::move(code.otherwise), change);
+  }
+  return codes;
+}
+
+ExprPtr substituteIndices(const ExprPtr &expr, const Substitution &values) {
+  if (auto found = values.find(expr->variable); found != values.end())
+    return convert(found->second, expr->type);
+  std::vector<ExprPtr> operands;
+  for (const ExprPtr &operand : expr->operands)
+    operands.push_back(substituteIndices(operand, values));
+  if (operands == expr->operands)
+    return expr;
+  // Users' 64-bit values look like indices but may be of any size, so only subscripts are tidied.
+  if (expr->op == Op::Access)
+    std::ranges::transform(operands, operands.begin(), simplifyIndex);
+  return withOperands(*expr, std::move(operands));
+}
+
+VariableSet freeVariables(const Codes &codes) {
+  VariableSet used, declared;
+  auto note = [&](const ExprPtr &e) {
+    if (e->variable)
+      used.insert(e->variable);
+  };
+  walk(codes, [&](const Code &code) {
+    if (code.variable)
+      declared.insert(code.variable);
+    walk(code.expr, note);
+    walk(code.start, note);
+    for (const ExprPtr &argument : code.arguments)
+      walk(argument, note);
+  });
+  std::erase_if(used, [&](const Variable *variable) { return declared.contains(variable); });
+  return used;
+}
+
+Variable &VariablePool::add(const std::string &name, Type type) {
+  // After the user's variables and before the plan's.
+  int order = (1 << 20) + int(variables.size());
+  return variables.emplace_back(Variable{.name = name, .type = type, .order = order});
+}
+
+const Variable *VariablePool::scalar(const std::string &name, Type type) {
+  return &add(name, type);
+}
+
+const Variable *VariablePool::array(const std::string &name, Type type, int64_t size) {
+  Variable &variable = add(name, type);
+  variable.kind = Variable::Array;
+  variable.extents = {integer(size)};
+  return &variable;
+}
+
+const Variable *VariablePool::pointer(const std::string &name, Type type) {
+  Variable &variable = add(name, type);
+  variable.kind = Variable::Pointer;
+  variable.extents = {nullptr};
+  return &variable;
+}
+
+} // namespace lw

@@ -1,0 +1,53 @@
+#include "codegen/FinalValues.h"
+#include "codegen/IslExprs.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+/// For each time that the loop is entered: that time, and then the value at which it stops.
+isl::set exitsOf(const Model &model, const Node &loop) {
+  const LoopDomain &domain = model.loops.at(&loop);
+  Bounds range = boundsOf(named(loop.variable), domain.iterations, {loop.variable});
+  isl::pw_aff stop = (loop.step > 0 ? range.highest : range.lowest).add_constant(loop.step);
+  std::vector<isl::pw_aff> point = originalTime(model, &loop);
+  point.push_back(stop.union_add(domain.start.subtract_domain(stop.domain())));
+  Variables outer;
+  for (const Node *around = loop.parent; around; around = around->parent)
+    if (model.loops.contains(around))
+      outer.push_back(around->variable);
+  isl::multi_id entry = tuple("entry", outer);
+  return domain.entries.unbind_params(entry).apply(image(entry, point));
+}
+
+} // namespace
+
+Codes finalCounterValues(const Model &model, HostArithmetic &arithmetic) {
+  Codes result;
+  isl::set known = model.assumed();
+  for (const Variable *counter : model.usage.counters) {
+    if (model.deadAfter(counter))
+      continue;
+    std::optional<isl::set> exits;
+    walk(model.region.nodes, [&](const Node &loop) {
+      if (loop.kind != Node::Loop || loop.variable != counter)
+        return;
+      if (std::ranges::any_of(model.dataTests, [&](auto *test) { return encloses(test, &loop); }))
+        throw unknown(loop.span, "'" + counter->name +
+                                     "' may be read after the nest, and its last " +
+                                     "value depends on data; declare it in its loop's header");
+      exits = exits ? exits->unite(exitsOf(model, loop)) : exitsOf(model, loop);
+    });
+    isl::pw_aff last =
+        exits->intersect_params(known).lexmax_pw_multi_aff().at(int(exits->tuple_dim()) - 1);
+    isl::set reached = last.domain().intersect(known);
+    append(result,
+           onlyIf(arithmetic.narrow(conditionOf(reached, known), known),
+                  {assign(access(counter),
+                          arithmetic.narrowTo(counter->type, exprOf(last, known), reached))}));
+  }
+  return result;
+}
+
+} // namespace lw

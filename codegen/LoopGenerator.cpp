@@ -1,0 +1,218 @@
+#include "codegen/LoopGenerator.h"
+#include "codegen/IslExprs.h"
+#include "ir/IndexAlgebra.h"
+
+namespace lw {
+namespace {
+
+size_t sizeOf(const ExprPtr &expr) {
+  size_t nodes = 0;
+  walk(expr, [&](const ExprPtr &) { ++nodes; });
+  return nodes;
+}
+
+/// `counter < n` or `counter <= i`, whichever is shorter.
+ExprPtr loopTest(const Variable *counter, const ExprPtr &last, bool falling) {
+  ExprPtr beyond = plus(last, falling ? -1 : 1);
+  bool strict = sizeOf(beyond) + falling <= sizeOf(last);
+  return binary(falling ? (strict ? Op::Gt : Op::Ge) : (strict ? Op::Lt : Op::Le), access(counter),
+                strict ? beyond : last);
+}
+
+class Generator {
+public:
+  Generator(const Scope &scope, const LoopHooks &hooks) : scope(scope), hooks(hooks) {}
+
+  Codes generate(const std::vector<PlanNode> &nodes) {
+    std::optional<isl::schedule> schedule = scheduleOf(nodes, {});
+    if (!schedule)
+      return {};
+    isl::set context = scope.known.intersect(schedule->domain().space().universe_set());
+    return convert(isl::ast_build::from_context(context).node_from(*schedule), nullptr);
+  }
+
+private:
+  /// What isl sees as a statement: a unit over its counters, or another node over its loops.
+  struct Piece {
+    const PlanNode *node;
+    Variables members;
+    isl::multi_id tuple;
+    Codes code;
+  };
+
+  std::optional<isl::schedule> scheduleOf(const std::vector<PlanNode> &nodes,
+                                          const PlanPath &loops) {
+    std::optional<isl::schedule> all;
+    for (const PlanNode &node : nodes)
+      if (auto next = node.isLoop() ? loopSchedule(node, loops) : pieceSchedule(node, loops))
+        all = all ? isl::manage(isl_schedule_sequence(all->copy(), next->copy())) : *next;
+    return all;
+  }
+
+  std::optional<isl::schedule> pieceSchedule(const PlanNode &node, const PlanPath &loops) {
+    Variables members;
+    isl::set instances = nothing();
+    Codes code;
+    if (node.kind == PlanNode::Leaf) {
+      members = scope.units.at(node.unit).counters;
+      instances = scope.units.at(node.unit).set;
+    } else {
+      Scope inner = scope;
+      std::vector<int> units = unitsOf(node);
+      std::erase_if(inner.units,
+                    [&](auto &unit) { return !std::ranges::count(units, unit.first); });
+      for (const PlanNode *loop : loops) {
+        inner = inside(inner, *loop);
+        members.push_back(loop->variable.get());
+      }
+      instances = whereAnythingRuns(inner, node);
+      inner.known = inner.known.intersect(instances).coalesce();
+      if (!inner.known.is_empty())
+        code = hooks.other(node, inner);
+    }
+    if (instances.is_disjoint(scope.known))
+      return std::nullopt;
+    isl::multi_id instance = tuple("P" + std::to_string(pieces.size()), members);
+    pieces.push_back({&node, members, instance, code});
+    return isl::schedule::from_domain(instances.unbind_params(instance));
+  }
+
+  std::optional<isl::schedule> loopSchedule(const PlanNode &loop, PlanPath loops) {
+    size_t first = pieces.size();
+    loops.push_back(&loop);
+    std::optional<isl::schedule> contents = scheduleOf(loop.children, loops);
+    if (!contents)
+      return std::nullopt;
+    std::optional<isl::union_pw_aff> band;
+    for (size_t at = first; at < pieces.size(); ++at) {
+      const Piece &piece = pieces[at];
+      isl::pw_aff value = piece.node->kind == PlanNode::Leaf ? loop.values.at(piece.node->unit)
+                                                             : named(loop.variable.get());
+      isl::union_pw_aff own =
+          (loop.falling ? value.neg() : value).unbind_params_insert_domain(piece.tuple).at(0);
+      band = band ? band->union_add(own) : own;
+    }
+    auto mark = [&](const char *name) {
+      return isl::manage(isl_id_alloc(solver().get(), name, const_cast<PlanNode *>(&loop)));
+    };
+    isl::schedule_node_band node = contents->root()
+                                       .child(0)
+                                       .insert_mark(mark("iteration"))
+                                       .insert_partial_schedule(isl::multi_union_pw_aff(*band))
+                                       .as<isl::schedule_node_band>();
+    // Vector lanes cannot take different branches.
+    if (loop.role == PlanNode::Vector)
+      node = node.member_set_ast_loop_separate(0);
+    else if (hooks.compact)
+      node = node.member_set_ast_loop_atomic(0);
+    return node.insert_mark(mark("loop")).schedule();
+  }
+
+  ExprPtr expr(const isl::ast_expr &from) const { return fromIsl(from, iterators); }
+
+  Codes convert(const isl::ast_node &node, const PlanNode *loop) {
+    Codes result;
+    if (node.isa<isl::ast_node_block>()) {
+      node.as<isl::ast_node_block>().children().foreach (
+          [&](const isl::ast_node &child) { append(result, convert(child, loop)); });
+    } else if (node.isa<isl::ast_node_mark>()) {
+      auto mark = node.as<isl::ast_node_mark>();
+      const auto *marked = static_cast<const PlanNode *>(isl_id_get_user(mark.id().get()));
+      if (mark.id().name() == "iteration" && hooks.iteration)
+        result = hooks.iteration(*marked);
+      bool declares = !result.empty();
+      append(result, convert(mark.node(), marked));
+      if (declares)
+        result = {block(result)};
+    } else if (node.isa<isl::ast_node_if>()) {
+      auto choice = node.as<isl::ast_node_if>();
+      result.push_back(
+          {.kind = Code::If,
+           .expr = expr(choice.cond()),
+           .body = convert(choice.then_node(), loop),
+           .otherwise = choice.has_else_node() ? convert(choice.else_node(), loop) : Codes()});
+    } else if (node.isa<isl::ast_node_for>()) {
+      result.push_back(convertFor(node.as<isl::ast_node_for>(), *loop));
+    } else {
+      result = convertPiece(node.as<isl::ast_node_user>().expr().as<isl::ast_expr_op>());
+    }
+    return result;
+  }
+
+  Code convertFor(const isl::ast_node_for &node, const PlanNode &loop) {
+    // isl counts time, which is the negated variable in a falling loop.
+    int64_t sign = loop.falling ? -1 : 1;
+    const Variable *variable = loop.variable.get();
+    isl::id iterator = node.iterator().as<isl::ast_expr_id>().id();
+    iterators[iterator.get()] = times(access(variable), sign);
+    ExprPtr test = expr(node.cond());
+    if ((test->op == Op::Le || test->op == Op::Lt) &&
+        sameExpr(*test->operands[0], *iterators[iterator.get()]))
+      test = loopTest(variable, times(plus(test->operands[1], test->op == Op::Lt ? -1 : 0), sign),
+                      loop.falling);
+    Code result{.kind = Code::For,
+                .variable = variable,
+                .expr = test,
+                .start = times(expr(node.init()), sign),
+                .step = sign * expr(node.inc())->integer,
+                .body = convert(node.body(), &loop),
+                .loop = &loop};
+    iterators.erase(iterator.get());
+    return result;
+  }
+
+  Codes convertPiece(const isl::ast_expr_op &call) {
+    const Piece &piece =
+        pieces[std::stoi(call.arg(0).as<isl::ast_expr_id>().id().name().substr(1))];
+    Substitution values;
+    for (size_t at = 0; at < piece.members.size(); ++at)
+      values[piece.members[at]] = expr(call.arg(int(at) + 1));
+    if (piece.node->kind == PlanNode::Leaf)
+      return hooks.leaf(piece.node->unit, values);
+    std::erase_if(values, [](auto &value) { return value.second->variable == value.first; });
+    return mapExprs(piece.code, [&](const ExprPtr &e) { return substituteIndices(e, values); });
+  }
+
+  const Scope &scope;
+  const LoopHooks &hooks;
+  std::vector<Piece> pieces;
+  std::map<isl_id *, ExprPtr> iterators;
+};
+
+} // namespace
+
+Scope wholeScope(const Model &model, const Plan &plan) {
+  Scope scope{.known = model.assumed()};
+  for (const Unit &unit : plan.units)
+    scope.units.emplace(scope.units.size(),
+                        Scope::Instances{countersOf(unit.loops), unit.instances});
+  return scope;
+}
+
+Scope inside(Scope scope, const PlanNode &loop) {
+  isl::pw_aff variable = named(loop.variable.get());
+  for (auto &[unit, instances] : scope.units) {
+    // An interval and a stride are easier on isl than the division that they amount to.
+    isl::set here = loop.points.contains(unit)
+                        ? within(loop.points.at(unit), variable, variable.add_constant(loop.stride))
+                              .intersect(variable.mod(loop.stride).eq_set(constant(0)))
+                        : variable.eq_set(loop.values.at(unit));
+    instances.set = instances.set.intersect(here);
+  }
+  scope.loopVariables.push_back(loop.variable.get());
+  return scope;
+}
+
+isl::set whereAnythingRuns(const Scope &scope, const PlanNode &node) {
+  isl::set result = nothing();
+  for (int unit : unitsOf(node))
+    result = result.unite(without(scope.units.at(unit).set, scope.units.at(unit).counters));
+  return result.coalesce();
+}
+
+Codes generateLoops(const std::vector<PlanNode> &nodes, const Scope &scope,
+                    const LoopHooks &hooks) {
+  return Generator(scope, hooks).generate(nodes);
+}
+
+} // namespace lw

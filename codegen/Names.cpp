@@ -1,0 +1,75 @@
+#include "codegen/Names.h"
+
+#include <algorithm>
+#include <regex>
+
+namespace lw {
+
+std::string Names::fresh(const std::string &wish) {
+  std::string stem = wish;
+  // Names with a leading underscore are the implementation's, and OpenCL C takes only ASCII.
+  std::ranges::replace_if(stem, [](unsigned char c) { return c > 127 || !std::isalnum(c); }, '_');
+  if (stem.empty() || stem[0] == '_')
+    stem = "v" + stem;
+  auto taken = [&](const std::string &name) {
+    return reserved(name) ||
+           std::ranges::any_of(entries, [&](auto &e) { return e.second == name; });
+  };
+  std::string name = stem;
+  for (int suffix = 1; taken(name); ++suffix)
+    name = stem + "_v" + (suffix > 1 ? std::to_string(suffix) : "");
+  bind(nullptr, name);
+  return name;
+}
+
+const std::string &Names::declare(const Variable *variable) {
+  fresh(variable->name);
+  entries.back().first = variable;
+  return entries.back().second;
+}
+
+void Names::bind(const Variable *variable, const std::string &text) {
+  entries.emplace_back(variable, text);
+}
+
+std::string Names::of(const Variable *variable) const {
+  auto found = std::find_if(entries.rbegin(), entries.rend(),
+                            [&](auto &entry) { return entry.first == variable; });
+  return found == entries.rend() ? variable->text() : found->second;
+}
+
+void Names::close() {
+  entries.resize(scopeStarts.back());
+  scopeStarts.pop_back();
+}
+
+Names namesBeside(const SourceFile &file) {
+  return Names([&file](const std::string &name) { return file.identifiers.contains(name); });
+}
+
+Names namesInHostFunction(const SourceFile &file, const Function &function) {
+  return Names([&](const std::string &name) {
+    static const std::regex ofRuntime("(lw|LW)_(?!.*_v\\d*$).*");
+    bool ownVariable = std::ranges::any_of(function.variables, [&](const Variable &variable) {
+      return variable.name == name && variable.kind != Variable::Constant;
+    });
+    return (file.identifiers.contains(name) && !ownVariable) || std::regex_match(name, ofRuntime);
+  });
+}
+
+Names namesInKernel() {
+  return Names([](const std::string &name) {
+    static const std::regex taken(
+        "(u?(char|short|int|long)|float|double|half|quad|bool)(2|3|4|8|16)?(x\\d+)?|"
+        "kernel|global|local|constant|private|generic|uniform|pipe|read_only|write_only|read_write|"
+        "complex|imaginary|restrict|inline|asm|typeof|true|false|vec_step|main|kernel_exec|"
+        "lw_(min|max|floor_div)|get_global_id|v(load|store)\\d+|convert_[a-z]+\\d*|"
+        "a?(cos|sin|tan)h?|atan2|cbrt|ceil|copysign|erfc?|exp(2|m1)?|fabs|fdim|floor|fma|fmax|fmin|"
+        "fmod|hypot|log(10|1p|2)?|pow|rint|round|sqrt|tgamma|trunc|"
+        // Implementations add macros and types of their own in these forms.
+        "[A-Z][A-Z0-9_]{2,}|[a-z0-9_]+_t|(cl|as|cles|atomic|memory)_(?!.*v\\d*$).*");
+    return std::regex_match(name, taken);
+  });
+}
+
+} // namespace lw

@@ -1,0 +1,161 @@
+#include "codegen/SourceText.h"
+
+#include <algorithm>
+#include <regex>
+
+namespace lw {
+namespace {
+
+constexpr const char *Blank = " \t";
+
+size_t lineStart(std::string_view text, size_t offset) {
+  return offset == 0 ? 0 : text.rfind('\n', offset - 1) + 1;
+}
+
+std::string indentAt(std::string_view text, size_t offset) {
+  size_t start = lineStart(text, offset);
+  return std::string(
+      text.substr(start, std::min(text.find_first_not_of(Blank, start), offset) - start));
+}
+
+std::string_view trimmedLine(std::string_view text, size_t start) {
+  size_t end = std::min(text.find_first_of("\r\n", start), text.size());
+  size_t first = std::min(text.find_first_not_of(Blank, start), end);
+  return text.substr(first, end - first);
+}
+
+Span spanOfLine(const SourceFile &file, size_t start) {
+  auto at = unsigned(start + indentAt(file.text, file.text.find_first_not_of(Blank, start)).size());
+  return {at, at + 1, file.lineAt(at), at - unsigned(start) + 1};
+}
+
+/// Clang drops the pragmas that it does not know, or whose flag is off, so they are found as text.
+void checkNoPragmaBefore(const SourceFile &file, const Node &loop) {
+  static const std::regex pragma(R"(#\s*pragma\s+(?!scop|endscop|STDC|\w+ diagnostic))");
+  std::string_view text = file.text;
+  size_t start = lineStart(text, loop.span.begin);
+  if (start + indentAt(text, loop.span.begin).size() != loop.span.begin)
+    return;
+  while (start > 0) {
+    start = lineStart(text, start - 1);
+    std::string_view line = trimmedLine(text, start);
+    if (line.starts_with('#') && std::regex_search(std::string(line.substr(0, 200)), pragma))
+      throw unknown(spanOfLine(file, start), "this pragma speaks of the loop as it is now");
+    bool continues = start > 0 && trimmedLine(text, lineStart(text, start - 1)).ends_with('\\');
+    if (!line.empty() && !continues && !line.starts_with('#') && !line.starts_with('/') &&
+        !line.starts_with('*') && !(line.ends_with("*/") && line.find(';') == std::string::npos))
+      return;
+  }
+}
+
+} // namespace
+
+std::string applyEdits(std::string_view text, std::vector<Edit> edits) {
+  std::ranges::stable_sort(edits, {},
+                           [](const Edit &edit) { return std::pair(edit.begin, edit.end); });
+  std::string result;
+  unsigned copied = 0;
+  for (const Edit &edit : edits) {
+    invariant(edit.begin >= copied, "two edits overlap");
+    result.append(text.substr(copied, edit.begin - copied)).append(edit.text);
+    copied = edit.end;
+  }
+  return result.append(text.substr(copied));
+}
+
+Layout layoutAt(const SourceFile &file, Span where) {
+  std::string_view text = file.text;
+  size_t end = text.find('\n', where.begin);
+  if (end == std::string_view::npos)
+    end = text.rfind('\n');
+  bool crlf = end != std::string_view::npos && end > 0 && text[end - 1] == '\r';
+  Layout layout{crlf ? "\r\n" : "\n", indentAt(text, where.begin), "  "};
+  if (layout.indent.starts_with('\t'))
+    layout.level = "\t";
+  for (const std::string &line : linesOf(file, where))
+    if (size_t depth = line.find_first_not_of(Blank); depth > 0 && depth <= 8) {
+      layout.level = line.substr(0, depth);
+      break;
+    }
+  return layout;
+}
+
+Lines linesOf(const SourceFile &file, Span span) {
+  std::string indent = indentAt(file.text, span.begin);
+  std::string_view text = file.textOf(span);
+  Lines lines;
+  bool continued = false;
+  for (size_t start = 0; start <= text.size();) {
+    size_t end = std::min(text.find('\n', start), text.size());
+    std::string_view line = text.substr(start, end - start);
+    // After a backslash the next line may be the rest of a token, which an indent would split.
+    if (continued) {
+      lines.back().append(text[start - 2] == '\r' ? "\r\n" : "\n");
+    } else {
+      lines.emplace_back();
+      line.remove_prefix(std::ranges::mismatch(line, indent).in1 - line.begin());
+    }
+    if (line.ends_with('\r'))
+      line.remove_suffix(1);
+    lines.back().append(line);
+    continued = line.ends_with('\\');
+    start = end + 1;
+  }
+  return lines;
+}
+
+std::string placed(const Lines &lines, const Layout &layout) {
+  return joined(indented(lines, layout.indent), layout.newline).substr(layout.indent.size());
+}
+
+Lines relevelled(Lines lines, const Layout &layout) {
+  for (std::string &line : lines) {
+    size_t levels = std::min(line.find_first_not_of(' '), line.size()) / 2;
+    line.erase(0, 2 * levels);
+    while (levels-- > 0)
+      line.insert(0, layout.level);
+  }
+  return lines;
+}
+
+Lines braced(const std::string &header, const Lines &lines, const Layout &layout) {
+  Lines result{header.empty() ? "{" : header + " {"};
+  append(result, indented(lines, layout.level));
+  result.emplace_back("}");
+  return result;
+}
+
+void checkReplaceable(const SourceFile &file, const Region &region) {
+  for (const Node *node : {region.nodes.front(), region.nodes.back()})
+    if (!node->ownsText || !node->span.line)
+      throw unknown(node->span.line ? node->span : region.function->span,
+                    "a macro or an included file writes this loop together with other code");
+  Span span = region.span();
+  for (size_t start = file.text.find('\n', span.begin); start < span.end;
+       start = file.text.find('\n', start + 1))
+    if (trimmedLine(file.text, start + 1).starts_with('#'))
+      throw unknown(spanOfLine(file, start + 1),
+                    "the code around this directive may differ under other settings");
+  for (const Node *node = region.nodes.front(); node; node = node->parent)
+    if (node->isLoop)
+      checkNoPragmaBefore(file, *node);
+}
+
+Lines compileTimeCheck(const std::vector<std::string> &conditions) {
+  if (conditions.empty())
+    return {};
+  Lines lines{
+      "/* Generated for these values; after changing one, run loopwright on the original. */"};
+  append(lines, wrappedList("(void)sizeof(char[", conditions, " ? 1 : -1]);", " &&"));
+  return lines;
+}
+
+std::vector<std::string> pinnedValues(const VariableSet &constants) {
+  Printer printer(Dialect::C, Names(nullptr));
+  std::vector<std::string> conditions;
+  for (const Variable *constant : constants)
+    conditions.push_back(printer.expr(binary(Op::Eq, access(constant), constant->definition)));
+  return conditions;
+}
+
+} // namespace lw

@@ -1,0 +1,46 @@
+// The user's text: edits to it, and the habits that new text follows.
+#pragma once
+
+#include "codegen/Printer.h"
+
+namespace lw {
+
+/// Replaces bytes [begin, end) of the file.
+struct Edit {
+  unsigned begin = 0, end = 0;
+  std::string text;
+};
+
+/// The edits must not overlap. Insertions at one place keep their order.
+std::string applyEdits(std::string_view text, std::vector<Edit> edits);
+
+/// How the code at some place in the file is laid out.
+struct Layout {
+  std::string newline;
+  /// Of the line that the place is on.
+  std::string indent;
+  /// One more level.
+  std::string level;
+};
+Layout layoutAt(const SourceFile &file, Span where);
+
+/// The span's lines, less the indent of its first.
+Lines linesOf(const SourceFile &file, Span span);
+/// Text to stand at the place: each line but the first gets its indent.
+std::string placed(const Lines &lines, const Layout &layout);
+/// Lines from a Printer, with the layout's levels in place of its own.
+Lines relevelled(Lines lines, const Layout &layout);
+/// `lines` between braces, after `header` if there is one.
+Lines braced(const std::string &header, const Lines &lines, const Layout &layout);
+
+/// Throws a Refusal unless the region's text can be replaced safely: no macro writes its outline,
+/// no directive lies in it, and no pragma speaks of it or of a loop around it.
+void checkReplaceable(const SourceFile &file, const Region &region);
+
+/// A statement that fails to compile unless all the constant `conditions` are true. Nothing if
+/// there are none.
+Lines compileTimeCheck(const std::vector<std::string> &conditions);
+/// "N == 100" for each of the constants.
+std::vector<std::string> pinnedValues(const VariableSet &constants);
+
+} // namespace lw

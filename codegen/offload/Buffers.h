@@ -1,0 +1,28 @@
+// The device memory of a region.
+#pragma once
+
+#include "codegen/Code.h"
+#include "codegen/Footprint.h"
+
+namespace lw {
+
+struct Buffer {
+  /// The user's variable; null for storage that only the device has.
+  const Variable *host = nullptr;
+  /// What kernels subscript.
+  const Variable *device = nullptr;
+  /// Holds the host's index of the buffer's element 0; null where that is 0.
+  const Variable *offset = nullptr;
+  /// Both are 0 at sizes where nothing is touched.
+  ExprPtr first, count;
+  /// The part that comes back; null for a buffer that is only read.
+  ExprPtr writtenFirst, writtenCount;
+  bool proven = true;
+};
+
+/// One for each array, and each written scalar, that some reference outside `constraints`' private
+/// values uses. Throws a Refusal where the range to send is not known.
+std::deque<Buffer> sharedBuffers(const Model &model, const Constraints &constraints,
+                                 VariablePool &pool);
+
+} // namespace lw

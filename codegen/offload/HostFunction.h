@@ -1,0 +1,33 @@
+// The C function that runs a region on a device: its guards, buffers, commands and wait lists.
+#pragma once
+
+#include "codegen/offload/KernelSource.h"
+#include "ir/Tree.h"
+
+namespace lw {
+
+struct HostFunction {
+  /// Kernel sources and the function, for file scope. The function returns 0 when it has done
+  /// nothing and the original loops must run.
+  Lines definition;
+  /// What the user's function passes to it.
+  std::vector<std::string> arguments;
+  /// The user's scalars among them.
+  VariableSet scalars;
+};
+
+struct HostRequest {
+  std::string name;
+  /// Names the region in the runtime's messages.
+  std::string where;
+  FloatingPoint rules = FloatingPoint::Exact;
+  /// Where this is false at run time, the region stays on the host. May be null.
+  ExprPtr worthwhile;
+};
+
+/// `programs` holds one for each kind of device, all made from the same shared buffers.
+HostFunction printHostFunction(const SourceFile &file, const Model &model,
+                               const std::deque<DeviceProgram> &programs,
+                               const HostRequest &request);
+
+} // namespace lw

@@ -1,0 +1,92 @@
+#include "codegen/offload/KernelSource.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+void noteNeeds(const Codes &body, std::set<Op> &ops, KernelSource &source) {
+  auto noteType = [&](Type type) {
+    if (type.isReal())
+      (type.bits == 64 ? source.usesDouble : source.usesFloat) = true;
+  };
+  auto note = [&](const ExprPtr &e) {
+    ops.insert(e->op);
+    noteType(e->type);
+  };
+  walk(body, [&](const Code &code) {
+    walk(code.expr, note);
+    walk(code.start, note);
+    if (code.variable)
+      noteType(code.variable->type);
+  });
+}
+
+/// The lines of the user's statements that the kernel runs.
+std::pair<unsigned, unsigned> sourceLines(const DeviceProgram &program, const Kernel &kernel) {
+  std::vector<unsigned> lines;
+  for (int unit : unitsOf(*kernel.node))
+    lines.push_back(program.verified.plan().units[unit].nodes.front()->span.line);
+  return {std::ranges::min(lines), std::ranges::max(lines)};
+}
+
+Lines printKernel(const Model &model, const Kernel &kernel, const std::string &name) {
+  Printer printer(Dialect::OpenCl, namesInKernel());
+  printer.widened = model.sizes;
+  std::vector<std::string> parameters;
+  for (const Variable *parameter : kernel.parameters) {
+    std::string type = printer.type(passedAsIndex(model, parameter) ? IndexType : parameter->type);
+    if (parameter->isArray())
+      type.insert(0, kernel.written.contains(parameter) ? "global " : "global const ")
+          .append(" *restrict");
+    parameters.push_back(type + " " + printer.names.declare(parameter));
+  }
+  for (size_t dimension = 0; dimension < kernel.ids.size(); ++dimension)
+    printer.names.bind(kernel.ids[dimension],
+                       "(long)get_global_id(" + std::to_string(dimension) + ")");
+  Lines lines = wrappedList("kernel void " + name + "(", parameters, ") {");
+  append(lines, indented(printer.statements(kernel.body)));
+  lines.emplace_back("}");
+  return lines;
+}
+
+} // namespace
+
+bool passedAsIndex(const Model &model, const Variable *scalar) {
+  return !scalar->isArray() && (scalar->type == IndexType || model.sizes.contains(scalar));
+}
+
+KernelSource printKernels(const Model &model, const DeviceProgram &program, FloatingPoint rules) {
+  KernelSource source;
+  std::set<Op> ops;
+  Lines kernels;
+  Names names = namesInKernel();
+  for (const Kernel &kernel : program.kernels) {
+    noteNeeds(kernel.body, ops, source);
+    auto [first, last] = sourceLines(program, kernel);
+    source.kernelNames.push_back(
+        names.fresh(model.region.function->name + "_line" + std::to_string(first)));
+    kernels.emplace_back();
+    kernels.push_back(first == last ? "/* The statement at line " + std::to_string(first) + ". */"
+                                    : "/* Statements from lines " + std::to_string(first) + " to " +
+                                          std::to_string(last) + ". */");
+    append(kernels, printKernel(model, kernel, source.kernelNames.back()));
+  }
+  if (source.usesDouble)
+    source.lines.emplace_back("#pragma OPENCL EXTENSION cl_khr_fp64 : enable");
+  // OpenCL fuses multiply-add unless told not to.
+  source.lines.emplace_back(rules == FloatingPoint::Exact ? "#pragma OPENCL FP_CONTRACT OFF"
+                                                          : "#pragma OPENCL FP_CONTRACT ON");
+  // The built-in min and max are ambiguous between an int literal and a long.
+  if (ops.contains(Op::Min))
+    source.lines.emplace_back("static long lw_min(long a, long b) { return a < b ? a : b; }");
+  if (ops.contains(Op::Max))
+    source.lines.emplace_back("static long lw_max(long a, long b) { return a > b ? a : b; }");
+  if (ops.contains(Op::FloorDiv))
+    source.lines.emplace_back(
+        "static long lw_floor_div(long a, long b) { return (a < 0 ? a - b + 1 : a) / b; }");
+  append(source.lines, kernels);
+  return source;
+}
+
+} // namespace lw

@@ -1,0 +1,192 @@
+#include "codegen/offload/StatementLowering.h"
+#include "codegen/IslExprs.h"
+#include "ir/IndexAlgebra.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+/// A work-item's stack is small.
+constexpr int64_t MaxLocalArrayBytes = 64 << 10;
+
+int64_t elementsOf(const Variable &local) {
+  int64_t count = 1;
+  for (const ExprPtr &extent : local.extents)
+    count *= extent->integer;
+  return std::max<int64_t>(count, 1);
+}
+
+/// Like substitution, but a counter that was widened to an index is not narrowed and widened again.
+ExprPtr withCounters(const ExprPtr &index, const Substitution &counters) {
+  return simplifyIndex(rewrite(index, [&](const ExprPtr &e) -> ExprPtr {
+    auto found = counters.find(e->op == Op::Cast ? e->operands[0]->variable : e->variable);
+    return found == counters.end() ? nullptr : found->second;
+  }));
+}
+
+} // namespace
+
+StatementLowering::StatementLowering(const Model &model, const Constraints &constraints,
+                                     const VerifiedPlan &verified, std::deque<Buffer> &buffers,
+                                     VariablePool &pool)
+    : model(model), plan(verified.plan()), pool(pool) {
+  for (size_t at = 0; at < model.references.size(); ++at)
+    referenceOf[model.references[at].expr.get()] = int(at);
+  for (const Buffer &buffer : buffers)
+    shared[buffer.host] = &buffer;
+  std::set<const PlanNode *> onDevice;
+  walk(plan.root, [&](const PlanNode &node) {
+    if (node.kind == PlanNode::Kernel)
+      walk(node, [&](const PlanNode &inner) { onDevice.insert(&inner); });
+  });
+
+  for (size_t at = 0; at < constraints.privates.size(); ++at) {
+    const PrivateValue &value = constraints.privates[at];
+    const Variable &source = *value.variable;
+    Private &own = privates.emplace_back(Private{&verified.placements()[at], nullptr, nullptr});
+    int64_t count = elementsOf(source);
+    if (count * source.type.bytes() > MaxLocalArrayBytes)
+      throw unknown(model.references[value.references[0]].expr->span,
+                    "the local array '" + source.name + "' is past the limit of " +
+                        std::to_string(MaxLocalArrayBytes >> 10) + " KiB for a work-item");
+    for (const Placement::Expansion &expansion : own.placement->expansions)
+      count *= expansion.tile->stride;
+    if (!onDevice.contains(own.placement->scope)) {
+      own.storage = pool.pointer(source.name, source.type);
+      own.buffer = &buffers.emplace_back(
+          Buffer{.device = own.storage, .first = integer(0), .count = integer(count)});
+    } else if (source.isArray() || !own.placement->expansions.empty()) {
+      own.storage = pool.array(source.name, source.type, count);
+    } else {
+      own.storage = pool.scalar(source.name, source.type);
+    }
+    for (int reference : value.references)
+      privateOf[reference] = &own;
+  }
+}
+
+const Buffer *StatementLowering::bufferOf(int reference) const {
+  if (auto own = privateOf.find(reference); own != privateOf.end())
+    return own->second->buffer;
+  auto found = shared.find(model.references[reference].variable());
+  return found == shared.end() ? nullptr : found->second;
+}
+
+Codes StatementLowering::declarations(const PlanNode &node) const {
+  Codes result;
+  for (const Private &own : privates)
+    if (!own.buffer && own.placement->scope == &node)
+      result.push_back(declare(own.storage));
+  return result;
+}
+
+ExprPtr StatementLowering::indexInArray(const Reference &reference,
+                                        const Substitution &counters) const {
+  const Variable &array = *reference.variable();
+  if (reference.affine()) {
+    ExprPtr &index = affineIndices[reference.expr.get()];
+    if (!index) {
+      std::vector<ExprPtr> subscripts;
+      subscripts.reserve(reference.subscripts.size());
+      for (const auto &subscript : reference.subscripts)
+        subscripts.push_back(exprOf(*subscript, everything()));
+      index = flatIndex(model.shapes.at(&array), subscripts);
+    }
+    return withCounters(index, counters);
+  }
+  ExprPtr index;
+  for (size_t at = 0; at < array.extents.size(); ++at) {
+    ExprPtr subscript =
+        reference.subscripts.size() == array.extents.size() && reference.subscripts[at]
+            ? withCounters(exprOf(*reference.subscripts[at], everything()), counters)
+            : convert(expr(reference.expr->operands[at], counters), IndexType);
+    index = at == 0 ? subscript
+                    : plus(binary(Op::Mul, index, convert(expr(array.extents[at], {}), IndexType)),
+                           subscript);
+  }
+  return index;
+}
+
+ExprPtr StatementLowering::element(const ExprPtr &source, int reference,
+                                   const Substitution &counters) const {
+  ExprPtr index = source->variable->isArray() ? indexInArray(model.references[reference], counters)
+                                              : integer(0);
+  auto found = privateOf.find(reference);
+  if (found == privateOf.end()) {
+    const Buffer *buffer = bufferOf(reference);
+    if (!buffer)
+      return source;
+    return access(buffer->device, {buffer->offset ? minus(index, access(buffer->offset)) : index});
+  }
+  const Private &own = *found->second;
+  if (!own.storage->isArray())
+    return access(own.storage);
+  ExprPtr life = integer(0);
+  for (auto [counter, tile] : own.placement->expansions)
+    life =
+        plus(times(life, tile->stride), minus(counters.at(counter), access(tile->variable.get())));
+  return access(own.storage, {plus(times(life, elementsOf(*source->variable)), index)});
+}
+
+ExprPtr StatementLowering::expr(const ExprPtr &source, const Substitution &counters,
+                                const std::function<ExprPtr(const ExprPtr &)> &replace) const {
+  return rewrite(source, [&](const ExprPtr &e) -> ExprPtr {
+    if (ExprPtr replacement = replace ? replace(e) : nullptr)
+      return replacement;
+    if (e->op != Op::Access)
+      return nullptr;
+    if (auto counter = counters.find(e->variable); counter != counters.end())
+      return convert(counter->second, e->type);
+    if (e->variable->kind == Variable::Constant && !e->type.isReal())
+      return e->variable->definition;
+    auto reference = referenceOf.find(e.get());
+    return reference == referenceOf.end() ? e : element(e, reference->second, counters);
+  });
+}
+
+Codes StatementLowering::nodes(const Nodes &sources, const Substitution &counters) const {
+  Codes result;
+  for (const Node *node : sources) {
+    if (node->kind == Node::Block) {
+      append(result, nodes(node->children, counters));
+    } else if (node->kind == Node::Statement && node->expr) {
+      result.push_back({.kind = Code::Evaluate, .expr = expr(node->expr, counters)});
+    } else if (node->kind == Node::If) {
+      // An affine test is no statement, so it comes from the model and reads no variable.
+      const isl::set &reached = model.reach.at(node);
+      ExprPtr test =
+          model.dataTests.contains(node)
+              ? expr(node->expr, counters)
+              : withCounters(conditionOf(model.reach.at(node->children[0]), reached), counters);
+      result.push_back({.kind = Code::If,
+                        .expr = test,
+                        .body = nodes({node->children[0]}, counters),
+                        .otherwise = nodes({node->children[1]}, counters)});
+    } else if (node->kind == Node::Loop) {
+      const LoopDomain &domain = model.loops.at(node);
+      const Variable *counter = pool.scalar(node->variable->name);
+      Substitution inner = counters;
+      inner[node->variable] = access(counter);
+      result.push_back({.kind = Code::For,
+                        .variable = counter,
+                        .expr = withCounters(conditionOf(domain.iterations, domain.entries), inner),
+                        .start = withCounters(exprOf(domain.start, domain.entries), counters),
+                        .step = node->step,
+                        .body = nodes(node->children, inner)});
+    }
+  }
+  return result;
+}
+
+Codes StatementLowering::unit(int index, const Substitution &counters) const {
+  Codes result;
+  for (const Private &own : privates)
+    if (own.placement->insideUnit && own.placement->scope->unit == index)
+      result.push_back(declare(own.storage));
+  bool declares = !result.empty();
+  append(result, nodes(plan.units[index].nodes, counters));
+  return declares ? Codes{block(result)} : result;
+}
+
+} // namespace lw

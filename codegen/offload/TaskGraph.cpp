@@ -1,0 +1,155 @@
+#include "codegen/offload/TaskGraph.h"
+#include "codegen/Printer.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+/// A task's commands, each identified by the time at which the host enqueues it.
+struct Commands {
+  isl::set times;
+  /// From times to elements. Absent for a transfer, which touches all of its buffer.
+  using Accesses = std::map<const Buffer *, std::optional<isl::map>>;
+  Accesses reads, writes;
+};
+
+using Edge = std::pair<size_t, size_t>;
+/// From commands of the first task to commands of the second.
+using Relations = std::map<Edge, isl::map>;
+
+void unite(Relations &relations, Edge edge, const isl::map &pairs) {
+  auto [at, fresh] = relations.emplace(edge, pairs);
+  if (!fresh)
+    at->second = at->second.unite(pairs).coalesce();
+}
+
+Relations compose(const Relations &first, const Relations &second) {
+  Relations result;
+  for (auto &[in, earlier] : first)
+    for (auto out = second.lower_bound({in.second, 0});
+         out != second.end() && out->first.first == in.second; ++out)
+      unite(result, {in.first, out->first.second}, earlier.apply_range(out->second));
+  return result;
+}
+
+class GraphBuilder {
+public:
+  GraphBuilder(const Model &model, const DeviceProgram &program) : model(model), program(program) {
+    for (const Kernel &kernel : program.kernels)
+      length = std::max(length, 2 * kernel.scope.loopVariables.size() + 1);
+    std::vector<PlanPath> paths = pathsOf(program.verified.plan());
+    for (const Kernel &kernel : program.kernels)
+      addLaunches(kernel, paths[kernel.scope.units.begin()->first]);
+    for (const Buffer &buffer : program.buffers) {
+      if (!buffer.host)
+        continue;
+      addTransfer(Task::Upload, buffer, -1).writes[&buffer];
+      if (buffer.writtenCount)
+        addTransfer(Task::Download, buffer, INT32_MAX).reads[&buffer];
+    }
+  }
+
+  std::vector<Task> build() {
+    Relations edges;
+    std::map<Edge, std::string> reasons;
+    for (size_t from = 0; from < tasks.size(); ++from)
+      for (size_t to = 0; to < tasks.size(); ++to) {
+        isl::map before = precedes(commands[from].times.identity(), commands[to].times.identity());
+        std::string reason = before.is_empty() ? "" : hazards(commands[from], commands[to], before);
+        if (reason.empty() && from == to && !before.is_empty())
+          reason = "the previous launch";
+        if (reason.empty())
+          continue;
+        edges.emplace(Edge(from, to), before.reverse().lexmax().reverse().coalesce());
+        reasons[{from, to}] = reason;
+      }
+    // Each link of an implying path spans less time than the edge, so links may be dropped in turn.
+    Relations implied = compose(edges, edges);
+    for (auto &[edge, pairs] : compose(implied, edges))
+      unite(implied, edge, pairs);
+    for (auto &[edge, pairs] : edges)
+      if (!implied.contains(edge) || !pairs.is_subset(implied.at(edge)))
+        tasks[edge.second].waits.push_back({edge.first, reasons.at(edge)});
+    return tasks;
+  }
+
+private:
+  Commands &addTransfer(Task::Kind kind, const Buffer &buffer, int64_t position) {
+    std::vector<isl::pw_aff> time(length, constant(0));
+    time[0] = constant(position);
+    tasks.push_back({kind, &buffer});
+    return commands.emplace_back(
+        Commands{image(tuple("once", {}), time).range().intersect_params(model.assumed())});
+  }
+
+  void addLaunches(const Kernel &kernel, const PlanPath &path) {
+    std::vector<isl::pw_aff> time;
+    for (auto at = path.begin(); *at != kernel.node; ++at) {
+      if (const PlanNode &loop = **at; loop.isLoop())
+        time.push_back(named(loop.variable.get()).scale(loop.falling ? -1 : 1));
+      time.push_back(constant(at[1] - (*at)->children.data()));
+    }
+    time.resize(length, constant(0));
+    isl::multi_id launch = tuple("launch", kernel.scope.loopVariables);
+    isl::map when = image(launch, time);
+    tasks.push_back({Task::Launch});
+    Commands &own =
+        commands.emplace_back(Commands{kernel.scope.known.unbind_params(launch).apply(when)});
+
+    for (auto &[unit, instances] : kernel.scope.units)
+      for (int index : program.verified.plan().units[unit].statements) {
+        const Statement &statement = model.statements[index];
+        for (int reference : statement.references) {
+          const Buffer *buffer = program.statements.bufferOf(reference);
+          if (!buffer)
+            continue;
+          isl::set elements = model.references[reference].elements.bind_domain(statement.tuple);
+          // All lives of a private value use the same cells.
+          if (!buffer->host)
+            elements = elements.params().unbind_params(tuple("cell", {}));
+          isl::map touched =
+              without(elements.intersect_params(instances.set), countersOf(statement.loops))
+                  .unbind_params_insert_domain(launch)
+                  .apply_domain(when);
+          auto &all = (model.references[reference].writes ? own.writes : own.reads)[buffer];
+          all = all ? all->unite(touched).coalesce() : touched;
+        }
+      }
+  }
+
+  std::string hazards(const Commands &first, const Commands &second, const isl::map &before) const {
+    std::vector<std::string> found;
+    for (const Buffer &buffer : program.buffers) {
+      auto conflict = [&](const Commands::Accesses &a, const Commands::Accesses &b, bool anywhere) {
+        auto left = a.find(&buffer), right = b.find(&buffer);
+        return left != a.end() && right != b.end() &&
+               (anywhere || !left->second || !right->second ||
+                !coincides(*left->second, *right->second).is_disjoint(before));
+      };
+      // OpenCL leaves two unordered writers of one buffer undefined, whatever elements they write.
+      const char *kind = conflict(first.writes, second.reads, false)   ? "flow"
+                         : conflict(first.reads, second.writes, false) ? "anti"
+                         : conflict(first.writes, second.writes, true) ? "output"
+                                                                       : nullptr;
+      if (kind)
+        found.push_back(kind + (" on " + buffer.device->name));
+    }
+    return joined(found, ", ");
+  }
+
+  const Model &model;
+  const DeviceProgram &program;
+  /// Of a time vector.
+  size_t length = 1;
+  std::vector<Task> tasks;
+  std::deque<Commands> commands;
+};
+
+} // namespace
+
+std::vector<Task> buildTaskGraph(const Model &model, const DeviceProgram &program) {
+  return GraphBuilder(model, program).build();
+}
+
+} // namespace lw

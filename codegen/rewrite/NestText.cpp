@@ -1,0 +1,258 @@
+#include "codegen/rewrite/NestText.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+Span spanOf(const Unit &unit) {
+  return Region{nullptr, unit.nodes}.span();
+}
+
+class NestWriter {
+public:
+  NestWriter(const SourceFile &file, const Model &model, const Constraints &constraints,
+             const VerifiedPlan &verified, Printer &printer)
+      : file(file), constraints(constraints), verified(verified), plan(verified.plan()),
+        printer(printer), root(*model.region.nodes.front()), layout(layoutAt(file, root.span)) {}
+
+  NestText write(const Codes &loops) {
+    bool hasIf = false;
+    walk(loops, [&](const Code &code) { hasIf |= code.kind == Code::If; });
+    std::optional<Lines> inPlace = replaceHeaders(loops);
+    if (!inPlace)
+      collectComments();
+    return {inPlace ? *inPlace : print(loops), loops.size() == 1 && !hasIf};
+  }
+
+private:
+  std::string counterType(const Node &loop) const {
+    return loop.declaresCounter ? loop.variable->typeName + " " : "";
+  }
+
+  /// The variables from outside a parallel loop that each thread needs its own of.
+  std::vector<std::string> threadPrivate(const Code &loop) const {
+    VariableSet own, declared;
+    walk(loop.body, [&](const Code &code) {
+      if (code.kind != Code::Slot)
+        return;
+      const Unit &unit = plan.units[code.slot];
+      Usage usage = usageOf(unit.nodes);
+      own.merge(usage.counters);
+      declared.merge(usage.declared);
+      for (const Node *source : unit.loops)
+        if (!source->declaresCounter && !std::ranges::count(counting, source->variable))
+          own.insert(source->variable);
+    });
+    for (size_t at = 0; at < constraints.privates.size(); ++at)
+      walk(*loop.loop, [&](const PlanNode &node) {
+        if (&node == verified.placements()[at].scope)
+          own.insert(constraints.privates[at].variable);
+      });
+    std::vector<std::string> names;
+    for (const Variable *variable : own)
+      if (!declared.contains(variable) && variable != loop.variable)
+        names.push_back(variable->text());
+    return names;
+  }
+
+  /// The lines that start a For or an If. `leave` must follow when its body is done.
+  Lines enter(const Code &code) {
+    printer.names.open();
+    counting.push_back(code.variable);
+    if (code.kind == Code::If)
+      return {"if (" + printer.expr(code.expr) + ")"};
+    Lines lines;
+    if (code.loop->role == PlanNode::Parallel) {
+      std::vector<std::string> names = threadPrivate(code);
+      lines = {"#ifdef _OPENMP",
+               "#pragma omp parallel for" +
+                   (names.empty() ? "" : " private(" + joined(names, ", ") + ")"),
+               "#endif"};
+    }
+    const Node &origin = *code.loop->origin;
+    if (!code.text.empty()) {
+      append(lines, linesOf(file, origin.header));
+    } else if (code.variable == origin.variable) {
+      lines.push_back(
+          printer.forHeader(code, false).insert(std::size("for (") - 1, counterType(origin)));
+    } else {
+      std::string wish = code.variable->name + (code.loop->tileLevel > 0 ? "" : "_index");
+      printer.names.bind(code.variable, printer.names.fresh(wish));
+      lines.push_back(printer.forHeader(code, true));
+    }
+    return lines;
+  }
+
+  void leave() {
+    counting.pop_back();
+    printer.names.close();
+  }
+
+  /// Gives the counters that the unit's text reads their values.
+  Lines bindings(const Code &slot) const {
+    const Unit &unit = plan.units[slot.slot];
+    VariableSet read = usageOf(unit.nodes).mentioned;
+    Lines lines;
+    for (size_t at = 0; at < unit.loops.size(); ++at)
+      if (const Node &loop = *unit.loops[at]; slot.arguments[at] && read.contains(loop.variable))
+        lines.push_back(counterType(loop) + loop.variable->text() + " = " +
+                        printer.expr(slot.arguments[at]) + ";");
+    return lines;
+  }
+
+  std::optional<Lines> replaceHeaders(const Codes &loops) {
+    if (plan.units.size() != 1)
+      return std::nullopt;
+    const Unit &unit = plan.units.front();
+    std::vector<const Code *> chain;
+    for (const Codes *level = &loops; level->size() == 1 && level->front().otherwise.empty();
+         level = &level->front().body)
+      chain.push_back(&level->front());
+    for (const Node *node = unit.nodes.front()->parent; node != root.parent; node = node->parent)
+      if (node->kind == Node::If || (node->kind == Node::Loop && !node->header.line))
+        return std::nullopt;
+    if (chain.size() <= unit.loops.size() || chain.back()->kind != Code::Slot)
+      return std::nullopt;
+
+    // Loops beyond the old number go in front, and push the old text in.
+    size_t extra = chain.size() - 1 - unit.loops.size();
+    Lines result;
+    std::string pushedIn;
+    std::vector<Edit> edits;
+    for (size_t at = 0; at + 1 < chain.size(); ++at) {
+      Lines opening = enter(*chain[at]);
+      if (at < extra) {
+        append(result, indented(opening, pushedIn));
+        pushedIn += layout.level;
+        continue;
+      }
+      Span header = unit.loops[at - extra]->header;
+      Layout there = layoutAt(file, header);
+      bool midLine = header.column > there.indent.size() + 1 && opening[0].starts_with('#');
+      edits.push_back(
+          {header.begin, header.end,
+           (midLine && at > extra ? there.newline + there.indent : "") + placed(opening, there)});
+    }
+    bindInBody(*unit.loops.back(), bindings(*chain.back()), edits);
+    std::for_each(chain.begin() + 1, chain.end(), [&](const Code *) { leave(); });
+
+    SourceFile edited{.text =
+                          applyEdits(std::string_view(file.text).substr(0, root.span.end), edits)};
+    append(result,
+           indented(linesOf(edited, {root.span.begin, unsigned(edited.text.size())}), pushedIn));
+    return result;
+  }
+
+  void bindInBody(const Node &loop, const Lines &lines, std::vector<Edit> &edits) const {
+    if (lines.empty())
+      return;
+    Layout outer = layoutAt(file, loop.header), inner = layoutAt(file, loop.children[0]->span);
+    if (inner.indent == outer.indent)
+      inner.indent += layout.level;
+    std::string text = inner.newline + inner.indent + placed(lines, inner);
+    if (loop.braced) {
+      // After a comment that shares the brace's line.
+      auto lineEnd = unsigned(file.text.find(inner.newline, loop.body.begin));
+      bool onlyLineComment =
+          lineEnd < loop.children[0]->span.begin &&
+          file.textOf({loop.body.begin, lineEnd}).find("/*") == std::string::npos;
+      unsigned at = onlyLineComment ? lineEnd : loop.body.begin + 1;
+      edits.push_back({at, at, text});
+      return;
+    }
+    edits.push_back({loop.header.end, loop.header.end, " {" + text});
+    edits.push_back({loop.body.end, loop.body.end, outer.newline + outer.indent + "}"});
+  }
+
+  /// Gives each comment outside the units to the unit on its line, or else to the next one.
+  void collectComments() {
+    std::string_view text = file.text;
+    size_t next = 0;
+    for (size_t at = root.span.begin; at < root.span.end;) {
+      if (next < plan.units.size() && at >= spanOf(plan.units[next]).begin) {
+        at = std::max<size_t>(at, spanOf(plan.units[next++]).end);
+        continue;
+      }
+      std::string_view rest = text.substr(at);
+      size_t length = rest.starts_with("//")   ? rest.find_first_of("\r\n")
+                      : rest.starts_with("/*") ? rest.find("*/", 2) + 2
+                                               : 0;
+      if (length > 0) {
+        Lines comment = linesOf(file, {unsigned(at), unsigned(at + length)});
+        bool trails = next == plan.units.size() ||
+                      (next > 0 && text.find('\n', spanOf(plan.units[next - 1]).end) > at);
+        append(trails ? commentsAfter[next - 1] : commentsBefore[next], comment);
+      }
+      at += std::max<size_t>(length, 1);
+    }
+  }
+
+  Lines paste(const Code &slot) {
+    const Unit &unit = plan.units[slot.slot];
+    for (const Node *node : {unit.nodes.front(), unit.nodes.back()})
+      if (!node->ownsText)
+        throw unknown(node->span, "a macro writes this statement together with other code");
+    Lines lines = bindings(slot);
+    append(lines, std::exchange(commentsBefore[slot.slot], {}));
+    append(lines, linesOf(file, spanOf(unit)));
+    Lines after = std::exchange(commentsAfter[slot.slot], {});
+    if (!after.empty()) {
+      lines.back() += " " + after.front();
+      lines.insert(lines.end(), after.begin() + 1, after.end());
+    }
+    return lines;
+  }
+
+  bool needsScope(const Code &slot) const {
+    const Nodes &nodes = plan.units[slot.slot].nodes;
+    return !bindings(slot).empty() || std::ranges::any_of(nodes, [](const Node *node) {
+      return node->kind == Node::Statement && node->variable;
+    });
+  }
+
+  Lines print(const Codes &codes) {
+    Lines lines;
+    for (const Code &code : codes) {
+      if (code.kind == Code::Slot) {
+        append(lines, codes.size() > 1 && needsScope(code) ? braced("", paste(code), layout)
+                                                           : paste(code));
+        continue;
+      }
+      append(lines, enter(code));
+      const Code &first = code.body.front();
+      bool plain = code.kind == Code::For && code.body.size() == 1 &&
+                   (first.kind == Code::For || (first.kind == Code::Slot && !needsScope(first) &&
+                                                plan.units[first.slot].nodes.size() == 1));
+      if (!plain)
+        lines.back() += " {";
+      append(lines, indented(print(code.body), layout.level));
+      if (!code.otherwise.empty())
+        append(lines, braced("} else", print(code.otherwise), layout));
+      else if (!plain)
+        lines.emplace_back("}");
+      leave();
+    }
+    return lines;
+  }
+
+  const SourceFile &file;
+  const Constraints &constraints;
+  const VerifiedPlan &verified;
+  const Plan &plan;
+  Printer &printer;
+  const Node &root;
+  Layout layout;
+  /// The variables of the loops that have been entered.
+  Variables counting;
+  std::map<size_t, Lines> commentsBefore, commentsAfter;
+};
+
+} // namespace
+
+NestText writeNest(const SourceFile &file, const Model &model, const Constraints &constraints,
+                   const VerifiedPlan &verified, const Codes &loops, Printer &printer) {
+  return NestWriter(file, model, constraints, verified, printer).write(loops);
+}
+
+} // namespace lw

@@ -1,0 +1,1 @@
+loopwright_layer(loopwright-ir SOURCES Expr.cpp IndexAlgebra.cpp Tree.cpp)

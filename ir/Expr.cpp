@@ -1,0 +1,96 @@
+#include "ir/Expr.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace lw {
+
+ExprPtr integer(int64_t value, Type type) {
+  return std::make_shared<Expr>(Expr{.op = Op::Integer, .type = type, .integer = value});
+}
+
+ExprPtr real(double value, Type type) {
+  return std::make_shared<Expr>(Expr{.op = Op::Real, .type = type, .real = value});
+}
+
+ExprPtr access(const Variable *variable, std::vector<ExprPtr> subscripts) {
+  return std::make_shared<Expr>(Expr{.op = Op::Access,
+                                     .type = variable->type,
+                                     .operands = std::move(subscripts),
+                                     .variable = variable});
+}
+
+ExprPtr operation(Op op, Type type, std::vector<ExprPtr> operands) {
+  return std::make_shared<Expr>(Expr{.op = op, .type = type, .operands = std::move(operands)});
+}
+
+ExprPtr binary(Op op, ExprPtr left, ExprPtr right) {
+  Type type = isPredicate(op) ? IntType : left->type;
+  return operation(op, type, {std::move(left), std::move(right)});
+}
+
+ExprPtr convert(ExprPtr value, Type type) {
+  if (value->type == type)
+    return value;
+  // Every arithmetic type holds these exactly.
+  if (value->op == Op::Integer && value->integer >= 0 && value->integer < 128 && type.lanes == 1)
+    return type.isReal() ? real(double(value->integer), type) : integer(value->integer, type);
+  return operation(Op::Cast, type, {std::move(value)});
+}
+
+ExprPtr withOperands(const Expr &original, std::vector<ExprPtr> operands) {
+  auto copy = std::make_shared<Expr>(original);
+  copy->operands = std::move(operands);
+  return copy;
+}
+
+bool isComparison(Op op) {
+  return op >= Op::Lt && op <= Op::Ne;
+}
+
+bool isPredicate(Op op) {
+  return isComparison(op) || op == Op::And || op == Op::Or || op == Op::Not;
+}
+
+bool sameExpr(const Expr &a, const Expr &b) {
+  return a.op == b.op && a.type == b.type && a.variable == b.variable && a.integer == b.integer &&
+         std::bit_cast<uint64_t>(a.real) == std::bit_cast<uint64_t>(b.real) &&
+         (a.op != Op::Call || a.text == b.text) &&
+         std::ranges::equal(a.operands, b.operands,
+                            [](const ExprPtr &x, const ExprPtr &y) { return sameExpr(*x, *y); });
+}
+
+void walk(const ExprPtr &root, const std::function<void(const ExprPtr &)> &visit) {
+  if (!root)
+    return;
+  visit(root);
+  for (const ExprPtr &operand : root->operands)
+    walk(operand, visit);
+}
+
+bool mentions(const ExprPtr &root, const Variable *variable) {
+  return root && (root->variable == variable ||
+                  std::ranges::any_of(root->operands, [&](const ExprPtr &operand) {
+                    return mentions(operand, variable);
+                  }));
+}
+
+ExprPtr rewrite(const ExprPtr &root, const std::function<ExprPtr(const ExprPtr &)> &replace) {
+  if (!root)
+    return nullptr;
+  if (ExprPtr replacement = replace(root))
+    return replacement;
+  std::vector<ExprPtr> operands;
+  for (const ExprPtr &operand : root->operands)
+    operands.push_back(rewrite(operand, replace));
+  return operands == root->operands ? root : withOperands(*root, std::move(operands));
+}
+
+ExprPtr substitute(const ExprPtr &root, const Substitution &values) {
+  return rewrite(root, [&](const ExprPtr &node) -> ExprPtr {
+    auto found = values.find(node->variable);
+    return found == values.end() ? nullptr : convert(found->second, node->type);
+  });
+}
+
+} // namespace lw

@@ -1,0 +1,20 @@
+// Arithmetic on generated index expressions. These never overflow, so they obey the laws of the
+// integers; users' own arithmetic does not, and must not come here.
+#pragma once
+
+#include "ir/Expr.h"
+
+namespace lw {
+
+/// Collects like terms: `(j + 8) - j_tile + 1` becomes `j - j_tile + 9`.
+ExprPtr simplifyIndex(const ExprPtr &index);
+
+ExprPtr plus(const ExprPtr &a, const ExprPtr &b);
+ExprPtr plus(const ExprPtr &a, int64_t b);
+ExprPtr minus(const ExprPtr &a, const ExprPtr &b);
+ExprPtr times(const ExprPtr &a, int64_t factor);
+
+/// How much `index` grows when `variable` grows by one, if that is a constant.
+std::optional<int64_t> slope(const ExprPtr &index, const Variable *variable);
+
+} // namespace lw

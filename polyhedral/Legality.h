@@ -1,0 +1,55 @@
+// The one legality check. Every rewrite goes through `verify`.
+#pragma once
+
+#include "polyhedral/Storage.h"
+
+#include <variant>
+
+namespace lw {
+
+struct Violation {
+  enum Kind {
+    /// Some sinks would run before their sources.
+    Reversed,
+    /// Some sinks would run in parallel with their sources.
+    Unordered,
+    /// A private value would need a cell for each of unboundedly many iterations.
+    NoStorage,
+    /// A packed copy would be out of date when it is read.
+    StaleCopy
+  } kind = Reversed;
+  /// With only the offending pairs. Absent for NoStorage.
+  std::optional<Dependence> dependence;
+  /// The offending loop; absent when two statements change places.
+  std::optional<PlanNode> loop;
+  const PrivateValue *value = nullptr;
+};
+
+/// A plan that computes what the original code does, under the model's assumptions.
+class VerifiedPlan {
+public:
+  const Plan &plan() const { return *checked; }
+  /// One for each of the constraints' private values.
+  const std::vector<Placement> &placements() const { return places; }
+
+private:
+  VerifiedPlan() = default;
+  friend std::variant<VerifiedPlan, Violation> verify(const Model &, const Constraints &, Plan);
+
+  std::shared_ptr<const Plan> checked;
+  std::vector<Placement> places;
+};
+
+/// Checks that every instance runs once, that each source runs before its sink, and that every
+/// read of private or packed storage sees the write it saw before. Of several violations it
+/// reports one that is certain if there is one.
+std::variant<VerifiedPlan, Violation> verify(const Model &model, const Constraints &constraints,
+                                             Plan plan);
+
+/// The part of `verify` that checks order, for planners that try out a piece of a plan. `piece`
+/// need hold only some units; dependences that leave it are not its concern.
+std::optional<Violation> findViolation(const Model &model,
+                                       const std::vector<Dependence> &dependences, const Plan &plan,
+                                       const PlanNode &piece);
+
+} // namespace lw

@@ -1,0 +1,87 @@
+#include "polyhedral/Model.h"
+
+#include <algorithm>
+
+namespace lw {
+
+bool Reference::affine() const {
+  return std::ranges::all_of(subscripts, [](auto &subscript) { return subscript.has_value(); });
+}
+
+isl::set Model::assumed() const {
+  isl::set result = context;
+  for (const Assumption &assumption : assumptions)
+    result = result.intersect(assumption.holds);
+  return result.coalesce();
+}
+
+bool Model::deadAfter(const Variable *variable) const {
+  // A declaration among the region's own nodes stays in scope after it.
+  auto declares = [&](const Node *node) {
+    return node->kind == Node::Statement && node->variable == variable;
+  };
+  if (usage.declared.contains(variable) && std::ranges::none_of(region.nodes, declares))
+    return true;
+  for (auto at = region.nodes.rbegin(); at != region.nodes.rend(); ++at) {
+    if ((*at)->deadAfter.contains(variable) &&
+        std::none_of(region.nodes.rbegin(), at,
+                     [&](auto *n) { return usageOf({n}).mentioned.contains(variable); }))
+      return true;
+    if (Usage used = usageOf({*at});
+        used.assigned.contains(variable) || used.counters.contains(variable))
+      return false;
+  }
+  return false;
+}
+
+Variables countersOf(const Nodes &loops) {
+  Variables counters;
+  for (const Node *loop : loops)
+    counters.push_back(loop->variable);
+  return counters;
+}
+
+size_t sharedDepth(const Nodes &a, const Nodes &b) {
+  return std::ranges::mismatch(a, b).in1 - a.begin();
+}
+
+isl::pw_aff progressOf(const Node *loop) {
+  return loop->step > 0 ? named(loop->variable) : named(loop->variable).neg();
+}
+
+isl::map progressOf(const Statement &statement, size_t depth) {
+  std::vector<isl::pw_aff> progress;
+  progress.reserve(depth);
+  for (size_t level = 0; level < depth; ++level)
+    progress.push_back(progressOf(statement.loops[level]));
+  return image(statement.tuple, progress);
+}
+
+std::vector<isl::pw_aff> originalTime(const Model &model, const Node *node) {
+  std::map<const Node *, int> textualOrder;
+  walk(model.region.nodes, [&](const Node &n) { textualOrder.emplace(&n, textualOrder.size()); });
+  auto loopsAround = [&](const Node *inner) {
+    Nodes loops;
+    for (const Node *at = inner->parent; textualOrder.contains(at); at = at->parent)
+      if (at->kind == Node::Loop)
+        loops.insert(loops.begin(), at);
+    return loops;
+  };
+  std::vector<isl::pw_aff> time;
+  for (const Node *loop : loopsAround(node)) {
+    time.push_back(constant(textualOrder.at(loop)));
+    time.push_back(progressOf(loop));
+  }
+  time.push_back(constant(textualOrder.at(node)));
+  size_t depth = 0;
+  for (auto &[loop, domain] : model.loops)
+    depth = std::max(depth, loopsAround(loop).size() + 1);
+  time.resize(2 * depth + 1, constant(0));
+  return time;
+}
+
+const char *nameOf(DependenceKind kind) {
+  return kind == DependenceKind::Flow ? "flow" : kind == DependenceKind::Anti ? "anti" : "output";
+}
+
+} // namespace lw

@@ -1,0 +1,57 @@
+#include "polyhedral/Storage.h"
+
+#include <algorithm>
+
+namespace lw {
+
+std::vector<int> unitsUsing(const Model &model, const Plan &plan, const PrivateValue &value) {
+  std::vector<int> unitOf = unitsOfStatements(model, plan);
+  std::set<int> units;
+  for (int reference : value.references)
+    units.insert(unitOf[model.references[reference].statement]);
+  return {units.begin(), units.end()};
+}
+
+std::optional<Placement> place(const Model &model, const Plan &plan,
+                               const std::vector<PlanPath> &paths, const PrivateValue &value) {
+  std::vector<int> units = unitsUsing(model, plan, value);
+  PlanPath shared = paths[units.front()];
+  for (int unit : units)
+    shared.erase(std::ranges::mismatch(shared, paths[unit]).in1, shared.end());
+
+  // A loop encloses whole lives of the value only if it is one function, in all the units, of the
+  // counters that tell the lives apart.
+  size_t depth = std::min(value.loops.size(), plan.units[units.front()].loops.size());
+  Variables lives = countersOf({value.loops.begin(), value.loops.begin() + depth});
+  auto cutsLives = [&](const PlanNode *node) {
+    return node->isLoop() && std::ranges::any_of(units, [&](int unit) {
+             const isl::pw_aff &own = node->values.at(unit);
+             const Nodes &loops = plan.units[unit].loops;
+             return asConstant(own.sub(node->values.at(units.front()))) != 0 ||
+                    std::any_of(loops.begin() + depth, loops.end(),
+                                [&](const Node *loop) { return involves(own, loop->variable); });
+           });
+  };
+  shared.erase(std::ranges::find_if(shared, cutsLives), shared.end());
+
+  Placement placement{.scope = shared.back(), .insideUnit = shared.back()->kind == PlanNode::Leaf};
+  std::vector<isl::pw_aff> outer;
+  for (const PlanNode *node : shared)
+    if (node->isLoop())
+      outer.push_back(node->values.at(units.front()));
+  isl::map livesInScope = image(tuple("life", lives), outer).reverse();
+  for (const Variable *counter : lives) {
+    if (livesInScope.apply_range(image(tuple("life", lives), {named(counter)})).is_single_valued())
+      continue;
+    auto tile = std::find_if(shared.rbegin(), shared.rend(), [&](const PlanNode *node) {
+      return node->points.contains(units.front()) &&
+             isCounter(node->points.at(units.front()), counter);
+    });
+    if (tile == shared.rend())
+      return std::nullopt;
+    placement.expansions.push_back({counter, *tile});
+  }
+  return placement;
+}
+
+} // namespace lw

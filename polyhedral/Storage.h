@@ -1,0 +1,29 @@
+// Where a private value can live once its statements are reordered.
+#pragma once
+
+#include "polyhedral/Plan.h"
+
+namespace lw {
+
+struct Placement {
+  /// Each run of this node's contents has the storage to itself.
+  const PlanNode *scope = nullptr;
+  /// A loop whose iterations are under way together within the scope, so that each needs a cell.
+  /// Only those of one tile are: the cell is the counter's offset from `tile`'s variable.
+  struct Expansion {
+    const Variable *counter;
+    const PlanNode *tile;
+  };
+  std::vector<Expansion> expansions;
+  /// The value never leaves one instance of one unit.
+  bool insideUnit = false;
+};
+
+/// Nothing when an unbounded number of the value's lives would be under way at once.
+std::optional<Placement> place(const Model &model, const Plan &plan,
+                               const std::vector<PlanPath> &paths, const PrivateValue &value);
+
+/// The units that hold the value's references, each once.
+std::vector<int> unitsUsing(const Model &model, const Plan &plan, const PrivateValue &value);
+
+} // namespace lw

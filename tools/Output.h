@@ -1,0 +1,15 @@
+// Delivers a command's result.
+#pragma once
+
+#include "ir/Tree.h"
+
+namespace lw {
+
+/// Replaces the file at `path` atomically, keeping its permissions and any symbolic link to it.
+/// "-" is standard output. Throws UsageError, having changed nothing, if it cannot.
+void writeOutput(const std::string &path, const std::string &text);
+
+/// A unified diff from the file's text to `rewritten`, which `patch` applies.
+std::string unifiedDiff(const SourceFile &file, const std::string &rewritten);
+
+} // namespace lw

@@ -1,0 +1,152 @@
+#include "tools/Report.h"
+#include "analyzer/DependenceAnalysis.h"
+#include "analyzer/ModelBuilder.h"
+#include "analyzer/Regions.h"
+#include "codegen/IslExprs.h"
+#include "codegen/Printer.h"
+#include "transforms/LoopNames.h"
+#include "transforms/NestFacts.h"
+
+#include <algorithm>
+#include <iterator>
+#include <sstream>
+
+namespace lw {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+std::string onOneLine(std::string_view text) {
+  std::istringstream words{std::string(text)};
+  return joined({std::istream_iterator<std::string>(words), {}}, " ");
+}
+
+Strings countersIn(const Nodes &loops) {
+  Strings names;
+  for (const Node *loop : loops)
+    names.push_back(loop->variable->name);
+  return names;
+}
+
+RegionReport::Statement describe(const SourceFile &file, const Model &model,
+                                 const Statement &statement) {
+  const Node &node = *statement.node;
+  RegionReport::Statement result{
+      statement.name, node.span.line,
+      onOneLine(file.textOf(node.kind == Node::If && node.header.line ? node.header : node.span)),
+      countersIn(statement.loops)};
+  for (int index : statement.references) {
+    const Reference &reference = model.references[index];
+    Strings &set = reference.writes ? result.out : result.in;
+    if (std::string text = onOneLine(reference.expr->text); !std::ranges::count(set, text))
+      set.push_back(text);
+  }
+  return result;
+}
+
+void addAssumptions(const Model &model, RegionReport &report) {
+  static const char *const kinds[] = {"no-wrap", "within-row", "terminates"};
+  Printer printer(Dialect::C, Names(nullptr));
+  printer.widened = model.sizes;
+  for (auto &derived : model.derivedSizes)
+    printer.names.bind(derived.get(),
+                       "(" + Printer(Dialect::C, Names(nullptr)).expr(derived->definition) + ")");
+  isl::set known = model.context.intersect(sizeLimits(model));
+  for (const Assumption &assumption : model.assumptions) {
+    ExprPtr test = conditionOf(assumption.holds, known);
+    report.assumptions.push_back(
+        {kinds[assumption.kind],
+         onOneLine(assumption.what) + (test->op == Op::Integer ? "" : ": " + printer.expr(test)),
+         assumption.where.line});
+  }
+  for (auto [written, other] : model.overlaps)
+    report.assumptions.push_back(
+        {"no-overlap", written->name + " and " + other->name + " do not overlap", report.line});
+}
+
+void addDependences(const Model &model, const std::vector<Dependence> &dependences,
+                    RegionReport &report) {
+  for (const Dependence &dependence : dependences) {
+    const Reference &source = model.references[dependence.source];
+    const Reference &sink = model.references[dependence.sink];
+    for (const DependenceVector &vector : vectorsOf(model, dependence)) {
+      size_t level = std::ranges::find(vector.signs, 1) - vector.signs.begin();
+      report.dependences.push_back(
+          {dependence.kind, source.variable()->name, model.statementOf(source).name,
+           model.statementOf(sink).name, onOneLine(source.expr->text), onOneLine(sink.expr->text),
+           vector,
+           level < vector.signs.size() ? model.statementOf(source).loops[level]->variable->name
+                                       : "",
+           dependence.exact});
+    }
+  }
+}
+
+void addFacts(const Model &model, const NestFacts &facts, RegionReport &report) {
+  for (const LoopFacts &own : facts.loops) {
+    RegionReport::Loop &loop = report.loops.emplace_back(
+        RegionReport::Loop{.counter = own.loop->variable->name,
+                           .name = toString(nameOf(*model.region.function, own.loop)),
+                           .line = own.loop->span.line,
+                           .parallel = own.parallel});
+    for (const Node *outer = own.loop->parent; outer; outer = outer->parent)
+      loop.depth += model.loops.contains(outer);
+    for (const Variable *variable : own.privates)
+      loop.privates.push_back(variable->name);
+    if (own.carried) {
+      const Reference &source = model.references[own.carried->source];
+      loop.obstacle = std::string(own.carried->exact ? "carries " : "may carry ") +
+                      nameOf(own.carried->kind) + " " + model.statementOf(source).name + " -> " +
+                      model.statementOf(model.references[own.carried->sink]).name + " on " +
+                      source.variable()->name;
+    }
+  }
+  for (const ChainFacts &chain : facts.chains) {
+    RegionReport::Nest &nest = report.nests.emplace_back(RegionReport::Nest{
+        countersIn(chain.loops), chain.loops.back()->span.line, {}, {}, chain.allOrdersTried});
+    std::ranges::transform(chain.orders, std::back_inserter(nest.orders), countersIn);
+    std::ranges::transform(chain.bands, std::back_inserter(nest.bands), countersIn);
+  }
+  for (auto [first, second] : facts.concurrent)
+    report.concurrent.emplace_back(model.statements[first].name, model.statements[second].name);
+}
+
+std::optional<RegionReport> analyseRegion(const SourceFile &file, const Region &region,
+                                          bool direct) {
+  Model model = buildModel(region);
+  if (model.statements.empty() && model.loops.empty())
+    return std::nullopt;
+  // Bare declarations in front are not where a reader would say that the region starts.
+  const Node *first = *std::ranges::find_if(
+      region.nodes, [](const Node *node) { return node->kind != Node::Statement || node->expr; });
+  RegionReport report{region.function->name, first->span.line, file.lineAt(region.span().end)};
+  for (const Statement &statement : model.statements)
+    report.statements.push_back(describe(file, model, statement));
+  addAssumptions(model, report);
+  std::vector<Dependence> all = allDependences(model);
+  addDependences(model, direct ? directDependences(model, all) : all, report);
+  addFacts(model, factsOf(model, all), report);
+  return report;
+}
+
+} // namespace
+
+Report analyse(const SourceFile &file, const std::vector<Region> &code, bool direct) {
+  Report report{file.path, direct};
+  RegionSearch search;
+  search.accept = [&](const Region &region) {
+    std::optional<RegionReport> result;
+    withinBudget(region.span(), [&] { result = analyseRegion(file, region, direct); });
+    if (result)
+      report.regions.push_back(*result);
+  };
+  search.skip = [&](const Function &function, const Node &loop, const Finding &why) {
+    report.skipped.push_back(
+        {function.name, loop.span, {why.where.line ? why.where : loop.span, why.message}});
+  };
+  for (const Region &region : code)
+    searchRegions(region, search);
+  return report;
+}
+
+} // namespace lw

@@ -1,0 +1,75 @@
+// What `deps` finds, as plain values that every output format shares.
+#pragma once
+
+#include "analyzer/Vectors.h"
+
+namespace lw {
+
+struct RegionReport {
+  struct Loop {
+    std::string counter;
+    /// As a step would name it.
+    std::string name;
+    unsigned line = 0;
+    size_t depth = 0;
+    bool parallel = false;
+    std::vector<std::string> privates;
+    /// Why it is not parallel.
+    std::string obstacle;
+  };
+  struct Statement {
+    std::string id;
+    unsigned line = 0;
+    std::string text;
+    std::vector<std::string> loops, in, out;
+  };
+  struct Assumption {
+    std::string kind, text;
+    unsigned line = 0;
+  };
+  struct Dependence {
+    DependenceKind kind = DependenceKind::Flow;
+    std::string variable, source, sink, sourceReference, sinkReference;
+    DependenceVector vector;
+    /// The counter of the loop that carries it; empty if it is loop-independent.
+    std::string carrier;
+    bool exact = true;
+  };
+  struct Nest {
+    std::vector<std::string> loops;
+    unsigned line = 0;
+    std::vector<std::vector<std::string>> orders, bands;
+    bool allOrdersTried = true;
+  };
+
+  std::string function;
+  unsigned line = 0, lastLine = 0;
+  std::vector<Loop> loops;
+  std::vector<Statement> statements;
+  std::vector<Assumption> assumptions;
+  std::vector<Dependence> dependences;
+  std::vector<Nest> nests;
+  std::vector<std::pair<std::string, std::string>> concurrent;
+};
+
+struct SkippedLoop {
+  std::string function;
+  Span loop;
+  Note reason;
+};
+
+struct Report {
+  std::string file;
+  bool direct = false;
+  std::vector<RegionReport> regions;
+  std::vector<SkippedLoop> skipped;
+};
+
+/// `code` is from selectCode.
+Report analyse(const SourceFile &file, const std::vector<Region> &code, bool direct);
+
+std::string toJson(const Report &report);
+/// With `signs`, directions are shown as +, 0 and -.
+std::string toText(const Report &report, bool signs);
+
+} // namespace lw

@@ -1,0 +1,102 @@
+#include "transforms/ApplySteps.h"
+#include "analyzer/Vectors.h"
+#include "polyhedral/Witness.h"
+#include "transforms/LoopNames.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+/// Where distances grow with the sizes no skew is enough, and the search would not end.
+constexpr int MaxSkewRounds = 48;
+
+/// How much of each outer loop's progress is added to each inner loop's, by (inner, outer).
+using SkewFactors = std::map<std::pair<const Node *, const Node *>, int64_t>;
+
+/// Inner loops go first, so that each factor applies to an unskewed counter.
+std::vector<Step> stepsFor(const Function &function, const SkewFactors &factors) {
+  std::vector<Step> skews;
+  for (auto &[loops, factor] : factors) {
+    auto [inner, outer] = loops;
+    skews.push_back({"skew", {nameOf(function, inner), nameOf(function, outer)}});
+    skews.back().loops[1].number = (inner->step > 0) == (outer->step > 0) ? factor : -factor;
+  }
+  std::ranges::sort(skews, std::greater(), [](const Step &skew) {
+    return std::pair(skew.loops[0].origin->span.begin, skew.loops[1].origin->span.begin);
+  });
+  return skews;
+}
+
+/// Raises one factor so that the witness's first negative distance becomes non-negative.
+bool skewPast(const Model &model, const Dependence &dependence, SkewFactors &factors) {
+  Nodes loops = sharedLoops(model, dependence);
+  Witness witness = witnessOf(model, dependence);
+  auto distance = [&](size_t at) {
+    return (witness.sink[at] - witness.source[at]) * (loops[at]->step > 0 ? 1 : -1);
+  };
+  size_t carrier = 0;
+  while (carrier < loops.size() && distance(carrier) == 0)
+    ++carrier;
+  for (size_t inner = carrier + 1; inner < loops.size(); ++inner) {
+    int64_t skewed = distance(inner);
+    for (size_t outer = carrier; outer < inner; ++outer)
+      if (auto found = factors.find({loops[inner], loops[outer]}); found != factors.end())
+        skewed += found->second * distance(outer);
+    if (skewed < 0) {
+      int64_t &factor = factors[{loops[inner], loops[carrier]}];
+      factor += (-skewed + distance(carrier) - 1) / distance(carrier);
+      return factor <= 1 << 20;
+    }
+  }
+  return false;
+}
+
+} // namespace
+
+std::variant<VerifiedPlan, Violation> applySteps(const Model &model, const Constraints &constraints,
+                                                 const std::vector<Step> &steps) {
+  Nodes named;
+  for (const Step &step : steps)
+    for (const StepLoop &loop : step.loops)
+      named.push_back(loop.origin);
+  for (const Node *test : model.dataTests)
+    for (const Node *loop : named)
+      if (encloses(test, loop))
+        throw unknown(test->span, "this condition on data stands between the loops; the loops on "
+                                  "either side of it can be transformed by themselves");
+  auto reached = [&](const Node *loop) {
+    return std::ranges::any_of(named, [&](const Node *inner) { return encloses(loop, inner); });
+  };
+  Plan plan = originalPlan(model, reached, false);
+  for (const Step &step : steps)
+    plan = apply(step, std::move(plan));
+  std::variant<VerifiedPlan, Violation> verdict = verify(model, constraints, std::move(plan));
+  if (auto *legal = std::get_if<VerifiedPlan>(&verdict))
+    for (size_t at = 0; at < constraints.privates.size(); ++at)
+      if (!legal->placements()[at].expansions.empty())
+        return Violation{.kind = Violation::NoStorage, .value = &constraints.privates[at]};
+  return verdict;
+}
+
+std::vector<Step> findEnablingSkews(const Model &model, const Constraints &constraints,
+                                    const std::vector<Step> &steps) {
+  SkewFactors factors;
+  for (int round = 0; round < MaxSkewRounds; ++round) {
+    std::vector<Step> skews = stepsFor(*model.region.function, factors), all = skews;
+    all.insert(all.end(), steps.begin(), steps.end());
+    auto verdict = applySteps(model, constraints, all);
+    const auto *violation = std::get_if<Violation>(&verdict);
+    if (!violation)
+      return skews;
+    if (violation->kind != Violation::Reversed || !violation->dependence->exact ||
+        !skewPast(model, *violation->dependence, factors))
+      break;
+    for (auto &[loops, factor] : factors)
+      if (std::ranges::any_of(model.dataTests, [&](auto *t) { return encloses(t, loops.first); }))
+        return {};
+  }
+  return {};
+}
+
+} // namespace lw

@@ -1,0 +1,19 @@
+// Runs a list of steps on a region's original order and has the result checked.
+#pragma once
+
+#include "polyhedral/Legality.h"
+#include "transforms/Step.h"
+
+namespace lw {
+
+/// Loops that no step reaches stay inside units. The user's variables keep their declarations, so
+/// a plan that would need one expanded is a violation.
+std::variant<VerifiedPlan, Violation> applySteps(const Model &model, const Constraints &constraints,
+                                                 const std::vector<Step> &steps);
+
+/// Skews of inner loops by outer ones that make `steps` legal when they come first; none if the
+/// search finds none.
+std::vector<Step> findEnablingSkews(const Model &model, const Constraints &constraints,
+                                    const std::vector<Step> &steps);
+
+} // namespace lw

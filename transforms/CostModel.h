@@ -1,0 +1,40 @@
+// Estimates that guide the planners. They affect speed only, never results.
+#pragma once
+
+#include "polyhedral/Plan.h"
+
+namespace lw {
+
+class CostModel {
+public:
+  CostModel(const Model &model, const Constraints &constraints, const Plan &plan);
+
+  /// From constant bounds, else from the arrays that the counter runs along, else a guess.
+  double trips(const Node *loop) const { return tripCounts.at(loop); }
+  /// Statement instances that the unit runs for one value of all its loops but `loops`.
+  double work(int unit, const Nodes &loops) const;
+
+  enum class Stride { None, Unit, Far };
+  /// How the element moves when the loop advances. A private value has a cell for each life.
+  Stride stride(int reference, const Node *loop) const;
+  /// How many separate memory accesses, beyond whole vectors, lanes along `loop` would cost.
+  int gathers(int unit, const Node *loop) const;
+  /// Whether lanes can run the unit side by side: both sides of each `?:` are safe to evaluate.
+  bool vectorizable(int unit) const;
+  /// Of the widest value that the unit computes with.
+  int elementBytes(int unit) const;
+
+  std::vector<int> referencesOf(int unit) const;
+  /// Null if the reference is to shared storage.
+  const PrivateValue *privateValueOf(int reference) const;
+
+private:
+  double estimateTrips(const Node *loop) const;
+
+  const Model &model;
+  const Plan &plan;
+  std::map<const Node *, double> tripCounts;
+  std::map<int, const PrivateValue *> privates;
+};
+
+} // namespace lw

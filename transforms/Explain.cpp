@@ -1,0 +1,111 @@
+#include "transforms/Explain.h"
+#include "analyzer/Vectors.h"
+#include "polyhedral/Witness.h"
+
+namespace lw {
+namespace {
+
+std::string iterationText(const Nodes &loops, const std::vector<int64_t> &counters) {
+  std::string text;
+  for (size_t at = 0; at < loops.size(); ++at)
+    text += (at ? ", " : "") + loops[at]->variable->name + "=" + std::to_string(counters[at]);
+  return "(" + text + ")";
+}
+
+/// In the dimensions that the user declared, or as one flat index.
+std::string elementText(const Model &model, const Variable *variable, const Witness &witness) {
+  const Shape &shape = model.shapes.at(variable);
+  std::vector<int64_t> subscripts = witness.element;
+  if (subscripts.size() > variable->extents.size()) {
+    isl::set sizes = everything();
+    for (auto [size, value] : witness.sizes)
+      sizes = sizes.intersect(named(size).eq_set(constant(value)));
+    for (size_t at = 1; at < subscripts.size(); ++at)
+      subscripts[0] = subscripts[0] * constantBounds(*shape.extents[at], sizes).lowest.value_or(0) +
+                      subscripts[at];
+    subscripts.resize(1);
+  }
+  std::string text = variable->name;
+  for (int64_t subscript : subscripts)
+    text += "[" + std::to_string(subscript) + "]";
+  return shape.flattened ? "element " + std::to_string(subscripts[0]) + " of " + variable->name
+                         : text;
+}
+
+void addWitness(const Model &model, const Violation &violation, Finding &finding) {
+  const Dependence &dependence = *violation.dependence;
+  const Reference &source = model.references[dependence.source];
+  const Reference &sink = model.references[dependence.sink];
+  Witness witness = witnessOf(model, dependence);
+  std::string sizes;
+  for (auto [size, value] : witness.sizes)
+    sizes += (sizes.empty() ? ", with " : ", ") + size->name + "=" + std::to_string(value);
+  DependenceVector vector =
+      vectorBetween(sharedLoops(model, dependence), witness.source, witness.sink);
+  auto happens = [&](const Reference &reference, const std::vector<int64_t> &counters) {
+    return std::string(reference.writes ? "written" : "read") + " here at " +
+           iterationText(model.statementOf(reference).loops, counters);
+  };
+  finding.notes.push_back({source.expr->span, elementText(model, source.variable(), witness) +
+                                                  " is " + happens(source, witness.source) +
+                                                  sizes});
+  finding.notes.push_back({sink.expr->span, "and " + happens(sink, witness.sink) + ": distance " +
+                                                distanceText(vector) + ", direction " +
+                                                directionText(vector)});
+}
+
+void addDoubt(const Reference &reference, Finding &finding) {
+  const Expr &written = *reference.expr;
+  if (!reference.affine())
+    finding.notes.push_back({written.span, "the subscript of " + written.text +
+                                               " is not affine, so it may be any element"});
+  else if (reference.condition)
+    finding.notes.push_back({*reference.condition, "whether " + written.text + " is " +
+                                                       (reference.writes ? "written" : "read") +
+                                                       " depends on the data tested here"});
+}
+
+} // namespace
+
+Finding explain(const Model &model, const Constraints &constraints, const std::vector<Step> &steps,
+                const Violation &violation) {
+  Span nest = model.region.span();
+  if (violation.kind == Violation::NoStorage) {
+    const std::string &name = violation.value->variable->name;
+    return {nest,
+            toString(steps) + " would need a copy of '" + name + "' for each iteration",
+            {{model.references[violation.value->references.front()].expr->span,
+              "'" + name + "' carries a value between statements that the steps move apart; " +
+                  "an array element in its place would help"}},
+            "unknown"};
+  }
+  const Dependence &dependence = *violation.dependence;
+  const Reference &source = model.references[dependence.source];
+  std::string subject = std::string(dependence.kind == DependenceKind::Flow ? "a " : "an ") +
+                        nameOf(dependence.kind) + " dependence on '" + source.variable()->name +
+                        "'";
+  Finding finding{nest,
+                  toString(steps) + (dependence.exact ? " would " : " might ") +
+                      (violation.kind == Violation::Unordered ? "race on " : "reverse ") + subject,
+                  {},
+                  dependence.exact ? "illegal" : "unknown"};
+  if (!dependence.exact) {
+    addDoubt(source, finding);
+    if (model.references[dependence.sink].expr != source.expr)
+      addDoubt(model.references[dependence.sink], finding);
+    return finding;
+  }
+  addWitness(model, violation, finding);
+  if (!violation.loop)
+    finding.notes.push_back({nest, "the nest is not perfect, so the steps would put these "
+                                   "statements in separate loops"});
+  else if (violation.kind == Violation::Reversed && violation.loop->tileLevel > 0)
+    finding.notes.push_back(
+        {violation.loop->origin->span, "the dependence crosses a boundary between tiles of '" +
+                                           violation.loop->origin->variable->name + "' backwards"});
+  if (std::vector<Step> skews = findEnablingSkews(model, constraints, steps); !skews.empty())
+    finding.notes.push_back({nest, toString(skews) + " first would make it legal"});
+  return finding;
+}
+
+} // namespace lw

@@ -1,0 +1,289 @@
+#include "transforms/Group.h"
+#include "polyhedral/Storage.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace lw {
+namespace {
+
+/// Bounds the backtracking over the units' counters, which is exponential at worst.
+constexpr int MaxSearchSteps = 2000;
+
+isl::multi_id instanceOf(const Plan &plan, int unit) {
+  return tuple("U" + std::to_string(unit), countersOf(plan.units[unit].loops));
+}
+
+} // namespace
+
+Group::Group(const Planning &planning)
+    : context(&planning), members(planning.original.units.size()) {
+  std::iota(members.begin(), members.end(), 0);
+  const Model &model = planning.model;
+  const Plan &plan = planning.original;
+  std::vector<int> unitOf = unitsOfStatements(model, plan);
+  auto toUnit = [&](int statement) {
+    std::vector<isl::pw_aff> counters;
+    for (const Node *loop : plan.units[unitOf[statement]].loops)
+      counters.push_back(named(loop->variable));
+    return image(model.statements[statement].tuple, counters)
+        .set_range_tuple(instanceOf(plan, unitOf[statement]).space().range_tuple_id());
+  };
+  std::map<std::pair<int, int>, isl::map> byStatements;
+  auto merge = [](auto &into, std::pair<int, int> key, const isl::map &pairs) {
+    auto [at, fresh] = into.emplace(key, pairs);
+    if (!fresh)
+      at->second = at->second.unite(pairs).coalesce();
+  };
+  for (const Dependence &dependence : planning.constraints.dependences)
+    merge(byStatements,
+          {model.references[dependence.source].statement,
+           model.references[dependence.sink].statement},
+          dependence.pairs);
+  for (auto &[ends, between] : byStatements) {
+    isl::map pairs = between.apply_domain(toUnit(ends.first)).apply_range(toUnit(ends.second));
+    if (unitOf[ends.first] == unitOf[ends.second])
+      pairs = pairs.subtract(pairs.domain().identity());
+    if (!pairs.is_empty())
+      merge(edges, {unitOf[ends.first], unitOf[ends.second]}, pairs);
+  }
+}
+
+isl::map Group::counterOf(int unit, const isl::pw_aff &value) const {
+  return image(instanceOf(context->original, unit), {value});
+}
+
+Nodes Group::freeLoops(int unit) const {
+  Nodes loops = context->original.units[unit].loops;
+  std::erase_if(loops, [&](const Node *source) {
+    return std::ranges::any_of(outer, [&](const PlanNode &loop) {
+      return loop.tileLevel == 0 && involves(loop.values.at(unit), source->variable);
+    });
+  });
+  return loops;
+}
+
+int Group::heaviest() const {
+  return *std::ranges::max_element(members, {}, [&](int unit) {
+    Nodes loops = freeLoops(unit);
+    return std::tuple(context->cost.work(unit, loops), loops.size(),
+                      context->cost.referencesOf(unit).size());
+  });
+}
+
+double Group::work() const {
+  double total = 0;
+  for (int unit : members)
+    total += context->cost.work(unit, freeLoops(unit));
+  return total;
+}
+
+const std::vector<Group::Tie> &Group::ties() const {
+  if (knownTies)
+    return *knownTies;
+  std::vector<Tie> result;
+  for (const PrivateValue &value : context->constraints.privates) {
+    Tie tie{unitsUsing(context->model, context->original, value), {}};
+    if (!std::ranges::includes(members, tie.units))
+      continue;
+    for (const Node *loop : freeLoops(tie.units.front()))
+      if (std::ranges::count(value.loops, loop))
+        tie.loops.push_back(loop);
+    bool withinInstance = tie.units.size() == 1 && tie.loops == freeLoops(tie.units.front());
+    auto tiled = [&](const Node *source) {
+      return std::ranges::any_of(outer, [&](const PlanNode &loop) {
+        return loop.tileLevel > 0 && involves(loop.values.at(tie.units.front()), source->variable);
+      });
+    };
+    bool expandable = expand && !value.variable->isArray() && std::ranges::all_of(tie.loops, tiled);
+    if (!tie.loops.empty() && !withinInstance && !expandable)
+      result.push_back(tie);
+  }
+  return knownTies.emplace(std::move(result));
+}
+
+Group Group::only(std::vector<int> units) const {
+  Group part = *this;
+  part.members = std::move(units);
+  part.knownTies.reset();
+  std::ranges::sort(part.members);
+  std::erase_if(part.edges, [&](auto &edge) {
+    return !std::ranges::binary_search(part.members, edge.first.first) ||
+           !std::ranges::binary_search(part.members, edge.first.second);
+  });
+  return part;
+}
+
+std::vector<Group> Group::distribute(const JoinTest &join) const {
+  std::map<int, std::set<int>> reaches;
+  for (auto &[ends, pairs] : edges)
+    reaches[ends.first].insert(ends.second);
+  for (const Tie &tie : ties())
+    for (int unit : tie.units)
+      reaches[unit].insert(tie.units.begin(), tie.units.end());
+  for (int via : members)
+    for (int unit : members)
+      if (unit != via && reaches[unit].contains(via))
+        reaches[unit].insert(reaches[via].begin(), reaches[via].end());
+
+  std::vector<Group> parts;
+  for (std::vector<int> left = members; !left.empty();) {
+    int first = *std::ranges::find_if(left, [&](int unit) {
+      return std::ranges::none_of(left, [&](int other) {
+        return reaches[other].contains(unit) && !reaches[unit].contains(other);
+      });
+    });
+    std::vector<int> component;
+    std::erase_if(left, [&](int unit) {
+      bool belongs = unit == first || reaches[unit].contains(first);
+      if (belongs)
+        component.push_back(unit);
+      return belongs;
+    });
+    Group part = only(component);
+    if (!parts.empty()) {
+      std::ranges::copy(parts.back().members, std::back_inserter(component));
+      if (Group both = only(component); join(parts.back(), part, both)) {
+        parts.back() = both;
+        continue;
+      }
+    }
+    parts.push_back(part);
+  }
+  return parts;
+}
+
+Group::Order Group::orderOf(std::pair<int, int> edge, const Node *from, const Node *to) const {
+  auto found = edges.find(edge);
+  if (found == edges.end())
+    return Order::Same;
+  auto [known, fresh] = orders.try_emplace({edge, from, to}, Order::Mixed);
+  if (fresh) {
+    isl::map source = counterOf(edge.first, named(from->variable));
+    isl::map sink = counterOf(edge.second, named(to->variable));
+    isl::map up = precedes(source, sink), down = precedes(sink, source).reverse();
+    if (found->second.is_disjoint(from->step > 0 ? down : up))
+      known->second =
+          found->second.is_disjoint(from->step > 0 ? up : down) ? Order::Same : Order::Forward;
+  }
+  return known->second;
+}
+
+/// Whether the unit's counter in `choice` agrees with those of the other units there.
+bool Group::fits(const LoopChoice &choice, int unit, bool parallel) const {
+  const Node *own = choice.at(unit);
+  for (const Tie &tie : ties())
+    if (std::ranges::count(tie.units, unit) &&
+        (!std::ranges::count(tie.loops, own) || std::ranges::any_of(tie.units, [&](int other) {
+          return choice.contains(other) && choice.at(other) != own;
+        })))
+      return false;
+  auto liesIn = [&](int member, const Node *loop) {
+    return std::ranges::count(context->original.units[member].loops, loop) > 0;
+  };
+  Order worst = parallel ? Order::Same : Order::Forward;
+  return std::ranges::all_of(choice, [&](auto &entry) {
+    auto [other, theirs] = entry;
+    if (parallel ? own != theirs && (liesIn(other, own) || liesIn(unit, theirs))
+                 : (own->step > 0) != (theirs->step > 0))
+      return false;
+    return orderOf({unit, other}, own, theirs) <= worst &&
+           orderOf({other, unit}, theirs, own) <= worst;
+  });
+}
+
+std::optional<LoopChoice> Group::complete(int lead, const Node *loop, bool parallel,
+                                          const std::vector<LoopChoice> &taken) const {
+  std::vector<int> order = members;
+  std::ranges::stable_partition(order, [&](int unit) { return unit == lead; });
+  LoopChoice choice;
+  int steps = 0;
+  std::function<bool(size_t)> extend = [&](size_t at) {
+    if (at == order.size())
+      return true;
+    int unit = order[at];
+    // A counter that is fixed already can still say where in a sequential loop the unit runs.
+    Nodes options = unit == lead ? Nodes{loop}
+                    : parallel   ? freeLoops(unit)
+                                 : context->original.units[unit].loops;
+    std::erase_if(options, [&](const Node *option) {
+      return std::ranges::any_of(taken, [&](auto &other) { return other.at(unit) == option; });
+    });
+    std::ranges::stable_sort(options, std::greater(), [&](const Node *option) {
+      return std::pair(option == loop, option->variable->name == loop->variable->name);
+    });
+    for (const Node *option : options) {
+      choice[unit] = option;
+      if (++steps < MaxSearchSteps && fits(choice, unit, parallel) && extend(at + 1))
+        return true;
+    }
+    choice.erase(unit);
+    return false;
+  };
+  return extend(0) ? std::optional(choice) : std::nullopt;
+}
+
+std::vector<LoopChoice> Group::parallelLoops() const {
+  std::vector<LoopChoice> found;
+  int lead = heaviest();
+  for (const Node *loop : freeLoops(lead))
+    if (std::optional<LoopChoice> choice = complete(lead, loop, true, found))
+      found.push_back(*choice);
+  return found;
+}
+
+std::vector<LoopChoice> Group::sequentialLoops() const {
+  std::vector<LoopChoice> found;
+  std::vector<int> leads = members;
+  std::ranges::stable_partition(leads, [lead = heaviest()](int unit) { return unit == lead; });
+  for (size_t at = 0; at < leads.size() && found.empty(); ++at)
+    for (const Node *loop : freeLoops(leads[at]))
+      if (std::optional<LoopChoice> choice = complete(leads[at], loop, false, {}))
+        found.push_back(*choice);
+  return found;
+}
+
+bool Group::parallelWhenInnermost(int unit, const Node *loop) const {
+  auto found = edges.find({unit, unit});
+  if (found == edges.end())
+    return true;
+  std::vector<isl::pw_aff> others;
+  for (const Node *other : context->original.units[unit].loops)
+    if (other != loop)
+      others.push_back(named(other->variable));
+  isl::map outside = image(instanceOf(context->original, unit), others);
+  return found->second.is_disjoint(coincides(outside, outside));
+}
+
+PlanNode Group::header(const LoopChoice &choice, PlanNode::Role role) const {
+  const Node *lead = choice.at(heaviest());
+  PlanNode loop = loopNode(lead->variable->name, {});
+  for (auto &[unit, source] : choice)
+    loop.values.emplace(unit, named(source->variable));
+  loop.origin = lead;
+  loop.role = role;
+  loop.stride = std::abs(lead->step);
+  loop.falling = role == PlanNode::Sequential && lead->step < 0;
+  return loop;
+}
+
+Group Group::inside(const PlanNode &loop) const {
+  Group inner = *this;
+  inner.outer.push_back(loop);
+  inner.knownTies.reset();
+  if (loop.role != PlanNode::Sequential)
+    return inner;
+  inner.orders.clear();
+  for (auto &[ends, pairs] : inner.edges)
+    pairs = pairs.intersect(coincides(counterOf(ends.first, loop.values.at(ends.first)),
+                                      counterOf(ends.second, loop.values.at(ends.second))));
+  std::erase_if(inner.edges, [](auto &edge) { return edge.second.is_empty(); });
+  return inner;
+}
+
+PlanNode around(PlanNode loop, std::vector<PlanNode> contents) {
+  loop.children = std::move(contents);
+  return loop;
+}
+
+} // namespace lw

@@ -1,0 +1,21 @@
+// Matches the loop names in steps to the user's loops.
+#pragma once
+
+#include "transforms/Step.h"
+
+namespace lw {
+
+/// Steps that all lie within one loop, which is the only node of `region`.
+struct NestSteps {
+  Region region;
+  std::vector<Step> steps;
+};
+
+/// Resolves the names against the loops of `code`, and sorts the steps into disjoint nests, in
+/// textual order. Throws UsageError, listing the choices, for an unknown or ambiguous name.
+std::vector<NestSteps> resolveSteps(const std::vector<Region> &code, std::vector<Step> steps);
+
+/// The shortest name by which a step on the loop's function finds it.
+StepLoop nameOf(const Function &function, const Node *loop);
+
+} // namespace lw

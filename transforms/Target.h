@@ -1,0 +1,21 @@
+// The processor that CPU plans are tuned for. Plans are right on any other, only slower.
+#pragma once
+
+#include <cstdint>
+
+namespace lw {
+
+struct Target {
+  int vectorBytes = 32;
+  int vectorRegisters = 16;
+  int64_t level1Bytes = 32 << 10;
+  int64_t level2Bytes = 512 << 10;
+};
+
+/// The machine that Loopwright is running on.
+Target hostTarget();
+
+/// `target` with vectors of 16, 32 or 64 bytes, and the registers that x86 has with them.
+Target withVectorBytes(Target target, int bytes);
+
+} // namespace lw
