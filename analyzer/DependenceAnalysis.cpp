@@ -14,63 +14,54 @@ isl::map runsBefore(const Model &model, int first, int second) {
   return first < second ? order.unite(coincides(left, right)) : order;
 }
 
-/// isl's dataflow analysis on the references to one variable. Each reference is a statement of its
-/// own there, and within an instance the reads come before the writes.
+/// Finds, for each instance of a reference, the last certain write to its element before it.
+/// Within an instance, references run in their order: the reads, then the write.
+///
+/// isl's own dataflow analysis, with reads as may-sources, keeps anti pairs that a write cuts.
 class Dataflow {
 public:
-  Dataflow(const Model &model, const Variable *variable)
-      : model(model), reads(isl::union_map::empty(solver())), sureWrites(reads), writes(reads),
-        time(reads) {
-    isl::set assumed = model.assumed();
-    for (int at = 0; at < int(model.references.size()); ++at) {
-      const Reference &reference = model.references[at];
-      if (reference.variable() != variable)
-        continue;
-      const Statement &statement = model.statementOf(reference);
-      isl::map elements = reference.elements.intersect_params(assumed).set_domain_tuple(tag(at));
-      isl::union_map &accesses = reference.writes ? writes : reads;
-      accesses = accesses.unite(elements);
-      if (reference.writes && reference.exact())
-        sureWrites = sureWrites.unite(elements);
-      std::vector<isl::pw_aff> when = originalTime(model, statement.node);
-      when.push_back(constant(at));
-      time = time.unite(image(statement.tuple, when).set_domain_tuple(tag(at)));
-    }
+  explicit Dataflow(const Model &model) : model(model), assumed(model.assumed()) {}
+
+  /// The pairs of the dependence with no certain write in between.
+  isl::map direct(const Dependence &dependence) {
+    isl::map killed = precedes(timeOf(dependence.source), lastWrite(dependence.sink));
+    return dependence.pairs.subtract(killed).coalesce();
   }
 
-  /// From the sources to the next sinks, stopping at certain writes.
-  isl::union_flow flow(DependenceKind kind) const {
-    return isl::union_access_info(kind == DependenceKind::Flow ? reads : writes)
-        .set_may_source(kind == DependenceKind::Anti ? reads : writes)
-        .set_kill(sureWrites)
-        .set_schedule_map(time)
-        .compute_flow();
-  }
-
-  /// The part of a result of `flow` that joins the dependence's references.
-  isl::map pairsOf(const isl::union_map &result, const Dependence &dependence) const {
-    isl::space space = dependence.pairs.space();
-    isl::union_map all = dependence.pairs.set_domain_tuple(tag(dependence.source))
-                             .set_range_tuple(tag(dependence.sink));
-    isl::union_map direct = result.intersect(all);
-    if (direct.is_empty())
-      return isl::map::empty(space);
-    return direct.as_map()
-        .set_domain_tuple(space.domain_tuple_id())
-        .set_range_tuple(space.range_tuple_id())
-        .coalesce();
-  }
-
-  bool hasInstancesOf(const isl::union_map &accesses, int reference) const {
-    isl::map own = model.references[reference].elements.set_domain_tuple(tag(reference));
-    return !accesses.intersect(own).is_empty();
+  /// Whether some instance of the reference can see a value from before the region.
+  bool seesEntryValue(int reference) {
+    return !model.references[reference].elements.domain().intersect_params(assumed).is_subset(
+        lastWrite(reference).domain());
   }
 
 private:
-  static isl::id tag(int reference) { return plainId("R" + std::to_string(reference)); }
+  const isl::map &timeOf(int reference) {
+    if (auto found = times.find(reference); found != times.end())
+      return found->second;
+    const Statement &statement = model.statementOf(model.references[reference]);
+    std::vector<isl::pw_aff> when = originalTime(model, statement.node);
+    when.push_back(constant(reference));
+    return times.emplace(reference, image(statement.tuple, when)).first->second;
+  }
+
+  /// From the reference's instances to the time of that write.
+  const isl::map &lastWrite(int reference) {
+    if (auto found = lastWrites.find(reference); found != lastWrites.end())
+      return found->second;
+    const Reference &own = model.references[reference];
+    isl::map earlier = isl::map::empty(timeOf(reference).space());
+    for (int at = 0; at < int(model.references.size()) && own.affine(); ++at)
+      if (const Reference &write = model.references[at];
+          write.variable() == own.variable() && write.writes && write.exact())
+        earlier = earlier.unite(coincides(own.elements, write.elements)
+                                    .intersect(precedes(timeOf(at), timeOf(reference)).reverse())
+                                    .apply_range(timeOf(at)));
+    return lastWrites.emplace(reference, earlier.intersect_params(assumed).lexmax()).first->second;
+  }
 
   const Model &model;
-  isl::union_map reads, sureWrites, writes, time;
+  isl::set assumed;
+  std::map<int, isl::map> times, lastWrites;
 };
 
 isl::map sameIterations(const Model &model, const Dependence &dependence, size_t depth) {
@@ -92,8 +83,7 @@ std::vector<PrivateValue> privateValuesOf(const Model &model, const Variable *va
     return local ? std::vector<PrivateValue>{{variable, references, declaredIn}}
                  : std::vector<PrivateValue>();
 
-  Dataflow dataflow(model, variable);
-  isl::union_flow flow = dataflow.flow(DependenceKind::Flow);
+  Dataflow dataflow(model);
   std::vector<Dependence> flows;
   std::map<int, int> group;
   for (int reference : references)
@@ -105,7 +95,7 @@ std::vector<PrivateValue> privateValuesOf(const Model &model, const Variable *va
   for (Dependence dependence : all) {
     if (dependence.kind != DependenceKind::Flow || !group.contains(dependence.sink))
       continue;
-    dependence.pairs = dataflow.pairsOf(flow.may_dependence(), dependence);
+    dependence.pairs = dataflow.direct(dependence);
     if (dependence.pairs.is_empty())
       continue;
     join(dependence.source, dependence.sink);
@@ -134,7 +124,7 @@ std::vector<PrivateValue> privateValuesOf(const Model &model, const Variable *va
   for (auto &[leader, value] : values)
     if (local || std::ranges::none_of(value.references, [&](int reference) {
           return !model.references[reference].writes &&
-                 dataflow.hasInstancesOf(flow.may_no_source(), reference);
+                 dataflow.seesEntryValue(reference);
         }))
       result.push_back(value);
   return result;
@@ -170,16 +160,11 @@ std::vector<Dependence> allDependences(const Model &model) {
 }
 
 std::vector<Dependence> directDependences(const Model &model, const std::vector<Dependence> &all) {
-  std::map<const Variable *, Dataflow> analyses;
-  std::map<std::pair<const Variable *, DependenceKind>, isl::union_map> flows;
+  Dataflow dataflow(model);
   std::vector<Dependence> result;
   for (Dependence dependence : all) {
     const Variable *variable = model.references[dependence.source].variable();
-    const Dataflow &dataflow = analyses.try_emplace(variable, model, variable).first->second;
-    std::pair key(variable, dependence.kind);
-    if (!flows.contains(key))
-      flows.emplace(key, dataflow.flow(dependence.kind).may_dependence());
-    dependence.pairs = dataflow.pairsOf(flows.at(key), dependence);
+    dependence.pairs = dataflow.direct(dependence);
     // A write that may or may not happen may or may not come between.
     dependence.exact &= std::ranges::none_of(model.references, [&](const Reference &other) {
       return other.variable() == variable && other.writes && !other.exact();

@@ -34,7 +34,7 @@ static bool locate(lw_buffer *buffer, const void *base) {
          make_span(base, offset, buffer->size, &buffer->host);
 }
 
-lw_buffer *lw_region_buffer(lw_region *self, const char *name, const void *base, lw_index first,
+lw_buffer *lw_region_buffer(lw_region *self, const char *name, void *base, lw_index first,
                             lw_index count, size_t element_size, unsigned use) {
   lw_buffer *buffer = lw_allocate(1, sizeof *buffer);
   *buffer = (lw_buffer){.name = name,

@@ -10,8 +10,9 @@ namespace {
 /// Bounds the backtracking over the units' counters, which is exponential at worst.
 constexpr int MaxSearchSteps = 2000;
 
-isl::multi_id instanceOf(const Plan &plan, int unit) {
-  return tuple("U" + std::to_string(unit), countersOf(plan.units[unit].loops));
+std::string nameOf(int unit) { return "U" + std::to_string(unit); }
+
+isl::multi_id instanceOf(const Plan &plan, int unit) { return tuple(nameOf(unit), countersOf(plan.units[unit].loops));
 }
 
 } // namespace
@@ -27,7 +28,7 @@ Group::Group(const Planning &planning)
     for (const Node *loop : plan.units[unitOf[statement]].loops)
       counters.push_back(named(loop->variable));
     return image(model.statements[statement].tuple, counters)
-        .set_range_tuple(instanceOf(plan, unitOf[statement]).space().range_tuple_id());
+        .set_range_tuple(plainId(nameOf(unitOf[statement])));
   };
   std::map<std::pair<int, int>, isl::map> byStatements;
   auto merge = [](auto &into, std::pair<int, int> key, const isl::map &pairs) {

@@ -220,9 +220,9 @@ private:
     } else {
       throw obstacle(loop, "the loop's header must set one counter");
     }
-    if (node.variable->kind != Variable::Scalar || node.variable->type.isReal() ||
+    if (node.variable->kind != Variable::Scalar || node.variable->type.isReal() || !node.variable->spelling.empty() ||
         expressions.declarationOf(node.variable)->getType()->isBooleanType())
-      throw obstacle(loop, "the loop's counter must be an integer variable");
+      throw obstacle(loop, "the loop's counter must be a plain integer variable");
   }
 
   void readStep(const clang::ForStmt &loop, Node &node) {

@@ -113,7 +113,8 @@ private:
       result.arguments.push_back(changesSign ? "(lw_index)(" + value + ")" : value);
     }
     auto passAddress = [&](const Variable *variable, const std::string &name) {
-      parameters.push_back("const void *" + (addressOf[variable] = printer.names.fresh(name)));
+      bool written = model.usage.assigned.contains(variable) || model.usage.counters.contains(variable);
+parameters.push_back((written ? "void *" : "const void *") + (addressOf[variable] = printer.names.fresh(name)));
       result.arguments.push_back((variable->isArray() ? "" : "&") + variable->text());
     };
     for (const Buffer *buffer : buffers)
@@ -141,7 +142,7 @@ private:
                                                : "LW_READ";
       append(lines, wrappedList(printer.names.of(buffer->device) + " = lw_region_buffer(",
                                 {region, quoted(buffer->device->name),
-                                 buffer->host ? addressOf.at(buffer->host) : "0", first,
+                                 !buffer->host ? "0" : (buffer->writtenCount ? "" : "(void *)") + addressOf.at(buffer->host), first,
                                  printer.expr(buffer->count),
                                  "sizeof(" + printer.type(buffer->device->type) + ")",
                                  use + (buffer->proven ? "" : " | LW_UNPROVEN_RANGE")},

@@ -13,7 +13,7 @@ class NestWriter {
 public:
   NestWriter(const SourceFile &file, const Model &model, const Constraints &constraints,
              const VerifiedPlan &verified, Printer &printer)
-      : file(file), constraints(constraints), verified(verified), plan(verified.plan()),
+      : file(file), model(model), constraints(constraints), verified(verified), plan(verified.plan()),
         printer(printer), root(*model.region.nodes.front()), layout(layoutAt(file, root.span)) {}
 
   NestText write(const Codes &loops) {
@@ -26,9 +26,13 @@ public:
   }
 
 private:
-  std::string counterType(const Node &loop) const {
-    return loop.declaresCounter ? loop.variable->typeName + " " : "";
+  /// A counter that later code reads must keep its value if the old loops would not have reached
+  /// it, so the new loops count with a copy.
+  bool declaresCounter(const Node &loop) const {
+    return loop.declaresCounter || !model.deadAfter(loop.variable);
   }
+
+  std::string counterType(const Node &loop) const { return declaresCounter(loop) ? loop.variable->typeName + " " : ""; }
 
   /// The variables from outside a parallel loop that each thread needs its own of.
   std::vector<std::string> threadPrivate(const Code &loop) const {
@@ -41,7 +45,7 @@ private:
       own.merge(usage.counters);
       declared.merge(usage.declared);
       for (const Node *source : unit.loops)
-        if (!source->declaresCounter && !std::ranges::count(counting, source->variable))
+        if (!declaresCounter(*source) && !std::ranges::count(counting, source->variable))
           own.insert(source->variable);
     });
     for (size_t at = 0; at < constraints.privates.size(); ++at)
@@ -72,7 +76,10 @@ private:
     }
     const Node &origin = *code.loop->origin;
     if (!code.text.empty()) {
-      append(lines, linesOf(file, origin.header));
+      Lines header = linesOf(file, origin.header);
+ if (std::string &first = *std::ranges::find_if(header, [](auto &line) { return line.find('(') != line.npos; }); !origin.declaresCounter)
+   first.insert(first.find('(') + 1, counterType(origin));
+ append(lines, header);
     } else if (code.variable == origin.variable) {
       lines.push_back(
           printer.forHeader(code, false).insert(std::size("for (") - 1, counterType(origin)));
@@ -236,8 +243,7 @@ private:
     return lines;
   }
 
-  const SourceFile &file;
-  const Constraints &constraints;
+  const SourceFile &file; const Model &model; const Constraints &constraints;
   const VerifiedPlan &verified;
   const Plan &plan;
   Printer &printer;

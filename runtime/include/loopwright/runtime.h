@@ -52,7 +52,7 @@ lw_region *lw_region_begin(const char *lw_where);
 
 /* Declares elements [lw_first, lw_first + lw_count) of the array at `lw_base`. Element 0 of the
  * buffer is element `lw_first` of the array. The count may be zero or less: an empty range. */
-lw_buffer *lw_region_buffer(lw_region *lw_self, const char *lw_name, const void *lw_base,
+lw_buffer *lw_region_buffer(lw_region *lw_self, const char *lw_name, void *lw_base,
                             lw_index lw_first, lw_index lw_count, size_t lw_element_size,
                             unsigned lw_use);
 
