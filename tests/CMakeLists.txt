@@ -1,0 +1,38 @@
+find_package(Catch2 2.13 REQUIRED)
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+
+add_library(catch-main STATIC CatchMain.cpp)
+target_link_libraries(catch-main PUBLIC Catch2::Catch2)
+
+add_subdirectory(runtime)
+
+add_executable(unit-tests unit/DevicePlanTest.cpp unit/LegalityTest.cpp unit/TextTest.cpp)
+target_link_libraries(unit-tests PRIVATE loopwright-tools catch-main)
+# These take far longer to optimise than to run.
+target_compile_options(catch-main PRIVATE -O0)
+target_compile_options(unit-tests PRIVATE -O0)
+add_test(NAME unit COMMAND unit-tests)
+set_tests_properties(unit PROPERTIES TIMEOUT 120)
+
+# Runs `python3 -m ARGN`. `seconds` is a rough duration, by which ctest starts long tests first.
+function(add_python_test name seconds)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m ${ARGN}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set(environment
+    LOOPWRIGHT=$<TARGET_FILE:loopwright>
+    POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/pocl-cache)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" COST ${seconds} TIMEOUT 600)
+endfunction()
+
+add_python_test(oracle-dependences 30 tests.oracle.check_dependences)
+add_python_test(oracle-legality 10 tests.oracle.check_legality)
+add_python_test(oracle-transformed 10 tests.oracle.check_transformed)
+add_python_test(oracle-offloaded-cpu 20 tests.oracle.check_offloaded --device=cpu)
+add_python_test(oracle-offloaded-gpu 15 tests.oracle.check_offloaded --device=gpu)
+
+foreach(topic bad_input files generated_code guards refusals report text_preservation)
+  string(REPLACE "_" "-" name cli-${topic})
+  add_python_test(${name} 5 unittest tests.cli.test_${topic})
+endforeach()
+add_python_test(samples-cpu 30 unittest tests.cli.test_samples.CpuSampleTest)
+add_python_test(samples-gpu 25 unittest tests.cli.test_samples.GpuSampleTest)

@@ -1,0 +1,77 @@
+"""Runs Loopwright, C compilers and the programs that they build, for the Python tests.
+
+The variable LOOPWRIGHT names the binary under test; the default is the one in build/.
+"""
+
+import functools
+import json
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BINARY = Path(os.environ.get("LOOPWRIGHT", ROOT / "build/bin/loopwright")).resolve()
+TIMEOUT_SECONDS = 600
+
+EXACT = ["-O1", "-ffp-contract=off"]
+SANITIZED_OPENMP = ["-fopenmp", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+
+
+def run(command, directory=None, status=0, **variables):
+    """Fails unless the exit status is `status`, which None leaves open. Line ends are kept."""
+    environment = {name: value for name, value in os.environ.items()
+                   if not name.startswith("LOOPWRIGHT_")}
+    environment.update({name: str(value) for name, value in variables.items()})
+    words = [str(word) for word in command]
+    result = subprocess.run(words, cwd=directory, env=environment, stdin=subprocess.DEVNULL,
+                            capture_output=True, timeout=TIMEOUT_SECONDS)
+    result.stdout = result.stdout.decode(errors="replace")
+    result.stderr = result.stderr.decode(errors="replace")
+    if status is not None and result.returncode != status:
+        raise AssertionError(f"{shlex.join(words)} exited with {result.returncode}, not {status}\n"
+                             f"{result.stdout[-1000:]}{result.stderr[-4000:]}")
+    return result
+
+
+def loopwright(*arguments, directory=None, status=0):
+    return run([BINARY, *arguments], directory, status)
+
+
+def step_options(steps):
+    return [word for step in steps for word in ("--step", str(step))]
+
+
+@functools.cache
+def runtime_flags(*which):
+    return shlex.split(loopwright("config", *which).stdout)
+
+
+def build(program, *arguments, compiler="gcc"):
+    """Compiles and links with unfused arithmetic, and returns the program's path."""
+    run([compiler, *EXACT, *arguments, "-lm", "-o", program])
+    return program
+
+
+def build_offloaded(program, *arguments, compiler="gcc"):
+    return build(program, *arguments, *runtime_flags("--cflags", "--libs"), compiler=compiler)
+
+
+def run_threaded(program, *arguments):
+    """An odd number of threads splits loops unevenly. LeakSanitizer fails under a tracer."""
+    return run([program, *arguments], OMP_NUM_THREADS=3, OMP_WAIT_POLICY="passive",
+               ASAN_OPTIONS="detect_leaks=0").stdout
+
+
+def run_on_device(program, *arguments, transfers="auto"):
+    """Returns the standard output and the trace's events. Having no device is a failure."""
+    trace = Path(f"{program}.trace")
+    trace.write_text("[]")
+    result = run([program, *arguments], LOOPWRIGHT_FALLBACK="never", LOOPWRIGHT_DEVICE="cpu",
+                 LOOPWRIGHT_TRANSFERS=transfers, LOOPWRIGHT_TRACE=trace)
+    return result.stdout, json.loads(trace.read_text())
+
+
+def commands(trace, kind=None):
+    """The trace's commands, or those of one kind: kernel, upload or download."""
+    return [event for event in trace if event["ph"] == "X" and kind in (None, event["cat"])]

@@ -1,0 +1,52 @@
+"""Offloads random functions, and compares their results bit for bit, with and without copies."""
+
+import shlex
+
+from tests.harness import build, build_offloaded, commands, loopwright, run, run_on_device
+from tests.oracle import options as command_line
+from tests.oracle.driver import mismatches, write_driver
+from tests.oracle.function_generator import random_functions
+
+
+def check_device(device, functions, directory):
+    results = {}
+    for function in functions:
+        path = directory / f"{function.name}.c"
+        path.write_text(function.text)
+        width = function.rng.choice([16, 32, 64])
+        result = loopwright("offload", path, "--always", f"--device={device}",
+                            f"--vector-bytes={width}", status=None)
+        if result.returncode != 0 or "stays on the host" in result.stderr:
+            yield f"{shlex.join(result.args)}\n{function.text}{result.stderr}"
+        else:
+            results[function] = result
+
+    driver = write_driver(directory, results)
+    before, after = directory / "before.c", directory / f"{device}.c"
+    before.write_text("\n".join(function.text for function in results))
+    after.write_text("\n".join(result.stdout for result in results.values()))
+    expected = run([build(directory / "before", "-O0", driver, before)]).stdout
+    program = build_offloaded(directory / device, "-O0", driver, after)
+    for transfers in ("auto", "copy"):
+        actual, trace = run_on_device(program, transfers=transfers)
+        for function, sizes in mismatches(results, expected, actual):
+            yield (f"{shlex.join(results[function].args)} differs at n in {sizes} with "
+                   f"LOOPWRIGHT_TRANSFERS={transfers}\n{function.text}")
+        launched = {each["args"]["region"].split(".")[0] for each in commands(trace, "kernel")}
+        # A range that only a test on data keeps within bounds is never copied.
+        if transfers == "auto":
+            for function in results:
+                if function.name not in launched:
+                    yield f"{shlex.join(results[function].args)} launched nothing\n{function.text}"
+
+
+def check(options, directory):
+    for device in [options.device] if options.device else ["cpu", "gpu"]:
+        yield from check_device(device, random_functions(command_line.generators(options)),
+                                directory)
+
+
+if __name__ == "__main__":
+    parser = command_line.parser(__doc__, 18)
+    parser.add_argument("--device", choices=["cpu", "gpu"], help="only this kind of kernels")
+    command_line.main(check, parser.parse_args())

@@ -1,0 +1,48 @@
+"""Applies random steps to random functions, and compares their results bit for bit."""
+
+import shlex
+
+from tests.harness import SANITIZED_OPENMP, build, loopwright, run, run_threaded, step_options
+from tests.oracle import options as command_line
+from tests.oracle.driver import mismatches, write_driver
+from tests.oracle.function_generator import random_functions
+from tests.oracle.steps import random_steps
+
+ATTEMPTS = 5
+
+
+def first_unrefused(function, path):
+    for _ in range(ATTEMPTS):
+        steps = random_steps(function.rng, function.rng.choice(function.chains))
+        result = loopwright("transform", path, *step_options(steps), status=None)
+        if result.returncode != 1:
+            break
+    return result
+
+
+def check(options, directory):
+    results = {}
+    for function in random_functions(command_line.generators(options)):
+        path = directory / f"{function.name}.c"
+        path.write_text(function.text)
+        result = first_unrefused(function, path)
+        if result.returncode == 0:
+            results[function] = result
+        elif result.returncode != 1:
+            yield f"{shlex.join(result.args)}\n{function.text}{result.stderr}"
+    print(f"{len(results)} of {options.count} functions transformed")
+    if len(results) < options.count // 3:
+        yield "too few steps were accepted for the comparison to mean much"
+
+    driver = write_driver(directory, results)
+    before, after = directory / "before.c", directory / "after.c"
+    before.write_text("\n".join(function.text for function in results))
+    after.write_text("\n".join(result.stdout for result in results.values()))
+    expected = run([build(directory / "before", "-O0", driver, before)]).stdout
+    actual = run_threaded(build(directory / "after", "-O0", *SANITIZED_OPENMP, driver, after))
+    for function, sizes in mismatches(results, expected, actual):
+        yield f"{shlex.join(results[function].args)} differs at n in {sizes}\n{function.text}"
+
+
+if __name__ == "__main__":
+    command_line.main(check, command_line.parser(__doc__, 60).parse_args())

@@ -1,0 +1,46 @@
+"""Finds dependences by brute force: runs a program, and pairs the accesses to each element."""
+
+from collections import defaultdict, namedtuple
+
+Access = namedtuple("Access", "instance statement values reference writes")
+KINDS = {(True, False): "flow", (False, True): "anti", (True, True): "output"}
+
+
+def histories(program, n):
+    """Each element's accesses in order. An instance reads before it writes."""
+    result = defaultdict(list)
+    for instance, (statement, values) in enumerate(program.instances(n)):
+        touched = [(each, False) for each in statement.reads] + [(statement.target, True)]
+        for reference, writes in touched:
+            result[reference.element(values)].append(
+                Access(instance, statement, values, reference, writes))
+    return result
+
+
+def conflicts(program, n, direct=False):
+    """Pairs of accesses to one element by different instances, at least one of them a write."""
+    for history in histories(program, n).values():
+        earlier, earlier_writes = [], []
+        for sink in history:
+            for source in earlier if sink.writes else earlier_writes:
+                if source.instance != sink.instance:
+                    yield source, sink
+            if sink.writes and direct:
+                earlier, earlier_writes = [], []
+            earlier.append(sink)
+            if sink.writes:
+                earlier_writes.append(sink)
+
+
+def shared_loops(source, sink):
+    return [a for a, b in zip(source.statement.loops, sink.statement.loops) if a is b]
+
+
+def distances(source, sink):
+    """In iterations. Fractions arise where a strided loop starts at different values."""
+    return tuple((sink.values[loop.counter] - source.values[loop.counter]) / loop.step
+                 for loop in shared_loops(source, sink))
+
+
+def directions(vector):
+    return tuple("<" if each > 0 else ">" if each < 0 else "=" for each in vector)
