@@ -24,15 +24,19 @@ public:
 
   /// The pairs of the dependence with no certain write in between.
   isl::map direct(const Dependence &dependence) {
-    isl::map killed = precedes(timeOf(dependence.source), lastWrite(dependence.sink));
-    return dependence.pairs.subtract(killed).coalesce();
+    const LastImages &last = lastWrite(dependence.sink);
+    const isl::map &start = timeOf(dependence.source);
+    // Subtracting the pairs that are cut off would be far slower where loops have strides.
+    isl::map notBefore = coincides(start, last.images);
+    if (!model.references[dependence.source].writes || !model.references[dependence.source].exact())
+      notBefore = notBefore.unite(precedes(last.images, start).reverse());
+    return dependence.pairs.intersect(notBefore)
+        .unite(dependence.pairs.intersect_range(last.without))
+        .coalesce();
   }
 
   /// Whether some instance of the reference can see a value from before the region.
-  bool seesEntryValue(int reference) {
-    return !model.references[reference].elements.domain().intersect_params(assumed).is_subset(
-        lastWrite(reference).domain());
-  }
+  bool seesEntryValue(int reference) { return !lastWrite(reference).without.is_empty(); }
 
 private:
   const isl::map &timeOf(int reference) {
@@ -45,7 +49,7 @@ private:
   }
 
   /// From the reference's instances to the time of that write.
-  const isl::map &lastWrite(int reference) {
+  const LastImages &lastWrite(int reference) {
     if (auto found = lastWrites.find(reference); found != lastWrites.end())
       return found->second;
     const Reference &own = model.references[reference];
@@ -56,12 +60,16 @@ private:
         earlier = earlier.unite(coincides(own.elements, write.elements)
                                     .intersect(precedes(timeOf(at), timeOf(reference)).reverse())
                                     .apply_range(timeOf(at)));
-    return lastWrites.emplace(reference, earlier.intersect_params(assumed).lexmax()).first->second;
+    return lastWrites
+        .emplace(reference,
+                 lastImages(earlier.coalesce(), own.elements.domain().intersect_params(assumed)))
+        .first->second;
   }
 
   const Model &model;
   isl::set assumed;
-  std::map<int, isl::map> times, lastWrites;
+  std::map<int, isl::map> times;
+  std::map<int, LastImages> lastWrites;
 };
 
 isl::map sameIterations(const Model &model, const Dependence &dependence, size_t depth) {
@@ -123,8 +131,7 @@ std::vector<PrivateValue> privateValuesOf(const Model &model, const Variable *va
   std::vector<PrivateValue> result;
   for (auto &[leader, value] : values)
     if (local || std::ranges::none_of(value.references, [&](int reference) {
-          return !model.references[reference].writes &&
-                 dataflow.seesEntryValue(reference);
+          return !model.references[reference].writes && dataflow.seesEntryValue(reference);
         }))
       result.push_back(value);
   return result;

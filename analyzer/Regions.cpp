@@ -28,6 +28,10 @@ bool intersects(const VariableSet &a, const VariableSet &b) {
   return std::ranges::any_of(a, [&](const Variable *variable) { return b.contains(variable); });
 }
 
+bool liesInLoop(const Node *node) {
+  return node->parent && (node->parent->isLoop || liesInLoop(node->parent));
+}
+
 class Searcher {
 public:
   Searcher(const Function &function, const RegionSearch &search)
@@ -83,7 +87,8 @@ private:
       run.erase(run.begin(), std::ranges::find_if(run, containsLoop));
       run.erase(std::find_if(run.rbegin(), run.rend(), containsLoop).base(), run.end());
     }
-    if (run.empty())
+    // A piece of the body of a loop that was passed over would seem to carry no dependence.
+    if (run.empty() || (std::ranges::none_of(run, containsLoop) && liesInLoop(run[0])))
       return;
     try {
       search.accept({&function, run});

@@ -32,7 +32,10 @@ struct Code {
   Codes body, otherwise;
   /// The loop of the plan that a For comes from, if any.
   const PlanNode *loop = nullptr;
-  bool unrolled = false;
+  /// For the device's compiler. `Keep` stops it from vectorising and unrolling a loop that is in
+  /// its
+  /// final form, which would only lengthen the build.
+  enum Hint { NoHint, Unroll, Keep } hint = NoHint;
   std::string text;
   int slot = 0;
   std::vector<ExprPtr> arguments;

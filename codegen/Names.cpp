@@ -63,7 +63,7 @@ Names namesInKernel() {
         "(u?(char|short|int|long)|float|double|half|quad|bool)(2|3|4|8|16)?(x\\d+)?|"
         "kernel|global|local|constant|private|generic|uniform|pipe|read_only|write_only|read_write|"
         "complex|imaginary|restrict|inline|asm|typeof|true|false|vec_step|main|kernel_exec|"
-        "lw_(min|max|floor_div)|get_global_id|v(load|store)\\d+|convert_[a-z]+\\d*|"
+        "lw_(min|max|floor_div|[a-z]+\\d+)|get_global_id|convert_[a-z]+\\d*|"
         "a?(cos|sin|tan)h?|atan2|cbrt|ceil|copysign|erfc?|exp(2|m1)?|fabs|fdim|floor|fma|fmax|fmin|"
         "fmod|hypot|log(10|1p|2)?|pow|rint|round|sqrt|tgamma|trunc|"
         // Implementations add macros and types of their own in these forms.

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <cstring>
 
 namespace lw {
 namespace {
@@ -41,12 +42,11 @@ bool isBroadcast(const ExprPtr &expr) {
   return expr->op == Op::Lanes && expr->operands.size() == 1;
 }
 
-/// Several lanes of memory that holds single values.
+} // namespace
+
 bool isVectorAccess(const Expr &expr) {
   return expr.op == Op::Access && expr.type.lanes > expr.variable->type.lanes;
 }
-
-} // namespace
 
 std::string Printer::type(Type type) const {
   if (type.lanes > 1)
@@ -95,8 +95,8 @@ std::string Printer::literal(const Expr &expr) const {
 std::string Printer::accessText(const Expr &expr) const {
   std::string name = names.of(expr.variable);
   if (isVectorAccess(expr))
-    return "vload" + std::to_string(expr.type.lanes) + "(0, &" + name + "[" +
-           print(expr.operands[0], 0) + "])";
+    name.insert(0, (expr.variable->kind == Variable::Pointer ? "*(global lw_" : "*(lw_") +
+                       type(expr.type) + " *)&");
   for (const ExprPtr &subscript : expr.operands)
     name += "[" + print(subscript, 0) + "]";
   return name;
@@ -104,9 +104,7 @@ std::string Printer::accessText(const Expr &expr) const {
 
 std::string Printer::assignment(const Expr &expr) const {
   const Expr &target = *expr.operands[0], &value = *expr.operands[1];
-  if (isVectorAccess(target))
-    return "vstore" + std::to_string(target.type.lanes) + "(" + print(expr.operands[1], 0) +
-           ", 0, &" + names.of(target.variable) + "[" + print(target.operands[0], 0) + "])";
+
   const Operator *op = infixOperator(value.op);
   if (op && !isPredicate(value.op) && sameExpr(target, *value.operands[0]))
     return accessText(target) + " " + op->symbol + "= " + print(value.operands[1], Assignment);
@@ -158,6 +156,8 @@ std::string Printer::print(const ExprPtr &expr, int outerPrecedence) const {
     return at(text.find(' ') != std::string::npos && text[0] == '-' ? Sum : Unary, text);
   }
   case Op::Access:
+    if (isVectorAccess(*expr))
+      return at(Unary, accessText(*expr));
     return widened.contains(expr->variable) && expr->type != IndexType ? cast(accessText(*expr))
                                                                        : accessText(*expr);
   case Op::Cast:
@@ -218,7 +218,7 @@ void Printer::governed(const std::string &header, const Codes &body, bool forceB
   const Codes &contents = body.size() == 1 && body[0].kind == Code::Block ? body[0].body : body;
   bool braces = forceBraces || contents.size() != 1 ||
                 (contents[0].kind != Code::Evaluate && contents[0].kind != Code::For) ||
-                contents[0].unrolled;
+                contents[0].hint != Code::NoHint;
   out.push_back(header + (!braces ? "" : header.empty() ? "{" : " {"));
   names.open();
   append(out, indented(statements(contents)));
@@ -235,8 +235,10 @@ void Printer::statement(const Code &code, Lines &out) {
     names.open();
     if (code.start)
       names.declare(code.variable);
-    if (code.unrolled)
-      out.emplace_back("#pragma unroll");
+    if (code.hint != Code::NoHint)
+      out.emplace_back(code.hint == Code::Unroll
+                           ? "#pragma unroll"
+                           : "#pragma clang loop vectorize(disable) unroll(disable)");
     governed(forHeader(code, true), code.body, false, out);
     return names.close();
   case Code::If: {
@@ -305,6 +307,32 @@ Lines wrappedList(const std::string &head, const std::vector<std::string> &items
   }
   lines.back() += tail;
   return lines;
+}
+
+Lines wrapped(const Lines &lines) {
+  constexpr size_t Width = 94;
+  Lines result;
+  for (std::string line : lines) {
+    size_t indent = std::min(line.find_first_not_of(' '), line.size()) + 4;
+    while (line.size() > Width && line.find_first_of("#\"") == std::string::npos) {
+      // After the operator or comma that lies in the fewest brackets, and the last of those.
+      size_t cut = 0;
+      for (int depth = 0, least = INT32_MAX, at = 0; at < int(Width); ++at) {
+        depth += (line[at] == '(' || line[at] == '[') - (line[at] == ')' || line[at] == ']');
+        if (at > int(indent) + 16 && line[at] == ' ' && std::strchr(",+-*/=?:&|;", line[at - 1]) &&
+            depth <= least) {
+          least = depth;
+          cut = at;
+        }
+      }
+      if (cut == 0)
+        break;
+      result.push_back(line.substr(0, cut));
+      line.replace(0, cut + 1, indent, ' ');
+    }
+    result.push_back(line);
+  }
+  return result;
 }
 
 std::string quoted(std::string_view text) {

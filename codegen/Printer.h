@@ -45,12 +45,18 @@ private:
   Dialect dialect;
 };
 
+/// Several lanes of memory that holds single values. It is printed through the type `lw_TYPE`,
+/// which the program must define as TYPE with the alignment of one lane.
+bool isVectorAccess(const Expr &expr);
+
 Lines indented(Lines lines, const std::string &indent = "  ");
 void append(Lines &lines, const Lines &more);
 std::string joined(const std::vector<std::string> &parts, const std::string &separator);
 /// `head` and the comma-separated items and `tail`, on as few lines of about 90 columns as can be.
 Lines wrappedList(const std::string &head, const std::vector<std::string> &items,
                   const std::string &tail, const std::string &separator = ",");
+/// Breaks long lines of generated code. Lines with a directive or a string stay whole.
+Lines wrapped(const Lines &lines);
 /// A C string literal whose value is `text`, whatever that holds.
 std::string quoted(std::string_view text);
 

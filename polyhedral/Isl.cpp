@@ -26,6 +26,19 @@ isl::set valuesOf(const isl::pw_aff &value, const isl::set &where) {
       .unbind_params(tuple(plainId("value"), result));
 }
 
+/// The least or greatest coordinate, or NaN for an empty set. isl 0.25 gets this wrong for a union
+/// whose first part has no integer point, so the parts are taken one by one.
+isl::val extreme(const isl::set &set, int dimension, bool greatest) {
+  isl::val best = isl::val::nan(solver());
+  set.foreach_basic_set([&](const isl::set &part) {
+    if (part.is_empty())
+      return;
+    isl::val own = greatest ? part.dim_max_val(dimension) : part.dim_min_val(dimension);
+    best = best.is_nan() ? own : greatest ? best.max(own) : best.min(own);
+  });
+  return best;
+}
+
 } // namespace
 
 isl::id idOf(const Variable *variable) {
@@ -159,6 +172,14 @@ isl::map coincides(const isl::map &first, const isl::map &second) {
   return first.apply_range(second.reverse());
 }
 
+LastImages lastImages(const isl::map &map, const isl::set &domain) {
+  isl_set *rest = nullptr;
+  isl_map *images = isl_map_partial_lexmax(
+      map.intersect_domain(domain).release(),
+      domain.intersect_params(map.space().params().universe_set()).release(), &rest);
+  return {isl::manage(images), isl::manage(rest)};
+}
+
 isl::set without(isl::set set, const Variables &variables) {
   for (const Variable *variable : variables)
     set = set.project_out_param(idOf(variable));
@@ -199,7 +220,8 @@ Bounds boundsOf(const isl::pw_aff &value, const isl::set &set, const Variables &
 
 ConstantBounds constantBounds(const isl::set &set, int dimension) {
   isl::set points = set.project_out_all_params();
-  return {toInteger(points.dim_min_val(dimension)), toInteger(points.dim_max_val(dimension))};
+  return {toInteger(extreme(points, dimension, false)),
+          toInteger(extreme(points, dimension, true))};
 }
 
 ConstantBounds constantBounds(const isl::pw_aff &value, const isl::set &where) {
@@ -224,7 +246,7 @@ Sample smallSample(const isl::set &set) {
   Sample sample;
   for (int at = 0; at < int(points.tuple_dim()); ++at) {
     isl::set natural = isl::manage(isl_set_lower_bound_si(points.copy(), isl_dim_set, at, 0));
-    isl::val value = natural.is_empty() ? points.dim_max_val(at) : natural.dim_min_val(at);
+    isl::val value = natural.is_empty() ? extreme(points, at, true) : extreme(natural, at, false);
     points = isl::manage(isl_set_fix_val(points.release(), isl_dim_set, at, value.copy()));
     int64_t small = toInteger(value).value_or(LONG_MAX);
     if (at >= sizes)

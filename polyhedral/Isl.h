@@ -54,6 +54,14 @@ isl::map precedes(const isl::map &first, const isl::map &second);
 /// Pairs with the same image.
 isl::map coincides(const isl::map &first, const isl::map &second);
 
+struct LastImages {
+  isl::map images;
+  /// The part of the domain that has none.
+  isl::set without;
+};
+/// The lexicographically greatest image of each point of `domain`.
+LastImages lastImages(const isl::map &map, const isl::set &domain);
+
 isl::set without(isl::set set, const Variables &variables);
 /// Says nothing more than `set` does about anything but `variables`.
 isl::set onlyAbout(const isl::set &set, const Variables &variables);

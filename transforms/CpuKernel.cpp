@@ -50,6 +50,9 @@ const Node *chooseLanes(const Group &group, const std::vector<LoopChoice> &paral
 bool walksColumns(const Group &group, const Node *lanes) {
   const CostModel &cost = group.planning().cost;
   int lead = group.heaviest();
+  // Gathered lanes walk along rows, and a whole tile of those would not stay in the cache.
+  if (cost.gathers(lead, lanes) > 0)
+    return false;
   for (const Node *loop : group.freeLoops(lead))
     for (int reference : cost.referencesOf(lead))
       if (loop != lanes && cost.trips(loop) > ShortLoop &&

@@ -4,12 +4,14 @@
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/DeclCXX.h>
 #include <clang/AST/DeclTemplate.h>
+#include <clang/Driver/Options.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Lex/Pragma.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Tooling/CompilationDatabase.h>
 #include <clang/Tooling/Tooling.h>
+#include <llvm/Option/ArgList.h>
 #include <llvm/Support/MemoryBuffer.h>
 
 using namespace clang;
@@ -146,6 +148,23 @@ tooling::CompileCommand commandFor(const ParseRequest &request, const std::strin
       .front();
 }
 
+/// Projects that build with GCC have flags that Clang has never heard of.
+tooling::CommandLineArguments withoutUnknownFlags(tooling::CommandLineArguments arguments,
+                                                  StringRef) {
+  std::vector<const char *> words;
+  for (const std::string &argument : llvm::drop_begin(arguments))
+    words.push_back(argument.c_str());
+  unsigned missingAt = 0, missingCount = 0;
+  llvm::opt::InputArgList parsed = driver::getDriverOptTable().ParseArgs(
+      words, missingAt, missingCount, llvm::opt::Visibility(driver::options::ClangOption));
+  for (const llvm::opt::Arg *flag : parsed.filtered_reverse(driver::options::OPT_UNKNOWN)) {
+    auto word = arguments.begin() + 1 + flag->getIndex();
+    llvm::errs() << "loopwright: warning: ignoring '" << *word << "', which Clang does not know\n";
+    arguments.erase(word);
+  }
+  return arguments;
+}
+
 class SingleCommand : public tooling::CompilationDatabase {
 public:
   explicit SingleCommand(tooling::CompileCommand command) : command(std::move(command)) {}
@@ -176,6 +195,7 @@ std::unique_ptr<SourceFile> parse(const ParseRequest &request) {
   tooling::ClangTool tool(database, {absolutePath});
   tool.mapVirtualFile(absolutePath, file->text);
   tool.setPrintErrorMessage(false);
+  tool.appendArgumentsAdjuster(withoutUnknownFlags);
   // Clang looks for its own headers beside the running binary unless told otherwise. Warnings are
   // the business of the user's compiler.
   tool.appendArgumentsAdjuster(tooling::getInsertArgumentAdjuster(

@@ -71,7 +71,7 @@ public:
                                 " of the original on an OpenCL device, or returns 0. */");
     append(result.definition, wrappedList("static int " + request.name + "(",
                                           parameters.empty() ? Lines{"void"} : parameters, ") {"));
-    append(result.definition, indented(body));
+    append(result.definition, wrapped(indented(body)));
     append(result.definition, {"}", ""});
     return result;
   }
@@ -113,8 +113,10 @@ private:
       result.arguments.push_back(changesSign ? "(lw_index)(" + value + ")" : value);
     }
     auto passAddress = [&](const Variable *variable, const std::string &name) {
-      bool written = model.usage.assigned.contains(variable) || model.usage.counters.contains(variable);
-parameters.push_back((written ? "void *" : "const void *") + (addressOf[variable] = printer.names.fresh(name)));
+      bool written =
+          model.usage.assigned.contains(variable) || model.usage.counters.contains(variable);
+      parameters.push_back((written ? "void *" : "const void *") +
+                           (addressOf[variable] = printer.names.fresh(name)));
       result.arguments.push_back((variable->isArray() ? "" : "&") + variable->text());
     };
     for (const Buffer *buffer : buffers)
@@ -142,8 +144,10 @@ parameters.push_back((written ? "void *" : "const void *") + (addressOf[variable
                                                : "LW_READ";
       append(lines, wrappedList(printer.names.of(buffer->device) + " = lw_region_buffer(",
                                 {region, quoted(buffer->device->name),
-                                 !buffer->host ? "0" : (buffer->writtenCount ? "" : "(void *)") + addressOf.at(buffer->host), first,
-                                 printer.expr(buffer->count),
+                                 !buffer->host ? "0"
+                                               : (buffer->writtenCount ? "" : "(void *)") +
+                                                     addressOf.at(buffer->host),
+                                 first, printer.expr(buffer->count),
                                  "sizeof(" + printer.type(buffer->device->type) + ")",
                                  use + (buffer->proven ? "" : " | LW_UNPROVEN_RANGE")},
                                 ");"));

@@ -5,13 +5,27 @@
 namespace lw {
 namespace {
 
-void noteNeeds(const Codes &body, std::set<Op> &ops, KernelSource &source) {
+struct Needs {
+  std::set<Op> ops;
+  std::set<std::string> typedefs;
+};
+
+/// vloadN and vstoreN would serve, but PoCL splits them into 16-byte pieces, at half the speed.
+std::string unalignedTypedef(Type vector) {
+  std::string name = Printer(Dialect::OpenCl, Names(nullptr)).type(vector);
+  return "typedef " + name + " __attribute__((aligned(" + std::to_string(vector.bytes()) +
+         "))) lw_" + name + ";";
+}
+
+void noteNeeds(const Codes &body, Needs &needs, KernelSource &source) {
   auto noteType = [&](Type type) {
     if (type.isReal())
       (type.bits == 64 ? source.usesDouble : source.usesFloat) = true;
   };
   auto note = [&](const ExprPtr &e) {
-    ops.insert(e->op);
+    needs.ops.insert(e->op);
+    if (isVectorAccess(*e))
+      needs.typedefs.insert(unalignedTypedef(e->type));
     noteType(e->type);
   };
   walk(body, [&](const Code &code) {
@@ -45,7 +59,7 @@ Lines printKernel(const Model &model, const Kernel &kernel, const std::string &n
     printer.names.bind(kernel.ids[dimension],
                        "(long)get_global_id(" + std::to_string(dimension) + ")");
   Lines lines = wrappedList("kernel void " + name + "(", parameters, ") {");
-  append(lines, indented(printer.statements(kernel.body)));
+  append(lines, wrapped(indented(printer.statements(kernel.body))));
   lines.emplace_back("}");
   return lines;
 }
@@ -58,11 +72,11 @@ bool passedAsIndex(const Model &model, const Variable *scalar) {
 
 KernelSource printKernels(const Model &model, const DeviceProgram &program, FloatingPoint rules) {
   KernelSource source;
-  std::set<Op> ops;
+  Needs needs;
   Lines kernels;
   Names names = namesInKernel();
   for (const Kernel &kernel : program.kernels) {
-    noteNeeds(kernel.body, ops, source);
+    noteNeeds(kernel.body, needs, source);
     auto [first, last] = sourceLines(program, kernel);
     source.kernelNames.push_back(
         names.fresh(model.region.function->name + "_line" + std::to_string(first)));
@@ -77,12 +91,13 @@ KernelSource printKernels(const Model &model, const DeviceProgram &program, Floa
   // OpenCL fuses multiply-add unless told not to.
   source.lines.emplace_back(rules == FloatingPoint::Exact ? "#pragma OPENCL FP_CONTRACT OFF"
                                                           : "#pragma OPENCL FP_CONTRACT ON");
+  source.lines.insert(source.lines.end(), needs.typedefs.begin(), needs.typedefs.end());
   // The built-in min and max are ambiguous between an int literal and a long.
-  if (ops.contains(Op::Min))
+  if (needs.ops.contains(Op::Min))
     source.lines.emplace_back("static long lw_min(long a, long b) { return a < b ? a : b; }");
-  if (ops.contains(Op::Max))
+  if (needs.ops.contains(Op::Max))
     source.lines.emplace_back("static long lw_max(long a, long b) { return a > b ? a : b; }");
-  if (ops.contains(Op::FloorDiv))
+  if (needs.ops.contains(Op::FloorDiv))
     source.lines.emplace_back(
         "static long lw_floor_div(long a, long b) { return (a < 0 ? a - b + 1 : a) / b; }");
   append(source.lines, kernels);

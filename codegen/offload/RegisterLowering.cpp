@@ -91,6 +91,7 @@ Codes RegisterLowering::zeroFill(const Variable *array, const ExprPtr &first, in
                       {assign(vectorAccess(array, plus(first, access(at)), lanes),
                               operation(Op::Lanes, array->type.withLanes(lanes), {zero}))});
   loop.step = lanes;
+  loop.hint = Code::Keep;
   return {loop};
 }
 
@@ -163,9 +164,9 @@ Code RegisterLowering::overBlock(
   const Variable *row = pool.scalar("row"), *vector = pool.scalar("vec");
   Code inner =
       countTo(vector, tiling.columns.width / tiling.lanes, {body(access(row), access(vector))});
-  inner.unrolled = true;
+  inner.hint = Code::Unroll;
   Code outer = countTo(row, tiling.rows.width, {inner});
-  outer.unrolled = true;
+  outer.hint = Code::Unroll;
   return outer;
 }
 

@@ -199,6 +199,7 @@ std::optional<Code> vectorize(const Code &loop, VariablePool &pool) {
   Codes result{declare(loop.variable, loop.start)};
   Code rest = loop;
   rest.start = nullptr;
+  rest.hint = Code::Keep;
   ExprPtr trips = minus(plus(test.operands[1], test.op == Op::Le), loop.start);
   bool restIsEmpty = false;
   for (int copies : std::set<int, std::greater<>>{loop.loop->vectors, 1}) {
