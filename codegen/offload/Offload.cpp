@@ -5,6 +5,7 @@
 #include "codegen/FinalValues.h"
 #include "codegen/IslExprs.h"
 #include "codegen/offload/HostFunction.h"
+#include "transforms/Simplify.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -101,6 +102,11 @@ public:
       withinBudget(region.span(), [&] { accept(region); });
     };
     search.skip = [&](const Function &, const Node &loop, const Finding &why) {
+      // The reason has been given if it is that of a loop around this one.
+      if (lastSkipped && encloses(lastSkipped, &loop) && why.message == lastReason)
+        return;
+      lastSkipped = &loop;
+      lastReason = why.message;
       Finding remark{loop.span, "this loop stays on the host: " + why.message, {}, "offload"};
       if (why.where.line && why.where.begin != loop.span.begin)
         remark.notes.push_back({why.where, "here"});
@@ -114,7 +120,8 @@ public:
 private:
   void accept(const Region &region) {
     Span span = region.span();
-    Model model = buildModel(region);
+    std::deque<Node> simplified;
+    Model model = buildModel(simplifyStatements(region, simplified));
     if (!region.function->noHostCalls.empty())
       throw unknown(span, region.function->noHostCalls);
     checkReplaceable(file, region);
@@ -187,6 +194,8 @@ private:
   /// Of host functions. No identifier of the user's starts with one, so suffixes are safe.
   Names names;
   const Function *lastFunction = nullptr;
+  const Node *lastSkipped = nullptr;
+  std::string lastReason;
   Offloaded result;
 };
 
