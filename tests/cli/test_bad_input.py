@@ -39,7 +39,6 @@ class BadInputTest(Case):
         self.rejects("expected a command")
         self.rejects("frobnicate", "frobnicate", "f.c")
         self.rejects("--frobnicate", "deps", "f.c", "--frobnicate")
-        self.rejects("-frobnicate", "deps", "f.c", "--", "-frobnicate")
         self.rejects("'yaml'", "deps", "f.c", "--format=yaml")
         self.rejects("'abacus'", "offload", "f.c", "--device=abacus")
         self.rejects("'sloppy'", "offload", "f.c", "--fp=sloppy")

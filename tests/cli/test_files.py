@@ -95,6 +95,11 @@ class FlagsTest(Case):
         self.assertEqual(self.distance("-p", "build"), [4])
         self.assertEqual(self.distance("--", "-DLAG=5"), [5])
 
+    def test_a_flag_that_clang_lacks_is_ignored_with_a_warning(self):
+        result = self.tool("deps", "src/f.c", "--", "-DLAG=5", "-fipa-pta")
+        self.assertRegex(result.stderr, r"\Aloopwright: warning: ignoring .*-fipa-pta.*\n\Z")
+        self.assertIn("distance (5)", result.stdout)
+
 
 class SelectionTest(Case):
     def loop_lines(self, text, *options):

@@ -17,8 +17,10 @@ class Expected:
         self.carriers = set()
 
     def add_size(self, n):
-        for source, sink in conflicts(self.program, n, self.direct):
-            vector = distances(source, sink)
+        examples = {(source.reference, source.writes, sink.reference, sink.writes,
+                     distances(source, sink)): (source, sink)
+                    for source, sink in conflicts(self.program, n, self.direct)}
+        for (*_, vector), (source, sink) in examples.items():
             key = (KINDS[source.writes, sink.writes], source.reference.variable,
                    source.statement.name, source.reference.text,
                    sink.statement.name, sink.reference.text, directions(vector))
@@ -26,7 +28,8 @@ class Expected:
             self.distances[key] = tuple(int(new) if new == old == int(new) else None
                                         for new, old in zip(vector, known))
             if "<" in key[-1]:
-                self.carriers.add(shared_loops(source, sink)[key[-1].index("<")])
+                loops = shared_loops(source.statement, sink.statement)
+                self.carriers.add(loops[key[-1].index("<")])
 
     def facts(self):
         result = {(*key, vector, "exact") for key, vector in self.distances.items()}

@@ -1,5 +1,6 @@
 """Finds dependences by brute force: runs a program, and pairs the accesses to each element."""
 
+import functools
 from collections import defaultdict, namedtuple
 
 Access = namedtuple("Access", "instance statement values reference writes")
@@ -32,14 +33,15 @@ def conflicts(program, n, direct=False):
                 earlier_writes.append(sink)
 
 
-def shared_loops(source, sink):
-    return [a for a, b in zip(source.statement.loops, sink.statement.loops) if a is b]
+@functools.cache
+def shared_loops(first, second):
+    return [a for a, b in zip(first.loops, second.loops) if a is b]
 
 
 def distances(source, sink):
     """In iterations. Fractions arise where a strided loop starts at different values."""
-    return tuple((sink.values[loop.counter] - source.values[loop.counter]) / loop.step
-                 for loop in shared_loops(source, sink))
+    return tuple([(sink.values[loop.counter] - source.values[loop.counter]) / loop.step
+                  for loop in shared_loops(source.statement, sink.statement)])
 
 
 def directions(vector):

@@ -10,17 +10,21 @@ from collections import namedtuple
 LARGEST_SIZE = 70
 REALS = ["double", "float"]
 MATRICES = "abc"
+# Reductions reach register tiles, regular nests vectors, and irregular ones the general paths.
+STYLES = ["reduction", "regular", "irregular"]
 
 # The counter stays within [below, n - 1 - above].
 Counter = namedtuple("Counter", "name below above line")
 
 
 class Function:
-    def __init__(self, name, rng, reduction=False):
+    def __init__(self, name, rng, style):
         self.name, self.rng = name, rng
+        self.regular = style != "irregular"
+        reduction = style == "reduction"
         self.layout = rng.choice(["flat", "flat", "vla", "fixed"])
         kinds = [rng.choice(REALS + ["int"] * reduction)]
-        if rng.random() < (0.25 if reduction else 0.5):
+        if rng.random() < (0.25 if reduction else 0.7):
             kinds = REALS + ["int", "unsigned char"]
         self.types = {array: rng.choice(kinds) for array in MATRICES + "v"}
         self.types.update(total="double", temp=rng.choice(kinds))
@@ -51,18 +55,18 @@ class Function:
     def add(self, counters, line):
         self.lines.append("  " * (len(counters) + 1) + line)
 
-    def open_loop(self, outer, plain=False):
+    def open_loop(self, outer):
         rng = self.rng
         name = "ijk"[len(outer)]
         below, above = rng.choice([0, 1, 1, 2]), rng.choice([0, 1, 1, 2])
         low, end = str(below), offset(rng.choice("nnm"), -above)
-        if outer and rng.random() < (0.1 if plain else 0.25):
+        if outer and rng.random() < (0.1 if self.regular else 0.25):
             other = rng.choice(outer)
             if rng.random() < 0.5:
                 low, below = other.name, other.below
             else:
                 end, above = other.name, other.above + 1
-        step = 1 if plain else rng.choice([1, 1, 1, 1, 1, 2, 3, -1, -1, -2])
+        step = 1 if self.regular else rng.choice([1, 1, 1, 1, 1, 2, 3, -1, -1, -2])
         header = (f"{name} = {low}; {name} < {end}; {name} += {step}" if step > 0
                   else f"{name} = {end} - 1; {name} >= {low}; {name} -= {-step}")
         self.add(outer, f"for ({'' if self.outer_counters else 'int '}{header}) {{")
@@ -70,7 +74,7 @@ class Function:
 
     def subscript(self, counter):
         form = self.rng.random()
-        if form < 0.09:
+        if form < (0.02 if self.regular else 0.09):
             return self.rng.choice(["{} / 2", "{} % 3", "n - 1 - {}"]).format(counter.name)
         if form < 0.6:
             return counter.name
@@ -86,7 +90,9 @@ class Function:
         rng = self.rng
         if array == "v":
             return f"v[{self.subscript(rng.choice(counters))}]", self.types["v"]
-        pair = (counters * 2)[-2:] if rng.random() < 0.75 else rng.choices(counters, k=2)
+        pair = (counters * 2)[-2:]
+        if rng.random() < (0.05 if self.regular else 0.3):
+            pair = rng.choices(counters, k=2)
         return self.element(array, *map(self.subscript, pair)), self.types[array]
 
     def value(self, operands, kind):
@@ -104,8 +110,9 @@ class Function:
     def statement(self, counters):
         rng = self.rng
         self.chains.append([f"{each.name}@{each.line}" for each in counters])
-        written = rng.choice("aabcv")
-        sources = [each for each in MATRICES + "v" if each != written or rng.random() < 0.6]
+        written = rng.choice(MATRICES if self.regular else "aabcv")
+        reads_itself = rng.random() < (0.2 if self.regular else 0.6)
+        sources = [each for each in MATRICES + "v" if each != written or reads_itself]
 
         def operands():
             return [self.reference(counters, rng.choice(sources)) for _ in range(rng.randint(1, 2))]
@@ -147,15 +154,15 @@ class Function:
     def reduction(self):
         """A product-like nest, with the reuse that earns register tiles."""
         rng = self.rng
-        rows = self.open_loop([], plain=True)
-        cells = self.open_loop(rows, plain=True)
+        rows = self.open_loop([])
+        cells = self.open_loop(rows)
         target = self.element("c", "i", "j")
         start = rng.choice(["keep", "clear", "scalar"])
         accumulator = "sum" if start == "scalar" else target
         if start != "keep":
             self.add(cells, f"{self.types['c'] + ' ' if start == 'scalar' else ''}"
                             f"{accumulator} = {rng.choice(['0', 'v[j] > 0'])};")
-        counters = self.open_loop(cells, plain=True)
+        counters = self.open_loop(cells)
         self.chains.append([f"{each.name}@{each.line}" for each in counters])
         left = self.element("a", *rng.sample("ik", 2))
         right = self.element(rng.choice("bbba"), *rng.sample("kj", 2))
@@ -177,5 +184,5 @@ def offset(text, amount):
 
 
 def random_functions(generators):
-    return [Function(name, rng, reduction=index % 3 == 0)
+    return [Function(name, rng, STYLES[index % len(STYLES)])
             for index, (name, rng) in enumerate(generators)]

@@ -47,7 +47,7 @@ def divided(expr, operator, divisor):
     return Expr(f"({expr.c}) {operator} {divisor}", f"{function}({expr.python}, {divisor})")
 
 
-@dataclass
+@dataclass(eq=False)
 class Reference:
     variable: str
     subscripts: list
@@ -153,5 +153,5 @@ class Program:
         """Ever larger values of n. Some dependences only appear in the later, slower rounds."""
         if not self.symbolic:
             return [[0]]
-        return [range(-2, 7), [-9, -6, -5, -4, -3, 7, 8, 9, 10], [11, 12, 13, 14], [17, 20],
-                [27], [38]]
+        return [range(-2, 7), [-9, -6, -5, -4, -3, 7, 8, 9, 10],
+                *([n] for n in (11, 12, 13, 14, 15, 16, 17, 20, 27, 38))]
