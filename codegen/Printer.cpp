@@ -38,6 +38,14 @@ const Operator *infixOperator(Op op) {
   return found == operators.end() ? nullptr : &found->second;
 }
 
+/// Signed literals have no suffix, so C takes whatever is made of them alone for an int.
+bool madeOfLiterals(const ExprPtr &expr) {
+  if (expr->op == Op::Negate || expr->op == Op::Complement || expr->op == Op::Select)
+    return std::all_of(expr->operands.begin() + (expr->op == Op::Select), expr->operands.end(),
+                       madeOfLiterals);
+  return expr->op == Op::Integer;
+}
+
 bool isBroadcast(const ExprPtr &expr) {
   return expr->op == Op::Lanes && expr->operands.size() == 1;
 }
@@ -125,10 +133,9 @@ std::string Printer::infix(const Expr &expr) const {
               : op.precedence == Comparison                        ? Shift
                                                                    : op.precedence;
   std::string first = print(left, left->op == expr.op && expr.op == Op::Or ? Or : least);
-  // A plain literal is an int, which is only wide enough beside a wide operand.
-  if (expr.type.bits == 64 && expr.type.lanes == 1 && left->op == Op::Integer &&
-      (op.precedence == Shift || right->op == Op::Integer))
-    first = "(" + type(expr.type) + ")" + first;
+  if (expr.type == IndexType && madeOfLiterals(left) &&
+      (op.precedence == Shift || madeOfLiterals(right)))
+    first = "(" + type(expr.type) + ")" + print(left, Unary);
   return first + " " + op.symbol + " " + print(right, std::max(least, op.precedence + 1));
 }
 
@@ -171,14 +178,9 @@ std::string Printer::print(const ExprPtr &expr, int outerPrecedence) const {
     return at(Unary, "!" + print(operands[0], Unary));
   case Op::Complement:
     return at(Unary, "~" + print(operands[0], Unary));
-  case Op::Select: {
-    std::string text = print(operands[0], Bitwise + 1) + " ? " + print(operands[1], Or) + " : " +
-                       print(operands[2], Conditional);
-    return expr->type.bits == 64 && !expr->type.isReal() && expr->type.lanes == 1 &&
-                   operands[1]->op == Op::Integer && operands[2]->op == Op::Integer
-               ? cast("(" + text + ")")
-               : at(Conditional, text);
-  }
+  case Op::Select:
+    return at(Conditional, print(operands[0], Comparison) + " ? " + print(operands[1], Or) + " : " +
+                               print(operands[2], Conditional));
   case Op::Call:
     return call(expr->text, operands);
   case Op::Assign:

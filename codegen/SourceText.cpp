@@ -33,6 +33,11 @@ Span spanOfLine(const SourceFile &file, size_t start) {
 void checkNoPragmaBefore(const SourceFile &file, const Node &loop) {
   static const std::regex pragma(R"(#\s*pragma\s+(?!scop|endscop|STDC|\w+ diagnostic))");
   std::string_view text = file.text;
+  auto after = std::ranges::lower_bound(file.pragmaOperators, loop.span.begin);
+  if (after != file.pragmaOperators.begin() &&
+      text.find_first_of(";{}", after[-1]) >= loop.span.begin)
+    throw unknown(spanOfLine(file, lineStart(text, after[-1])),
+                  "this pragma speaks of the loop as it is now");
   size_t start = lineStart(text, loop.span.begin);
   if (start + indentAt(text, loop.span.begin).size() != loop.span.begin)
     return;
@@ -136,9 +141,27 @@ void checkReplaceable(const SourceFile &file, const Region &region) {
     if (trimmedLine(file.text, start + 1).starts_with('#'))
       throw unknown(spanOfLine(file, start + 1),
                     "the code around this directive may differ under other settings");
+  for (unsigned pragma : file.pragmaOperators)
+    if (span.contains({pragma, pragma + 1}))
+      throw unknown(spanOfLine(file, lineStart(file.text, pragma)),
+                    "this pragma speaks of the code as it is now");
   for (const Node *node = region.nodes.front(); node; node = node->parent)
     if (node->isLoop)
       checkNoPragmaBefore(file, *node);
+}
+
+bool leavesConditional(const SourceFile &file, unsigned from, unsigned to) {
+  int depth = 0;
+  for (size_t end = file.text.find('\n', from); end < to; end = file.text.find('\n', end + 1)) {
+    std::string_view line = trimmedLine(file.text, end + 1);
+    if (!line.starts_with('#'))
+      continue;
+    std::string_view directive = trimmedLine(line, 1);
+    depth += directive.starts_with("if") - directive.starts_with("endif");
+    if (depth < 0 || (depth == 0 && directive.starts_with("el")))
+      return true;
+  }
+  return false;
 }
 
 Lines compileTimeCheck(const std::vector<std::string> &conditions) {

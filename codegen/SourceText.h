@@ -37,6 +37,9 @@ Lines braced(const std::string &header, const Lines &lines, const Layout &layout
 /// no directive lies in it, and no pragma speaks of it or of a loop around it.
 void checkReplaceable(const SourceFile &file, const Region &region);
 
+/// Whether the branch of an #if that holds offset `from` ends before offset `to`.
+bool leavesConditional(const SourceFile &file, unsigned from, unsigned to);
+
 /// A statement that fails to compile unless all the constant `conditions` are true. Nothing if
 /// there are none.
 Lines compileTimeCheck(const std::vector<std::string> &conditions);

@@ -71,8 +71,11 @@ struct Variable {
   const std::string &text() const { return spelling.empty() ? name : spelling; }
 };
 
+/// Null, the `variable` of most expressions, may be looked up and is never found.
 struct ByOrder {
   bool operator()(const Variable *a, const Variable *b) const {
+    if (!a || !b)
+      return !a && b;
     return a->order != b->order ? a->order < b->order : std::less<>()(a, b);
   }
 };

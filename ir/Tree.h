@@ -64,8 +64,13 @@ struct Function {
   /// Why generated host code cannot be called from this function, if it cannot.
   std::string noHostCalls;
   const Node *body = nullptr;
-  /// Macros whose whole expansion is a variable, such as a size chosen at build time.
-  std::map<const Variable *, std::string> macroSpellings;
+  /// A macro whose whole expansion is a variable, such as a size chosen at build time.
+  struct MacroUse {
+    const Variable *variable;
+    std::string name;
+    Span where;
+  };
+  std::vector<MacroUse> macroUses;
 
   std::deque<Node> nodes;
   std::deque<Variable> variables;
@@ -77,6 +82,8 @@ struct SourceFile {
   std::deque<Function> functions;
   /// From each `#pragma scop` to its `#pragma endscop`.
   std::vector<Span> markedRegions;
+  /// The offsets of `_Pragma` operators, and of the macros that expand to them.
+  std::vector<unsigned> pragmaOperators;
   /// Every identifier and macro of the translation unit; generated names avoid them.
   std::set<std::string, std::less<>> identifiers;
 

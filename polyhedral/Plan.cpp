@@ -32,7 +32,9 @@ struct OriginalOrder {
     plan.units.push_back(unit);
   }
 
-  void add(const Nodes &siblings, Nodes loops, PlanNode &parent) {
+  void add(Nodes siblings, Nodes loops, PlanNode &parent) {
+    // An `if` without `else` has an empty block there.
+    std::erase_if(siblings, [](auto *n) { return n->kind == Node::Block && n->children.empty(); });
     for (auto at = siblings.begin(); at != siblings.end();) {
       const Node *node = *at;
       if (!isSplit(node)) {

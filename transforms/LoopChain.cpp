@@ -31,6 +31,8 @@ std::vector<PlanNode *> pathThrough(Plan &plan, const Step &step) {
 
 PlanNode &findLoop(Plan &plan, const StepLoop &name) {
   std::vector<PlanNode *> path = pathTo(plan.root, name);
+  if (path.empty() && name.tileLevel == 0)
+    throw unknown(name.origin->span, "this loop holds no statement");
   if (path.empty())
     throw UsageError("there is no loop '" + toString(name) + "'; tile(" + name.counter +
                      ":SIZE) in an earlier step makes '" + name.counter + ".tile'");

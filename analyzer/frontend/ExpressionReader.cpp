@@ -47,6 +47,11 @@ ExprPtr truthOf(ExprPtr value) {
   return isPredicate(value->op) ? value : binary(Op::Ne, value, zeroOf(value->type));
 }
 
+bool reinterprets(clang::CastKind kind) {
+  return kind == clang::CK_BitCast || kind == clang::CK_LValueBitCast ||
+         kind == clang::CK_LValueToRValueBitCast;
+}
+
 bool isAssignment(const clang::Expr &expr) {
   const auto *binary = dyn_cast<clang::BinaryOperator>(expr.IgnoreParenImpCasts());
   return binary && binary->isAssignmentOp();
@@ -125,10 +130,6 @@ const Variable *ExpressionReader::variable(const clang::VarDecl &declaration,
                       !declaration.hasLocalStorage() || isReference || flow.escapes(declaration),
                   .automatic = declaration.hasLocalStorage() && !isReference,
                   .inRegister = declaration.getStorageClass() == clang::SC_Register};
-  if (!declaration.isLocalVarDeclOrParm() && context.getLangOpts().CPlusPlus &&
-      !declaration.getDeclContext()->getRedeclContext()->isTranslationUnit() &&
-      !declaration.isInAnonymousNamespace())
-    result.spelling = declaration.getQualifiedNameAsString();
   if (type->isPointerType()) {
     result.kind = Variable::Pointer;
     result.restricted = type.isRestrictQualified();
@@ -151,6 +152,8 @@ const Variable *ExpressionReader::variable(const clang::VarDecl &declaration,
     throw obstacle(use, "'" + result.name + "' holds pointers, and what they point at is not " +
                             "modelled; a flat or multi-dimensional array would be");
   result.type = typeOf(type, use);
+  if (const auto *enumeration = type->getAs<clang::EnumType>())
+    type = enumeration->getDecl()->getIntegerType();
   result.typeName = type.getUnqualifiedType().getAsString(context.getPrintingPolicy());
   // A reference may be another name for any scalar, which only matters once one is written.
   if (isReference && result.kind == Variable::Scalar)
@@ -160,6 +163,14 @@ const Variable *ExpressionReader::variable(const clang::VarDecl &declaration,
   variables[declaration.getCanonicalDecl()] = added;
   declarations[added] = &declaration;
   return added;
+}
+
+const Variable *ExpressionReader::variable(const clang::DeclRefExpr &use) {
+  const Variable *result =
+      variable(*clang::cast<clang::VarDecl>(use.getDecl()), use.getSourceRange());
+  if (use.hasQualifier() || use.hasExplicitTemplateArgs())
+    function.variables[result->order].spelling = spelling.textOf(use);
+  return result;
 }
 
 ExprPtr ExpressionReader::literal(const clang::Expr &expr) {
@@ -183,6 +194,10 @@ ExprPtr ExpressionReader::namedConstant(const clang::Expr &expr) {
     return nullptr;
   std::string name = spelling.macroFor(expr);
   const auto *reference = dyn_cast<clang::DeclRefExpr>(&expr);
+  // Generated code could not name a constant that is declared inside the nest.
+  if (const auto *local = reference ? dyn_cast<clang::VarDecl>(reference->getDecl()) : nullptr;
+      local && flow.isDeclaredInLoop(*local))
+    return nullptr;
   if (name.empty() && reference)
     name = spelling.textOf(expr);
   if (name.empty())
@@ -217,8 +232,7 @@ const Variable *ExpressionReader::pointee(const clang::Expr &pointer,
         cast->getCastKind() == clang::CK_LValueToRValue) {
       const Variable *base = nullptr;
       if (reference && isa<clang::VarDecl>(reference->getDecl())) {
-        base = variable(*clang::cast<clang::VarDecl>(reference->getDecl()),
-                        reference->getSourceRange());
+        base = variable(*reference);
       } else {
         ExprPtr row = element(*source);
         base = row->variable;
@@ -256,12 +270,12 @@ ExprPtr ExpressionReader::element(const clang::Expr &lvalue) {
     if (!result.operands.back())
       result.operands.back() = integer(0);
   } else if (reference && isa<clang::VarDecl>(reference->getDecl())) {
-    result.variable = variable(*clang::cast<clang::VarDecl>(reference->getDecl()), where);
+    result.variable = variable(*reference);
     if (result.variable->isArray())
       throw obstacle(where, "the pointer '" + result.variable->name +
                                 "' is used as a value, and only subscripts on it are modelled");
     if (std::string macro = spelling.macroFor(*expr); !macro.empty())
-      function.macroSpellings.emplace(result.variable, macro);
+      function.macroUses.push_back({result.variable, macro, result.span});
   } else if (isa<clang::MemberExpr>(expr)) {
     throw obstacle(where, "members are not modelled; copy '" + result.text +
                               "' to a local variable before the loop");
@@ -289,7 +303,7 @@ ExprPtr ExpressionReader::call(const clang::CallExpr &call) {
   if (name.ends_with("f") && isMathFunction(name.drop_back()))
     name = name.drop_back();
   bool isAbsolute = name == "abs" || name == "labs" || name == "llabs";
-  if (!isAbsolute && !isMathFunction(name))
+  if ((!isAbsolute && !isMathFunction(name)) || (call.getNumArgs() > 2 && name != "fma"))
     throw opaque();
   Expr result{.op = Op::Call,
               .type = typeOf(call.getType(), call.getSourceRange()),
@@ -325,6 +339,9 @@ ExprPtr ExpressionReader::value(const clang::Expr &expr) {
     return value(*parenthesised->getSubExpr());
   if (const auto *full = dyn_cast<clang::FullExpr>(&expr))
     return value(*full->getSubExpr());
+  if (const auto *cast = dyn_cast<clang::CastExpr>(&expr);
+      cast && reinterprets(cast->getCastKind()))
+    throw obstacle(expr.getSourceRange(), "reading a value's bits as another type is not modelled");
   if (const auto *cast = dyn_cast<clang::CastExpr>(&expr))
     return converted(value(*cast->getSubExpr()), cast->getType(), expr.getSourceRange());
   if (isa<clang::IntegerLiteral, clang::FloatingLiteral, clang::CharacterLiteral,

@@ -22,6 +22,7 @@ public:
   }
 
 private:
+  const Variable *variable(const clang::DeclRefExpr &use);
   ExprPtr valueOrChain(const clang::Expr &expr);
   ExprPtr operatorValue(const clang::Expr &expr);
   ExprPtr namedConstant(const clang::Expr &expr);

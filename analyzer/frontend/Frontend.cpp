@@ -40,6 +40,21 @@ private:
   SourceFile &file;
 };
 
+class PragmaOperators : public PPCallbacks {
+public:
+  PragmaOperators(const SourceManager &sources, SourceFile &file) : sources(sources), file(file) {}
+
+  void PragmaDirective(SourceLocation where, PragmaIntroducerKind introducer) override {
+    where = sources.getExpansionLoc(where);
+    if (introducer != PIK_HashPragma && sources.isWrittenInMainFile(where))
+      file.pragmaOperators.push_back(sources.getFileOffset(where));
+  }
+
+private:
+  const SourceManager &sources;
+  SourceFile &file;
+};
+
 class FunctionCollector : public ASTConsumer {
 public:
   explicit FunctionCollector(SourceFile &file) : file(file) {}
@@ -57,6 +72,8 @@ public:
       if (token.is(tok::comment))
         comments[sources.getFileOffset(token.getLocation())] =
             sources.getFileOffset(token.getEndLoc());
+      else if (token.is(tok::hash) && token.isAtStartOfLine())
+        noteIfPragma(sources.getFileOffset(token.getLocation()));
     for (Decl *declaration : context.getTranslationUnitDecl()->decls()) {
       SourceLocation begin = sources.getExpansionLoc(declaration->getBeginLoc());
       if (!sources.isWrittenInMainFile(begin))
@@ -75,6 +92,14 @@ public:
   }
 
 private:
+  /// A pragma such as `omp declare simd` must stay with the function below it, as a comment should.
+  void noteIfPragma(unsigned hash) {
+    StringRef rest = StringRef(file.text).substr(hash + 1).ltrim(" \t");
+    if (rest.consume_front("pragma") &&
+        (rest.ltrim().starts_with("omp declare") || rest.ltrim().starts_with("acc routine")))
+      comments[hash] = unsigned(file.text.find('\n', hash));
+  }
+
   /// The start of the comments that stand on lines of their own right above the line at `offset`.
   unsigned aboveComments(unsigned offset) const {
     auto above = comments.lower_bound(offset);
@@ -121,6 +146,8 @@ public:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler, StringRef) override {
     for (StringRef name : {"scop", "endscop"})
       compiler.getPreprocessor().AddPragmaHandler(new RegionMarker(name, file));
+    compiler.getPreprocessor().addPPCallbacks(
+        std::make_unique<PragmaOperators>(compiler.getSourceManager(), file));
     return std::make_unique<FunctionCollector>(file);
   }
 

@@ -124,6 +124,10 @@ private:
         appendDeclarations(*group, parent);
       else if (const auto *expr = dyn_cast<clang::Expr>(&statement))
         appendEffects(*expr, statement, parent);
+      else if (const auto *empty = dyn_cast<clang::NullStmt>(&statement);
+               empty && empty->hasLeadingEmptyMacro())
+        throw obstacle(statement,
+                       "a macro that is empty here may do something under other settings");
       else if (!isa<clang::NullStmt>(statement))
         throw obstacle(statement, describeControl(statement));
     } catch (const Refusal &refusal) {
@@ -220,7 +224,8 @@ private:
     } else {
       throw obstacle(loop, "the loop's header must set one counter");
     }
-    if (node.variable->kind != Variable::Scalar || node.variable->type.isReal() || !node.variable->spelling.empty() ||
+    if (node.variable->kind != Variable::Scalar || node.variable->type.isReal() ||
+        !node.variable->spelling.empty() ||
         expressions.declarationOf(node.variable)->getType()->isBooleanType())
       throw obstacle(loop, "the loop's counter must be a plain integer variable");
   }

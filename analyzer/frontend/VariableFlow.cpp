@@ -4,6 +4,7 @@
 #include <clang/AST/Expr.h>
 #include <clang/AST/StmtCXX.h>
 #include <clang/AST/StmtOpenMP.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 using namespace clang;
 
@@ -33,6 +34,8 @@ void VariableFlow::scan(const Stmt *statement, Use use) {
     if (const auto *variable = dyn_cast<VarDecl>(reference->getDecl())) {
       if (use == Use::Other)
         escaping.insert(variable);
+      if (inType)
+        readInTypes.insert(variable);
       if (use != Use::Read)
         written.insert(variable);
     }
@@ -74,9 +77,20 @@ void VariableFlow::scan(const Stmt *statement, Use use) {
     for (const Decl *declaration : group->decls())
       if (const auto *named = dyn_cast<NamedDecl>(declaration)) {
         ++declarations[named->getIdentifier()];
+        if (const auto *value = dyn_cast<ValueDecl>(named))
+          scanType(value->getType());
+        if (const auto *alias = dyn_cast<TypedefNameDecl>(named))
+          scanType(alias->getUnderlyingType());
+        if (loopDepth > 0)
+          inLoops.insert(named);
         if (const auto *variable = dyn_cast<VarDecl>(named); named->hasAttr<CleanupAttr>())
           escaping.insert(variable);
       }
+  if (const auto *cast = dyn_cast<ExplicitCastExpr>(statement))
+    scanType(cast->getTypeAsWritten());
+  if (const auto *query = dyn_cast<UnaryExprOrTypeTraitExpr>(statement);
+      query && query->isArgumentType())
+    scanType(query->getArgumentType());
   if (const auto *call = dyn_cast<CallExpr>(statement); call && call->getDirectCallee())
     hiddenPaths |= call->getDirectCallee()->hasAttr<ReturnsTwiceAttr>();
   hiddenPaths |= isa<CXXTryStmt, OMPExecutableDirective>(statement);
@@ -84,8 +98,24 @@ void VariableFlow::scan(const Stmt *statement, Use use) {
   // The value of a full expression is dropped, so nothing can bind to it.
   bool dropsValues = isa<CompoundStmt, ForStmt, WhileStmt, DoStmt, IfStmt, SwitchCase>(statement) ||
                      isa<UnaryExprOrTypeTraitExpr, LabelStmt>(statement);
+  loopDepth += isa<ForStmt>(statement);
   for (const Stmt *child : statement->children())
     scan(child, dropsValues ? Use::Read : Use::Other);
+  loopDepth -= isa<ForStmt>(statement);
+}
+
+void VariableFlow::scanType(QualType type) {
+  if (!type->isVariablyModifiedType())
+    return;
+  if (type->isPointerType())
+    return scanType(type->getPointeeType());
+  const ArrayType *array = type->getAsArrayTypeUnsafe();
+  if (const auto *sized = dyn_cast_or_null<VariableArrayType>(array)) {
+    llvm::SaveAndRestore inside(inType, true);
+    scan(sized->getSizeExpr(), Use::Read);
+  }
+  if (array)
+    scanType(array->getElementType());
 }
 
 bool VariableFlow::neverChanges(const VarDecl &variable) const {
@@ -100,7 +130,7 @@ bool VariableFlow::hasUniqueName(const VarDecl &variable) const {
 bool VariableFlow::deadAfter(const ForStmt &loop, const VarDecl &variable) const {
   const CFGBlock *test = loopTests.lookup(&loop);
   if (!test || !variable.hasLocalStorage() || variable.getType()->isReferenceType() ||
-      escapes(variable))
+      escapes(variable) || readInTypes.contains(&variable))
     return false;
   enum class First { Nothing, Read, Write };
   auto firstUse = [&](const CFGBlock &block) {

@@ -17,14 +17,24 @@ public:
   bool neverChanges(const clang::VarDecl &variable) const;
   /// Whether a local variable has its name to itself, so that it can be named anywhere in scope.
   bool hasUniqueName(const clang::VarDecl &variable) const;
+
+  bool isDeclaredInLoop(const clang::VarDecl &variable) const {
+    return inLoops.contains(&variable);
+  }
   /// Whether no path from the end of `loop` reads the scalar before writing it.
   bool deadAfter(const clang::ForStmt &loop, const clang::VarDecl &variable) const;
 
 private:
   enum class Use { Read, Write, Other };
   void scan(const clang::Stmt *statement, Use use);
+  void scanType(clang::QualType type);
 
   llvm::DenseSet<const clang::VarDecl *> escaping, written;
+  llvm::DenseSet<const clang::Decl *> inLoops;
+  int loopDepth = 0;
+  /// The graph does not show the sizes in a type such as `double (*)[n]`.
+  llvm::DenseSet<const clang::VarDecl *> readInTypes;
+  bool inType = false;
   llvm::DenseSet<const clang::Stmt *> overwrites;
   llvm::DenseMap<const clang::IdentifierInfo *, int> declarations;
   /// Null where exceptions or setjmp give paths that it would not show.

@@ -125,6 +125,9 @@ private:
     if (!region.function->noHostCalls.empty())
       throw unknown(span, region.function->noHostCalls);
     checkReplaceable(file, region);
+    if (leavesConditional(file, region.function->preambleOffset, span.begin))
+      throw unknown(region.function->span, "its function begins under an #if that does not cover "
+                                           "the loop, so there is no sure place for the kernels");
     Constraints constraints = constraintsOf(model, allDependences(model), Renaming::Yes);
     VariablePool pool;
     std::deque<Buffer> buffers = sharedBuffers(model, constraints, pool);

@@ -14,6 +14,8 @@ struct Commands {
   Accesses reads, writes;
 };
 
+constexpr int MaxPathLinks = 3;
+
 using Edge = std::pair<size_t, size_t>;
 /// From commands of the first task to commands of the second.
 using Relations = std::map<Edge, isl::map>;
@@ -31,6 +33,35 @@ Relations compose(const Relations &first, const Relations &second) {
          out != second.end() && out->first.first == in.second; ++out)
       unite(result, {in.first, out->first.second}, earlier.apply_range(out->second));
   return result;
+}
+
+/// Each link of an implying path spans less time than the edge, so an edge can go even if the links
+/// go too.
+Relations withoutImplied(const Relations &edges, size_t tasks) {
+  // Most edges have a detour through one task, and finding one is much cheaper than finding all.
+  Relations kept;
+  for (auto &[edge, pairs] : edges) {
+    bool implied = false;
+    for (size_t back = 0; back < tasks && !implied; ++back) {
+      size_t via = (edge.second + tasks - 1 - back) % tasks;
+      auto first = edges.find({edge.first, via}), second = edges.find({via, edge.second});
+      implied = first != edges.end() && second != edges.end() &&
+                pairs.is_subset(first->second.apply_range(second->second));
+    }
+    if (!implied)
+      kept.emplace(edge, pairs);
+  }
+  Relations paths = kept, longer;
+  for (int links = 2; links <= MaxPathLinks; ++links) {
+    paths = compose(paths, kept);
+    for (auto &[edge, pairs] : paths)
+      if (kept.contains(edge))
+        unite(longer, edge, pairs);
+  }
+  std::erase_if(kept, [&](auto &edge) {
+    return longer.contains(edge.first) && edge.second.is_subset(longer.at(edge.first));
+  });
+  return kept;
 }
 
 class GraphBuilder {
@@ -64,13 +95,8 @@ public:
         edges.emplace(Edge(from, to), before.reverse().lexmax().reverse().coalesce());
         reasons[{from, to}] = reason;
       }
-    // Each link of an implying path spans less time than the edge, so links may be dropped in turn.
-    Relations implied = compose(edges, edges);
-    for (auto &[edge, pairs] : compose(implied, edges))
-      unite(implied, edge, pairs);
-    for (auto &[edge, pairs] : edges)
-      if (!implied.contains(edge) || !pairs.is_subset(implied.at(edge)))
-        tasks[edge.second].waits.push_back({edge.first, reasons.at(edge)});
+    for (auto &[edge, pairs] : withoutImplied(edges, tasks.size()))
+      tasks[edge.second].waits.push_back({edge.first, reasons.at(edge)});
     return tasks;
   }
 

@@ -50,6 +50,9 @@ private:
   /// A vector comparison gives -1 for true, in integers as wide as what it compares, and selects
   /// only among values of its own width. A test that is the same in all lanes stays a scalar.
   ExprPtr mask(const ExprPtr &test, int bits) const {
+    // Packing leaves a test as the stored 0 or 1 that it gave.
+    if (!isPredicate(test->op))
+      return mask(binary(Op::Ne, test, convert(integer(0), test->type)), bits);
     Type type{Type::Signed, bits, lanes};
     std::vector<ExprPtr> operands;
     for (const ExprPtr &operand : test->operands)

@@ -13,8 +13,9 @@ class NestWriter {
 public:
   NestWriter(const SourceFile &file, const Model &model, const Constraints &constraints,
              const VerifiedPlan &verified, Printer &printer)
-      : file(file), model(model), constraints(constraints), verified(verified), plan(verified.plan()),
-        printer(printer), root(*model.region.nodes.front()), layout(layoutAt(file, root.span)) {}
+      : file(file), model(model), constraints(constraints), verified(verified),
+        plan(verified.plan()), printer(printer), root(*model.region.nodes.front()),
+        layout(layoutAt(file, root.span)) {}
 
   NestText write(const Codes &loops) {
     bool hasIf = false;
@@ -22,7 +23,7 @@ public:
     std::optional<Lines> inPlace = replaceHeaders(loops);
     if (!inPlace)
       collectComments();
-    return {inPlace ? *inPlace : print(loops), loops.size() == 1 && !hasIf};
+    return {inPlace ? *inPlace : print(loops), inPlace && !hasIf};
   }
 
 private:
@@ -32,7 +33,9 @@ private:
     return loop.declaresCounter || !model.deadAfter(loop.variable);
   }
 
-  std::string counterType(const Node &loop) const { return declaresCounter(loop) ? loop.variable->typeName + " " : ""; }
+  std::string counterType(const Node &loop) const {
+    return declaresCounter(loop) ? loop.variable->typeName + " " : "";
+  }
 
   /// The variables from outside a parallel loop that each thread needs its own of.
   std::vector<std::string> threadPrivate(const Code &loop) const {
@@ -77,9 +80,11 @@ private:
     const Node &origin = *code.loop->origin;
     if (!code.text.empty()) {
       Lines header = linesOf(file, origin.header);
- if (std::string &first = *std::ranges::find_if(header, [](auto &line) { return line.find('(') != line.npos; }); !origin.declaresCounter)
-   first.insert(first.find('(') + 1, counterType(origin));
- append(lines, header);
+      if (std::string &first =
+              *std::ranges::find_if(header, [](auto &line) { return line.find('(') != line.npos; });
+          !origin.declaresCounter)
+        first.insert(first.find('(') + 1, counterType(origin));
+      append(lines, header);
     } else if (code.variable == origin.variable) {
       lines.push_back(
           printer.forHeader(code, false).insert(std::size("for (") - 1, counterType(origin)));
@@ -200,6 +205,7 @@ private:
     for (const Node *node : {unit.nodes.front(), unit.nodes.back()})
       if (!node->ownsText)
         throw unknown(node->span, "a macro writes this statement together with other code");
+    invariant(!file.textOf(spanOf(unit)).empty(), "a unit has no text");
     Lines lines = bindings(slot);
     append(lines, std::exchange(commentsBefore[slot.slot], {}));
     append(lines, linesOf(file, spanOf(unit)));
@@ -243,7 +249,9 @@ private:
     return lines;
   }
 
-  const SourceFile &file; const Model &model; const Constraints &constraints;
+  const SourceFile &file;
+  const Model &model;
+  const Constraints &constraints;
   const VerifiedPlan &verified;
   const Plan &plan;
   Printer &printer;

@@ -8,12 +8,33 @@
 #include "transforms/Explain.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace lw {
 namespace {
 
+/// Whether the unit's text names the declared variable, as `sizeof` can without reading it.
+bool spells(const SourceFile &file, const Unit &unit, const Node &declaration) {
+  Span span = Region{nullptr, unit.nodes}.span();
+  if (span.begin < declaration.span.end || !encloses(declaration.parent, unit.nodes.front()))
+    return false;
+  // The headers of the loops in between may be kept too.
+  for (const Node *loop : unit.loops)
+    if (loop->span.begin >= declaration.span.end)
+      span.begin = std::min(span.begin, loop->span.begin);
+  auto inName = [&](size_t at) {
+    return std::isalnum(uint8_t(file.text[at])) || file.text[at] == '_';
+  };
+  const std::string &name = declaration.variable->name;
+  for (size_t at = file.text.find(name, span.begin); at < span.end;
+       at = file.text.find(name, at + 1))
+    if (!inName(at - 1) && !inName(at + name.size()))
+      return true;
+  return false;
+}
+
 /// Pasted text must find each name meaning what it meant before.
-void checkScopes(const Model &model, const Plan &plan) {
+void checkScopes(const SourceFile &file, const Model &model, const Plan &plan) {
   std::vector<Usage> usages;
   usages.reserve(plan.units.size());
   for (const Unit &unit : plan.units)
@@ -23,7 +44,8 @@ void checkScopes(const Model &model, const Plan &plan) {
       if (node->kind != Node::Statement || !node->variable)
         continue;
       for (size_t other = 0; other < usages.size(); ++other)
-        if (other != at && usages[other].mentioned.contains(node->variable))
+        if (other != at && (usages[other].mentioned.contains(node->variable) ||
+                            spells(file, plan.units[other], *node)))
           throw unknown(node->span, "the steps would separate '" + node->variable->name +
                                         "' from its uses; declare it inside the innermost loop "
                                         "that they name, or outside the outermost");
@@ -40,9 +62,9 @@ void checkScopes(const Model &model, const Plan &plan) {
 
 /// Makes generated bounds say `N` where the user's headers did.
 void useMacroSpellings(const Model &model, Printer &printer) {
-  for (auto &[variable, macro] : model.region.function->macroSpellings)
-    if (model.sizes.contains(variable))
-      printer.names.bind(variable, macro);
+  for (const Function::MacroUse &use : model.region.function->macroUses)
+    if (model.sizes.contains(use.variable) && model.region.span().contains(use.where))
+      printer.names.bind(use.variable, use.name);
 }
 
 Lines pins(const Model &model) {
@@ -62,7 +84,7 @@ Edit emit(const SourceFile &file, const Model &model, Constants constants,
           const Constraints &constraints, const VerifiedPlan &verified) {
   const Plan &plan = verified.plan();
   Span span = model.region.span();
-  checkScopes(model, plan);
+  checkScopes(file, model, plan);
   LoopHooks hooks{.compact = true};
   hooks.leaf = [&](int unit, const Substitution &counters) {
     Code slot{.kind = Code::Slot, .slot = unit};
@@ -102,7 +124,10 @@ Edit emit(const SourceFile &file, const Model &model, Constants constants,
   }
   bool amongStatements = model.region.nodes.front()->parent->braced;
   bool declares = !guard.preparation.empty() || loops.front().kind == Code::Slot;
-  if (declares || (!oneStatement && !amongStatements))
+  // What follows the nest on its last line must not end up in a comment, or seem to be governed.
+  size_t next = file.text.find_first_not_of(" \t", span.end);
+  bool lineGoesOn = next != std::string::npos && !std::strchr("\r\n", file.text[next]);
+  if (declares || (!oneStatement && (!amongStatements || lineGoesOn)))
     all = braced("", all, layout);
   // A directive needs a line of its own.
   std::string lead = all[0].starts_with('#') && span.column > layout.indent.size() + 1

@@ -213,7 +213,8 @@ TEST_CASE("an unproven range is shared in preference to others", "[sharing]") {
   const unsigned useOfShorter = GENERATE(0, LW_UNPROVEN_RANGE);
   spy = {};
   lw_region *region = lw_region_begin("unproven");
-  lw_region_buffer(region, "shorter", input.data(), 0, 2, sizeof(double), LW_READ | useOfShorter);
+  lw_region_buffer(region, "shorter", const_cast<double *>(input.data()), 0, 2, sizeof(double),
+                   LW_READ | useOfShorter);
   declare(region, "longer", input, LW_READ | LW_UNPROVEN_RANGE);
   if (useOfShorter) {
     CHECK(start(region) == LW_ON_HOST);

@@ -21,7 +21,8 @@ static const char *const testLines[] = {
 lw_program testProgram = {testLines, LW_NEEDS_DOUBLE | LW_NEEDS_FLOAT, nullptr};
 
 lw_buffer *declare(lw_region *region, const char *name, const Doubles &array, unsigned use) {
-  return lw_region_buffer(region, name, array.data(), 0, array.size(), sizeof(double), use);
+  return lw_region_buffer(region, name, const_cast<double *>(array.data()), 0, array.size(),
+                          sizeof(double), use);
 }
 
 lw_target start(lw_region *region) {
@@ -54,8 +55,10 @@ lw_target offloadAdd(double *out, const double *a, const double *b, lw_index cou
                      unsigned useOfA) {
   lw_region *region = lw_region_begin("add.c:3");
   lw_buffer *outBuffer = lw_region_buffer(region, "out", out, 0, count, sizeof *out, LW_WRITE);
-  lw_buffer *aBuffer = lw_region_buffer(region, "a", a, 0, count, sizeof *a, LW_READ | useOfA);
-  lw_buffer *bBuffer = lw_region_buffer(region, "b", b, 0, count, sizeof *b, LW_READ);
+  lw_buffer *aBuffer =
+      lw_region_buffer(region, "a", const_cast<double *>(a), 0, count, sizeof *a, LW_READ | useOfA);
+  lw_buffer *bBuffer =
+      lw_region_buffer(region, "b", const_cast<double *>(b), 0, count, sizeof *b, LW_READ);
   const lw_target target = start(region);
   if (target == LW_ON_HOST)
     return target;

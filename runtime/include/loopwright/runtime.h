@@ -51,7 +51,8 @@ typedef enum lw_target { LW_ON_HOST, LW_ON_CPU, LW_ON_GPU } lw_target;
 lw_region *lw_region_begin(const char *lw_where);
 
 /* Declares elements [lw_first, lw_first + lw_count) of the array at `lw_base`. Element 0 of the
- * buffer is element `lw_first` of the array. The count may be zero or less: an empty range. */
+ * buffer is element `lw_first` of the array. The count may be zero or less: an empty range.
+ * The base is not const because GCC would then warn when an output array is uninitialised. */
 lw_buffer *lw_region_buffer(lw_region *lw_self, const char *lw_name, void *lw_base,
                             lw_index lw_first, lw_index lw_count, size_t lw_element_size,
                             unsigned lw_use);
