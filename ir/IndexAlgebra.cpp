@@ -18,8 +18,10 @@ struct Sum {
     auto same = std::ranges::find_if(terms, [&](Term &t) { return sameExpr(*t.atom, *atom); });
     if (same == terms.end())
       terms.push_back({atom, factor});
-    else if ((same->factor += factor) == 0)
+    else if (same->factor == -factor)
       terms.erase(same);
+    else
+      same->factor += factor;
   }
 
   void add(const ExprPtr &e, int64_t factor) {

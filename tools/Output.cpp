@@ -31,8 +31,8 @@ void writeOutput(const std::string &path, const std::string &text) {
       throw failure(problem.message());
     return;
   }
-  if (exists)
-    fs::real_path(path, target);
+  if (std::error_code problem = exists ? fs::real_path(path, target) : std::error_code())
+    throw failure(problem.message());
   llvm::Error problem = llvm::writeToOutput(target, [&](llvm::raw_ostream &out) {
     auto &stream = static_cast<llvm::raw_fd_ostream &>(out);
     (stream << text).flush();
@@ -42,8 +42,8 @@ void writeOutput(const std::string &path, const std::string &text) {
   });
   if (problem)
     throw failure(llvm::errorToErrorCode(std::move(problem)).message());
-  if (exists)
-    fs::setPermissions(target, old.permissions());
+  if (exists && fs::setPermissions(target, old.permissions()))
+    llvm::errs() << "loopwright: warning: '" << path << "' lost its permissions\n";
 }
 
 std::string unifiedDiff(const SourceFile &file, const std::string &rewritten) {

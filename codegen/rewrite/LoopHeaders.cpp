@@ -104,7 +104,8 @@ private:
       isl::set iterations = iterationsOf(*renamed, known);
       if (headerServes(*renamed, iterations, known))
         renamed->text = file.textOf(loop.loop->origin->header);
-      if ((borrowed = !renamed->text.empty() || counterIsWideEnough(*renamed, iterations, known)))
+      borrowed = !renamed->text.empty() || counterIsWideEnough(*renamed, iterations, known);
+      if (borrowed)
         loop = *renamed;
     }
     isl::set iterations = iterationsOf(loop, known);
