@@ -10,9 +10,12 @@ namespace {
 /// Bounds the backtracking over the units' counters, which is exponential at worst.
 constexpr int MaxSearchSteps = 2000;
 
-std::string nameOf(int unit) { return "U" + std::to_string(unit); }
+std::string nameOf(int unit) {
+  return "U" + std::to_string(unit);
+}
 
-isl::multi_id instanceOf(const Plan &plan, int unit) { return tuple(nameOf(unit), countersOf(plan.units[unit].loops));
+isl::multi_id instanceOf(const Plan &plan, int unit) {
+  return tuple(nameOf(unit), countersOf(plan.units[unit].loops));
 }
 
 } // namespace

@@ -188,8 +188,10 @@ ExprPtr ExpressionReader::literal(const clang::Expr &expr) {
 }
 
 ExprPtr ExpressionReader::namedConstant(const clang::Expr &expr) {
-  // Only these stay one operand when their name is written next to an operator.
-  if (!isa<clang::IntegerLiteral, clang::FloatingLiteral, clang::ParenExpr, clang::DeclRefExpr>(
+  // A macro such as `4 * 1024` needs parentheses to stay one operand wherever it is written.
+  bool bare = isa<clang::BinaryOperator, clang::UnaryOperator>(expr);
+  if (!bare &&
+      !isa<clang::IntegerLiteral, clang::FloatingLiteral, clang::ParenExpr, clang::DeclRefExpr>(
           expr))
     return nullptr;
   std::string name = spelling.macroFor(expr);
@@ -215,7 +217,7 @@ ExprPtr ExpressionReader::namedConstant(const clang::Expr &expr) {
                                    .type = definition->type,
                                    .kind = Variable::Constant,
                                    .definition = definition,
-                                   .spelling = name});
+                                   .spelling = bare ? "(" + name + ")" : name});
   constants.emplace(name, constant);
   return access(constant);
 }

@@ -133,6 +133,12 @@ class UnusualCodeTest(Case):
         offloaded = build_offloaded(self.directory / "offloaded", self.directory / "out.c")
         self.assertEqual(run_on_device(offloaded)[0], self.output_of(text))
 
+    def test_a_size_macro_without_parentheses_stays_a_macro(self):
+        text = ("#define N 4 * 8\nint a[99];\n"
+                "void work(void) { for (int i = 0; i < N; i++) a[i] = 1; }\n")
+        self.assertIn("i_tile < (N)", self.transform(text, "tile(i:8)").stdout)
+        self.assertIn("(N) == 32", self.tool("offload", "f.c", "--always").stdout)
+
     def test_cpp_bit_casts_stay_on_the_host(self):
         self.write("f.cpp", "float f[99]; int bits[99];\n"
                             "void work() { for (int i = 0; i < 99; i++)\n"
