@@ -9,10 +9,6 @@ namespace {
 /// A guard that holds only for sizes below this is not worth having.
 constexpr int UsefulSize = 16;
 
-bool holdsAllOf(Type wide, Type narrow) {
-  return smallest(wide).le(smallest(narrow)) && largest(wide).ge(largest(narrow));
-}
-
 void addTerm(Polynomial &sum, const Term &term) {
   auto like = std::ranges::find(sum.terms, term.factors, &Term::factors);
   if (like == sum.terms.end())
@@ -28,18 +24,7 @@ Span spanOf(const Expr &expr) {
 
 } // namespace
 
-AffineReader::AffineReader(Model &model, bool symbolic) : model(model), symbolic(symbolic) {
-  std::map<const Variable *, int> assignments;
-  walkExprs(model.region.nodes, [&](const ExprPtr &e) {
-    if (e->op == Op::Assign)
-      ++assignments[e->operands[0]->variable];
-  });
-  walk(model.region.nodes, [&](const Node &node) {
-    if (node.kind == Node::Statement && node.variable && node.expr &&
-        assignments[node.variable] == 1 && !mentions(node.expr->operands[1], node.variable))
-      definitions[node.variable] = node.expr->operands[1];
-  });
-}
+AffineReader::AffineReader(Model &model, bool symbolic) : model(model), symbolic(symbolic) {}
 
 isl::set AffineReader::sizesOf(const isl::set &instances) const {
   return without(instances, {model.usage.counters.begin(), model.usage.counters.end()});
@@ -84,7 +69,8 @@ bool AffineReader::isInvariant(const ExprPtr &expr) const {
   bool result = true;
   walk(expr, [&](const ExprPtr &e) {
     // It is evaluated ahead of the region, so it must be unable to trap.
-    if (e->type.isReal() || e->op == Op::Div || e->op == Op::Rem)
+    if (e->type.isReal() || ((e->op == Op::Div || e->op == Op::Rem) &&
+                             (e->operands[1]->op != Op::Integer || e->operands[1]->integer <= 0)))
       result = false;
     if (const Variable *v = e->variable)
       result &= !v->isArray() && !model.usage.assigned.contains(v) &&
@@ -102,7 +88,8 @@ isl::pw_aff AffineReader::derived(const ExprPtr &expr) {
     if (e->variable)
       name += (name.empty() ? "" : "_") + e->variable->name;
   });
-  int order = int(model.region.function->variables.size() + model.derivedSizes.size());
+  // After the function's variables and before generated ones.
+  int order = (1 << 19) + int(model.derivedSizes.size());
   model.derivedSizes.push_back(std::make_shared<Variable>(
       Variable{.name = name, .type = expr->type, .definition = expr, .order = order}));
   return size(model.derivedSizes.back().get());
@@ -137,9 +124,8 @@ isl::pw_aff AffineReader::wrapped(const isl::pw_aff &value, const Expr &expr,
 
 std::optional<isl::pw_aff> AffineReader::value(const ExprPtr &expr, const isl::set &where) {
   std::optional<isl::pw_aff> result = congruent(expr, where);
-  if (!result || expr->type.kind == Type::Signed ||
-      (expr->op == Op::Access && !expr->variable->definition &&
-       !definitions.contains(expr->variable)))
+  if (!result || expr->type.kind == Type::Signed || expr->fits ||
+      (expr->op == Op::Access && !expr->variable->definition))
     return result;
   return wrapped(*result, *expr, where);
 }
@@ -172,6 +158,16 @@ std::optional<isl::pw_aff> AffineReader::congruent(const ExprPtr &expr, const is
     if (!right)
       return std::nullopt;
     return expr->op == Op::Add ? left->add(*right) : left->sub(*right);
+  }
+  case Op::Min:
+  case Op::Max:
+  case Op::FloorDiv: {
+    auto left = value(operands[0], where), right = value(operands[1], where);
+    if (!left || !right)
+      return std::nullopt;
+    return expr->op == Op::Min   ? left->min(*right)
+           : expr->op == Op::Max ? left->max(*right)
+                                 : left->div(*right).floor();
   }
   case Op::Mul:
     return product(expr, where);
@@ -208,8 +204,7 @@ std::optional<isl::pw_aff> AffineReader::scalar(const ExprPtr &expr, const isl::
   }
   if (std::ranges::count(counters, variable))
     return named(variable);
-  if (auto found = definitions.find(variable); found != definitions.end())
-    return congruent(found->second, where);
+
   return isInvariant(expr) ? std::optional(size(variable)) : std::nullopt;
 }
 
@@ -219,7 +214,8 @@ std::optional<isl::pw_aff> AffineReader::cast(const ExprPtr &expr, const isl::se
     return std::nullopt;
   auto result =
       expr->type.bits > operand->type.bits ? value(operand, where) : congruent(operand, where);
-  if (!result || expr->type.kind == Type::Unsigned || holdsAllOf(expr->type, operand->type))
+  if (!result || expr->fits || expr->type.kind == Type::Unsigned ||
+      holdsAllOf(expr->type, operand->type))
     return result;
   return wrapped(*result, *expr, where);
 }
@@ -228,8 +224,7 @@ std::optional<isl::pw_aff> AffineReader::cast(const ExprPtr &expr, const isl::se
 std::optional<int64_t> AffineReader::fold(const ExprPtr &expr, const isl::set &where) {
   bool allConstant = true;
   walk(expr, [&](const ExprPtr &e) {
-    allConstant &= !e->variable || e->variable->kind == Variable::Constant ||
-                   definitions.contains(e->variable);
+    allConstant &= !e->variable || e->variable->kind == Variable::Constant;
   });
   if (!allConstant)
     return std::nullopt;
@@ -345,17 +340,15 @@ std::optional<Polynomial> AffineReader::polynomial(const ExprPtr &expr, const is
   if (expr->type.isReal())
     return std::nullopt;
   auto &operands = expr->operands;
-  bool multiplies = false;
-  walk(expr, [&](const ExprPtr &e) {
-    multiplies |= e->op == Op::Mul || definitions.contains(e->variable);
-  });
   std::optional<Polynomial> result;
-  if (!multiplies) {
-  } else if (definitions.contains(expr->variable)) {
-    result = polynomial(definitions.at(expr->variable), where);
+  if (!anyNode(expr, [](const Expr &e) { return e.op == Op::Mul; })) {
+  } else if (expr->op == Op::Negate) {
+    result = polynomial(operands[0], where);
+    for (size_t at = 0; result && at < result->terms.size(); ++at)
+      result->terms[at].coefficient = result->terms[at].coefficient.neg();
   } else if (expr->op == Op::Cast) {
     result = polynomial(operands[0], where);
-    if (result && expr->type.bits < 64 && !holdsAllOf(expr->type, operands[0]->type))
+    if (result && !expr->fits && expr->type.bits < 64 && !holdsAllOf(expr->type, operands[0]->type))
       result->bits = std::min(result->bits, expr->type.bits - (expr->type.kind == Type::Signed));
   } else if (expr->op == Op::Add || expr->op == Op::Sub || expr->op == Op::Mul) {
     auto left = polynomial(operands[0], where);

@@ -77,8 +77,6 @@ private:
 
   Model &model;
   bool symbolic;
-  /// Integers that the region declares and never changes, such as `int at = i * n + j`.
-  Substitution definitions;
 };
 
 } // namespace lw

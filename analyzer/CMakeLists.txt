@@ -1,12 +1,20 @@
 loopwright_layer(loopwright-frontend
-  SOURCES frontend/ExpressionReader.cpp frontend/Frontend.cpp frontend/StatementReader.cpp
-          frontend/VariableFlow.cpp
+  SOURCES frontend/CallReader.cpp frontend/CompileFlags.cpp
+          frontend/EffectReader.cpp frontend/ExpressionReader.cpp
+          frontend/Frontend.cpp frontend/Instances.cpp frontend/LoopReader.cpp
+          frontend/PlaceReader.cpp frontend/StatementReader.cpp frontend/VariableFlow.cpp
+          frontend/VariableTable.cpp
   USES loopwright-ir clang-tooling)
 target_compile_definitions(loopwright-frontend PRIVATE
   LOOPWRIGHT_RESOURCE_DIR="${CLANG_RESOURCE_DIR}")
+target_precompile_headers(loopwright-frontend PRIVATE <clang/AST/ASTContext.h> <clang/AST/Attr.h>
+                          <clang/AST/DeclTemplate.h> <clang/AST/ExprCXX.h> <clang/AST/StmtCXX.h>
+                          <clang/Analysis/CFG.h> <clang/Lex/Lexer.h>)
 
 loopwright_layer(loopwright-analyzer
-  SOURCES AffineReader.cpp DependenceAnalysis.cpp LoopDomain.cpp ModelBuilder.cpp Regions.cpp
-          Subscripts.cpp Vectors.cpp
+  SOURCES AffineReader.cpp Aliasing.cpp Dataflow.cpp DependenceAnalysis.cpp Loads.cpp LoopDomain.cpp
+          ModelBuilder.cpp PrivateValues.cpp Reductions.cpp Regions.cpp Subscripts.cpp Vectors.cpp
+          normalize/ClosedForms.cpp normalize/FixedSubscripts.cpp normalize/LoopResolver.cpp
+          normalize/Normalize.cpp normalize/Resolver.cpp
   USES loopwright-polyhedral)
 target_precompile_headers(loopwright-analyzer REUSE_FROM loopwright-polyhedral)

@@ -24,4 +24,8 @@ enum class Renaming {
 Constraints constraintsOf(const Model &model, const std::vector<Dependence> &all,
                           Renaming renaming);
 
+/// The constraints on a rewrite that keeps the user's text, in which reductions may be reordered:
+/// floating-point ones only with `reassociate`.
+Constraints constraintsOnText(const Model &model, bool reassociate);
+
 } // namespace lw

@@ -17,7 +17,7 @@ isl::set laterThan(const isl::set &values, const Node &loop, int64_t gap, bool e
 
 LoopDomain readLoopDomain(const Node &loop, const isl::set &entries, AffineReader &reader) {
   const std::string &name = loop.variable->name;
-  Span header = loop.header.line ? loop.header : loop.span;
+  Span header = headOf(loop);
   std::optional<isl::pw_aff> start;
   if (!mentions(loop.start, loop.variable))
     start = reader.value(loop.start, entries);

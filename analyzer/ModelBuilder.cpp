@@ -1,21 +1,18 @@
 #include "analyzer/ModelBuilder.h"
+#include "analyzer/Aliasing.h"
+#include "analyzer/Loads.h"
 #include "analyzer/LoopDomain.h"
 #include "analyzer/Subscripts.h"
+#include "analyzer/normalize/Normalize.h"
+#include "ir/Path.h"
 
 #include <algorithm>
 
 namespace lw {
 namespace {
 
-/// Refuses what no arithmetic could help with, before any is done.
-void checkForm(const Model &model) {
-  size_t statements = 0;
+void checkCounters(const Model &model) {
   walk(model.region.nodes, [&](const Node &node) {
-    if (node.kind == Node::Opaque)
-      throw unknown(node.obstacle.where, node.obstacle.message);
-    if (node.kind == Node::Statement && ++statements > MaxStatements)
-      throw unknown(node.span, "this is past the limit of " + std::to_string(MaxStatements) +
-                                   " statements in a region");
     walk(node.expr, [&](const ExprPtr &e) {
       if (e->op == Op::Assign && model.usage.counters.contains(e->operands[0]->variable))
         throw unknown(e->operands[0]->span, "the counter '" + e->operands[0]->variable->name +
@@ -29,12 +26,13 @@ void checkForm(const Model &model) {
 /// What the header of `outer`, a Loop or an If, says of the sizes of the code in `inner`.
 isl::set factsFrom(const Function &function, const Node &outer, const Node *inner) {
   Usage inside = usageOf(outer.children);
-  bool steady = true;
+  bool steady = outer.kind == Node::If || !outer.variable->implicit;
   walk({&outer}, [&](const Node &node) { steady &= node.kind != Node::Opaque; });
   auto staysTrue = [&](const ExprPtr &e) {
+    steady &= e->op != Op::Distance;
     if (const Variable *v = e->variable)
-      steady &= !v->reachable && v->kind != Variable::Constant && !inside.assigned.contains(v) &&
-                !inside.counters.contains(v) &&
+      steady &= !v->reachable && !v->root && v->kind != Variable::Constant &&
+                !inside.assigned.contains(v) && !inside.counters.contains(v) &&
                 std::ranges::none_of(inside.declared, [&](auto *d) { return d->name == v->name; });
   };
   walk(outer.start, staysTrue);
@@ -60,16 +58,28 @@ isl::set factsFrom(const Function &function, const Node &outer, const Node *inne
   return scratch.assumptions.empty() && scratch.derivedSizes.empty() ? facts : everything();
 }
 
-/// Whether C lets an access through `pointer` reach `other`.
-bool mayReach(const Variable *pointer, const Variable *other) {
-  if (pointer->kind != Variable::Pointer || other->kind == Variable::Constant)
+/// Whether the counter moves one way for as long as the loop runs, whatever its test says.
+bool cannotWrap(const Node &loop) {
+  Type type = (loop.follows ? loop.follows : loop.variable)->type;
+  if (type.kind == Type::Signed && type.bits >= 32 && !loop.stepWraps)
+    return true;
+  ExprPtr test = loop.expr;
+  while (test->op == Op::And || (test->op == Op::Cast && isPredicate(test->operands[0]->op)))
+    test = test->operands[0];
+  if (test->op != (loop.step > 0 ? Op::Lt : Op::Gt) || std::abs(loop.step) != 1)
     return false;
-  bool promised = pointer->restricted && pointer->fixedParameter;
-  if (other->kind == Variable::Pointer)
-    return !(promised && other->fixedParameter) &&
-           !(other->restricted && other->fixedParameter && pointer->fixedParameter);
-  return other->reachable && !promised && !(other->automatic && pointer->fixedParameter);
+  const ExprPtr &side = test->operands[0];
+  return side->type == type &&
+         (loop.follows && side->op == Op::Cast ? side->operands[0] : side)->variable ==
+             loop.variable;
 }
+
+/// What decides whether some code runs, beyond the counters.
+struct Control {
+  std::optional<Span> condition;
+  const Node *certainIn = nullptr;
+  bool openEnded = false;
+};
 
 class ModelBuilder {
 public:
@@ -78,13 +88,17 @@ public:
 
   void build() {
     readSurroundings();
-    addNodes(model.region.nodes, model.context, std::nullopt);
+    addNodes(model.region.nodes, model.context, {});
     std::map<const Variable *, std::vector<Reference *>, ByOrder> byVariable;
     for (Reference &reference : model.references)
       byVariable[reference.variable()].push_back(&reference);
-    for (auto &[variable, references] : byVariable)
+    for (auto &[variable, references] : byVariable) {
+      if (model.usage.declared.contains(variable))
+        model.shapes[variable].declaredIn = declaredIn[variable->object()];
       readSubscripts(model, reader, references);
-    findOverlaps();
+    }
+    findOverlaps(model);
+    findLoads(model);
     isl::set assumed = model.assumed();
     if (!model.assumptions.empty() && std::ranges::all_of(model.statements, [&](auto &statement) {
           return reader.impossible(statement.instances.intersect(assumed));
@@ -107,60 +121,86 @@ private:
       reader.value(access(size), everything());
   }
 
-  void addNodes(const Nodes &nodes, const isl::set &where, std::optional<Span> condition) {
+  void addNodes(const Nodes &nodes, const isl::set &where, Control control) {
     for (const Node *node : nodes) {
       model.reach.emplace(node, where);
       if (node->kind == Node::Loop)
-        addLoop(*node, where, condition);
+        addLoop(*node, where, control);
       else if (node->kind == Node::If)
-        addIf(*node, where, condition);
+        addIf(*node, where, control);
       else if (node->kind == Node::Block)
-        addNodes(node->children, where, condition);
+        addNodes(node->children, where, control);
       else if (node->expr)
-        addStatement(*node, where, condition);
+        addStatement(*node, node->expr, where, control);
       if (node->kind == Node::Statement && node->variable)
-        model.shapes[node->variable].declaredIn = loops;
+        declaredIn[node->variable] = loops;
     }
   }
 
-  void addLoop(const Node &loop, const isl::set &where, std::optional<Span> condition) {
-    if (loops.size() == MaxLoopDepth)
-      throw unknown(loop.span,
-                    "this is past the limit of " + std::to_string(MaxLoopDepth) + " nested loops");
+  void addLoop(const Node &loop, const isl::set &where, Control control) {
     if (std::ranges::count(reader.counters, loop.variable))
       throw unknown(loop.span, "'" + loop.variable->name + "' is already an outer loop's counter");
     walk(loop.stride, [&](const ExprPtr &e) {
       if (e->variable)
         model.folded.insert(e->variable);
     });
-    loops.push_back(&loop);
-    reader.counters = countersOf(loops);
-    LoopDomain domain = readLoopDomain(loop, where, reader);
-    model.loops.emplace(&loop, domain);
-    addNodes(loop.children, domain.iterations, condition);
-    loops.pop_back();
+    enter(&loop);
+    try {
+      model.loops.emplace(&loop, readLoopDomain(loop, where, reader));
+    } catch (const Refusal &) {
+      reader.deferredWraps = nullptr;
+      if (loops.size() == 1 || !cannotWrap(loop))
+        throw;
+      control = addDataHeader(loop, where, control);
+    }
+    addNodes(loop.children, model.loops.at(&loop).iterations, control);
+    enter(nullptr);
+  }
+
+  /// Goes into a loop, or with null out of one.
+  void enter(const Node *loop) {
+    if (loop)
+      loops.push_back(loop);
+    else
+      loops.pop_back();
     reader.counters = countersOf(loops);
   }
 
-  void addIf(const Node &node, const isl::set &where, std::optional<Span> condition) {
+  /// An inner loop that data bounds may run any number of iterations, in order.
+  Control addDataHeader(const Node &loop, const isl::set &where, Control control) {
+    model.dataTests.insert(&loop);
+    enter(nullptr);
+    std::optional<isl::pw_aff> start = reader.value(loop.start, where);
+    if (!start)
+      addStatement(loop, loop.start, where, control);
+    enter(&loop);
+    isl::pw_aff counter = named(loop.variable);
+    isl::set onward = !start          ? where
+                      : loop.step > 0 ? where.intersect(counter.ge_set(*start))
+                                      : where.intersect(counter.le_set(*start));
+    model.loops.emplace(&loop, LoopDomain{where, onward, start.value_or(constant(0))});
+    addStatement(loop, loop.expr, onward, {headOf(loop), nullptr, true});
+    return {headOf(loop), &loop, true};
+  }
+
+  void addIf(const Node &node, const isl::set &where, Control control) {
     Truth test = reader.truth(node.expr, where);
     if (!test.exact) {
       model.dataTests.insert(&node);
-      addStatement(node, where, condition);
-      condition = node.header.line ? node.header : node.span;
+      addStatement(node, node.expr, where, control);
     }
-    addNodes({node.children[0]}, test.mayHold, condition);
-    addNodes({node.children[1]}, test.mayFail, condition);
+    for (const Node *branch : node.children)
+      addNodes({branch}, branch == node.children[0] ? test.mayHold : test.mayFail,
+               test.exact ? control : Control{headOf(node), branch, control.openEnded});
   }
 
-  void addStatement(const Node &node, const isl::set &where, std::optional<Span> condition) {
+  void addStatement(const Node &node, const ExprPtr &expr, const isl::set &where, Control control) {
     std::string name = "S" + std::to_string(model.statements.size() + 1);
     model.statements.push_back({&node, name, loops, where, tuple(name, countersOf(loops))});
-    addReads(node.expr, where, condition, false);
+    addReads(expr, where, control, false);
   }
 
-  void addReference(const ExprPtr &expr, bool writes, const isl::set &where,
-                    std::optional<Span> condition) {
+  void addReference(const ExprPtr &expr, bool writes, const isl::set &where, Control control) {
     Statement &statement = model.statements.back();
     // The subscripts of `a[b[i]] += 1` are met twice and evaluated once.
     for (int known : statement.references)
@@ -171,28 +211,29 @@ private:
                                 .writes = writes,
                                 .statement = int(model.statements.size()) - 1,
                                 .instances = where,
-                                .condition = condition,
+                                .condition = control.condition,
+                                .certainIn = control.certainIn,
+                                .openEnded = control.openEnded,
                                 .elements = image(statement.tuple, {})});
   }
 
-  void addReads(const ExprPtr &expr, const isl::set &where, std::optional<Span> condition,
-                bool inSubscript) {
+  void addReads(const ExprPtr &expr, const isl::set &where, Control control, bool inSubscript) {
     auto &operands = expr->operands;
     if (expr->op == Op::Assign) {
-      addReads(operands[1], where, condition, inSubscript);
+      addReads(operands[1], where, control, inSubscript);
       for (const ExprPtr &subscript : operands[0]->operands)
-        addReads(subscript, where, condition, true);
-      return addReference(operands[0], true, where, condition);
+        addReads(subscript, where, control, true);
+      return addReference(operands[0], true, where, control);
     }
-    if (expr->op == Op::Select || expr->op == Op::And || expr->op == Op::Or) {
-      addReads(operands[0], where, condition, inSubscript);
+    if (isLazy(expr->op)) {
+      addReads(operands[0], where, control, inSubscript);
       Truth test = reader.truth(operands[0], where);
       if (!test.exact)
-        condition = expr->span;
-      addReads(operands[1], expr->op == Op::Or ? test.mayFail : test.mayHold, condition,
-               inSubscript);
+        control = {expr->span.line ? expr->span : model.statements.back().node->span, nullptr,
+                   control.openEnded};
+      addReads(operands[1], expr->op == Op::Or ? test.mayFail : test.mayHold, control, inSubscript);
       if (expr->op == Op::Select)
-        addReads(operands[2], test.mayFail, condition, inSubscript);
+        addReads(operands[2], test.mayFail, control, inSubscript);
       return;
     }
     // Sizes in subscripts, counters and constants are not part of IN sets.
@@ -200,34 +241,29 @@ private:
         v && v->kind != Variable::Constant && !model.usage.counters.contains(v) &&
         !std::ranges::count(reader.outerCounters, v) &&
         (v->isArray() || !inSubscript || model.usage.assigned.contains(v)))
-      addReference(expr, false, where, condition);
+      addReference(expr, false, where, control);
     for (const ExprPtr &operand : operands)
-      addReads(operand, where, condition, inSubscript || expr->op == Op::Access);
-  }
-
-  void findOverlaps() {
-    VariableSet all = model.usage.mentioned, written = model.usage.assigned;
-    all.insert(model.usage.counters.begin(), model.usage.counters.end());
-    written.insert(model.usage.counters.begin(), model.usage.counters.end());
-    std::erase_if(all, [&](auto *v) { return model.usage.declared.contains(v); });
-    for (const Variable *first : all)
-      for (const Variable *second : all)
-        if (first != second && written.contains(first) &&
-            (!written.contains(second) || ByOrder()(first, second)) &&
-            (mayReach(first, second) || mayReach(second, first)))
-          model.overlaps.push_back({first, second});
+      addReads(operand, where, control, inSubscript || expr->op == Op::Access);
   }
 
   Model &model;
   AffineReader reader;
   Nodes loops;
+  std::map<const Variable *, Nodes> declaredIn;
 };
 
 } // namespace
 
 Model buildModel(const Region &region, Constants constants) {
-  Model model{.region = region, .usage = usageOf(region.nodes)};
-  checkForm(model);
+  Model model{.region = normalize(region)};
+  model.usage = usageOf(model.region.nodes);
+  checkCounters(model);
+  // Last values are computed after the region, from what it must leave unchanged.
+  for (auto &[variable, value] : model.region.resolution->finals)
+    walk(value, [&](const ExprPtr &e) {
+      if (e->variable && e->variable->kind == Variable::Scalar)
+        model.usage.mentioned.insert(e->variable);
+    });
   ModelBuilder(model, constants).build();
   return model;
 }

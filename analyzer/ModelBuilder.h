@@ -5,9 +5,6 @@
 
 namespace lw {
 
-inline constexpr size_t MaxLoopDepth = 12;
-inline constexpr size_t MaxStatements = 300;
-
 enum class Constants {
   /// Macros and enumerators have their values in this compilation.
   Folded,
@@ -15,7 +12,7 @@ enum class Constants {
   Symbolic
 };
 
-/// Throws a Refusal that points at what cannot be modelled.
+/// The model is of the normalised region. Throws a Refusal that points at what cannot be modelled.
 Model buildModel(const Region &region, Constants constants = Constants::Folded);
 
 } // namespace lw

@@ -14,7 +14,8 @@ void appendRuns(const Function &function, const Nodes &nodes,
   bool extending = false;
   for (const Node *node : nodes) {
     if (!wanted(node)) {
-      appendRuns(function, node->children, wanted, runs);
+      if (containsLoop(node) || !node->indivisible)
+        appendRuns(function, node->children, wanted, runs);
       extending = false;
       continue;
     }
@@ -48,7 +49,8 @@ public:
         own += inner.kind == Node::Statement;
         opaque |= inner.kind == Node::Opaque;
       });
-      bool wrapper = node->kind == Node::Block || (node->kind == Node::If && containsLoop(node));
+      bool wrapper = node->kind == Node::Block ? !node->indivisible || containsLoop(node)
+                                               : node->kind == Node::If && containsLoop(node);
       bool outlives = node->kind == Node::Statement && node->variable && !search.straightLine;
       bool alone = opaque || wrapper || outlives;
       Usage next = usageOf({node});
@@ -97,7 +99,8 @@ private:
         return offerParts(run, refusal.finding.where);
       if (run[0]->isLoop)
         search.skip(function, *run[0], refusal.finding);
-      visit(run[0]->children);
+      if (containsLoop(run[0]) || !run[0]->indivisible)
+        visit(run[0]->children);
     }
   }
 

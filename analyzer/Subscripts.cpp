@@ -1,4 +1,5 @@
 #include "analyzer/Subscripts.h"
+#include "ir/Path.h"
 
 #include <algorithm>
 
@@ -32,14 +33,28 @@ private:
     return reference.instances.subtract(within(subscript, constant(0), extent));
   }
 
+  /// A container knows how far a subscript can go where nothing else does.
+  std::optional<isl::pw_aff> lengthOfContainer() {
+    Path path(variable->path.begin(),
+              std::ranges::find(variable->path, Selector::Index, &Selector::kind));
+    if (path.empty() || !path.back().sized || std::ranges::all_of(references, [](auto *reference) {
+          return reference->subscripts[0] && !reference->openEnded;
+        }))
+      return std::nullopt;
+    path.back() = sizeQuery();
+    return reader.extent(access(variableAt(*model.region.function, variable->root, path)));
+  }
+
   void readAsDeclared() {
-    shape.extents.clear();
-    for (const ExprPtr &extent : variable->extents) {
-      bool binding = extent && (variable->kind == Variable::Array || !shape.extents.empty());
-      shape.extents.push_back(binding ? std::optional(reader.extent(extent)) : std::nullopt);
-    }
-    bool leavesRows = false;
+    shape = {.declaredIn = shape.declaredIn};
+    for (size_t at = 0; at < variable->extents.size(); ++at)
+      shape.extents.push_back(isBounded(*variable, at)
+                                  ? std::optional(reader.extent(variable->extents[at]))
+                                  : std::nullopt);
+    // A pointer into a row knows nothing of where that ends.
+    bool walked = variable->object()->walked && variable->extents.size() > 1, leavesRows = false;
     isl::set rowsHold = everything();
+    std::vector<std::pair<const Reference *, isl::set>> doubts;
     for (Reference *reference : references) {
       enter(*reference);
       reference->subscripts.clear();
@@ -47,22 +62,37 @@ private:
         std::optional<isl::pw_aff> subscript = reader.subscript(written, reference->instances);
         size_t at = reference->subscripts.size();
         reference->subscripts.push_back(subscript);
-        if (at == 0 || !subscript)
+        if (at == 0 || !shape.extents[at])
           continue;
-        isl::set outside = reader.sizesOf(outsideRow(*reference, *subscript, *shape.extents[at]));
+        if (!subscript || reference->openEnded) {
+          leavesRows |= walked && !layoutOf(*variable).inRecord;
+          continue;
+        }
+        isl::set strays = outsideRow(*reference, *subscript, *shape.extents[at]);
+        isl::set outside = reader.sizesOf(strays);
         leavesRows |=
-            !outside.is_empty() && reader.sizesOf(reference->instances).is_subset(outside);
+            !outside.is_empty() && (reader.sizesOf(reference->instances).is_subset(outside) ||
+                                    (walked && !reader.avoidable(strays, reference->instances)));
         rowsHold = rowsHold.subtract(outside).coalesce();
+        if (walked)
+          doubts.emplace_back(reference, strays);
       }
     }
     if (leavesRows)
-      flatten();
-    else
-      model.declaredRowsHold = model.declaredRowsHold.intersect(rowsHold).coalesce();
+      return flatten();
+    model.declaredRowsHold = model.declaredRowsHold.intersect(rowsHold).coalesce();
+    for (auto &[reference, strays] : doubts)
+      reader.assume(Assumption::WithinRow, reference->expr->span,
+                    reference->expr->text + " stays within its row", strays);
+    if (variable->isArray() && !shape.extents[0])
+      shape.extents[0] = lengthOfContainer();
   }
 
   /// C forbids running into the next row, but programs do it, and compilers let them.
   void flatten() {
+    if (ElementLayout layout = layoutOf(*variable); layout.inRecord || layout.rowRank > 0)
+      throw unknown(references.front()->expr->span,
+                    "a subscript of '" + variable->name + "' runs past the end of its array");
     for (Reference *reference : references) {
       std::optional<isl::pw_aff> flat = reference->subscripts[0];
       for (size_t at = 1; at < shape.extents.size() && flat; ++at) {
@@ -151,11 +181,39 @@ private:
   /// among the dimensions is stricter than needed, but it is affine.
   isl::set mightWrap(const Reference &reference, const std::vector<isl::pw_aff> &parts,
                      int bits) const {
+    bits -= asConstant(shape.offset) != 0;
     isl::pw_aff share = constant(int64_t(1) << (bits / parts.size()));
-    isl::set safe = within(parts[0], constant(0), share);
+    isl::set safe = within(parts[0], constant(0), share)
+                        .intersect(within(shape.offset, constant(0), constant(int64_t(1) << bits)));
     for (size_t at = 1; at < parts.size(); ++at)
       safe = safe.intersect(shape.extents[at]->le_set(share));
     return reference.instances.subtract(safe);
+  }
+
+  /// Takes out the sizes that all subscripts add and that bound no loop, such as `at` in
+  /// `a[at + i*n + j]`. Left in, they would have to lie within the first row.
+  isl::pw_aff takeOffset(std::vector<Polynomial> &flat) const {
+    isl::pw_aff offset = constant(0);
+    auto plainPart = [](Polynomial &p) {
+      return std::ranges::find(p.terms, Stride(), &Term::factors);
+    };
+    for (const Variable *size : model.sizes) {
+      isl::pw_aff own = named(size);
+      bool common = std::ranges::all_of(flat, [&](Polynomial &p) {
+        return plainPart(p) != p.terms.end() && involves(plainPart(p)->coefficient, size) &&
+               !involves(plainPart(p)->coefficient.sub(own), size);
+      });
+      if (!common || std::ranges::count(reader.outerCounters, size) ||
+          std::ranges::any_of(reader.factors, [&](auto &f) { return involves(f, size); }) ||
+          std::ranges::any_of(references, [&](auto *r) {
+            return involves(r->instances.gist(model.context), size);
+          }))
+        continue;
+      offset = offset.add(own);
+      for (Polynomial &p : flat)
+        plainPart(p)->coefficient = plainPart(p)->coefficient.sub(own);
+    }
+    return offset;
   }
 
   bool splitIntoRows() {
@@ -171,6 +229,7 @@ private:
     std::optional<std::vector<Stride>> strides = stridesOf(flat);
     if (!strides || strides->size() == 1)
       return false;
+    shape.offset = takeOffset(flat);
     shape.extents = {std::nullopt};
     for (size_t at = 1; at < strides->size(); ++at)
       shape.extents.emplace_back(reader.factors[quotient((*strides)[at - 1], (*strides)[at])[0]]);
@@ -210,7 +269,9 @@ private:
     for (size_t at = 0; at < all.size(); ++at) {
       if (all[at])
         touched = touched.intersect(named(element[at]).eq_set(*all[at]));
-      else if (auto &extent = shape.extents[at - shape.declaredIn.size()])
+      if (at < shape.declaredIn.size() || (all[at] && !reference.openEnded))
+        continue;
+      if (auto &extent = shape.extents[at - shape.declaredIn.size()])
         touched = touched.intersect(within(named(element[at]), constant(0), *extent));
     }
     return touched.unbind_params(tuple(idOf(variable), element))

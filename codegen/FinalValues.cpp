@@ -21,13 +21,11 @@ isl::set exitsOf(const Model &model, const Node &loop) {
   return domain.entries.unbind_params(entry).apply(image(entry, point));
 }
 
-} // namespace
-
 Codes finalCounterValues(const Model &model, HostArithmetic &arithmetic) {
   Codes result;
   isl::set known = model.assumed();
   for (const Variable *counter : model.usage.counters) {
-    if (model.deadAfter(counter))
+    if (model.region.deadAfter(counter))
       continue;
     std::optional<isl::set> exits;
     walk(model.region.nodes, [&](const Node &loop) {
@@ -48,6 +46,40 @@ Codes finalCounterValues(const Model &model, HostArithmetic &arithmetic) {
                           arithmetic.narrowTo(counter->type, exprOf(last, known), reached))}));
   }
   return result;
+}
+
+} // namespace
+
+Lines finalValues(const Model &model, HostArithmetic &arithmetic, Printer &printer) {
+  const Resolution &resolution = *model.region.resolution;
+  Lines counters = printer.statements(finalCounterValues(model, arithmetic)), kept, stores;
+  // Every value is in terms of what the variables held on entry.
+  bool together = resolution.finals.size() + resolution.swaps.size() > 1;
+  for (auto &[variable, value] : resolution.finals) {
+    if (!value)
+      throw unknown(model.region.span(), "'" + variable->name +
+                                             "' may be read after the nest, and " +
+                                             "where it ends up does not follow from the sizes");
+    std::string text = printer.expr(value);
+    if (together) {
+      std::string name = printer.names.fresh(variable->name + "_last");
+      kept.push_back(joined({"__typeof__(", variable->text(), ") ", name, " = ", text, ";"}, ""));
+      text = name;
+    }
+    stores.push_back(variable->text() + " = " + text + ";");
+  }
+  Lines lines = kept;
+  append(lines, counters);
+  for (auto &[first, second, test] : resolution.swaps)
+    append(lines, {"if (" + printer.expr(test) + ")",
+                   "  " + first->text() + ".swap(" + second->text() + ");"});
+  append(lines, stores);
+  if (kept.empty())
+    return lines;
+  lines = indented(lines);
+  lines.insert(lines.begin(), "{");
+  lines.emplace_back("}");
+  return lines;
 }
 
 } // namespace lw

@@ -1,30 +1,92 @@
 #include "codegen/Footprint.h"
 #include "codegen/IslExprs.h"
 #include "ir/IndexAlgebra.h"
+#include "ir/Path.h"
+
+#include <algorithm>
 
 namespace lw {
 
-Footprint footprintOf(const Model &model, const Variable *array, bool onlyWrites,
-                      const std::string &purpose) {
-  const Shape &shape = model.shapes.at(array);
-  std::vector<isl::id> subscripts = coordinates(shape.extents.size());
-  isl::multi_id element = tuple(idOf(array), subscripts);
-  isl::set all = nothing().unbind_params(element), certain = all;
+namespace {
+
+/// How many of the Shape's dimensions pick a record.
+size_t recordDimensions(const Model &model, const Variable *array) {
+  return model.shapes.at(array).extents.size() - array->extents.size() +
+         layoutOf(*array).recordRank;
+}
+
+bool sameRows(const Shape &a, const Shape &b, size_t dimensions) {
+  for (size_t at = 1; at < dimensions; ++at)
+    if (a.extents[at] && asConstant(a.extents[at]->sub(*b.extents[at])) != 0)
+      return false;
+  return asConstant(a.offset.sub(b.offset)) == 0;
+}
+
+} // namespace
+
+const Variable *leaderOf(const Model &model, const Variable *array) {
+  if (!array->isArray())
+    return array;
+  const Variable *leader = std::ranges::find_if(model.shapes, [&](auto &entry) {
+                             return sameRecords(*entry.first, *array);
+                           })->first;
+  size_t dimensions = recordDimensions(model, array);
+  if (dimensions != recordDimensions(model, leader) ||
+      !sameRows(model.shapes.at(array), model.shapes.at(leader), dimensions))
+    throw unknown(model.region.span(), "'" + array->name + "' and '" + leader->name +
+                                           "' are subscripted with different row lengths");
+  return leader;
+}
+
+isl::set touchedRecords(const Model &model, const Variable *array,
+                        const std::vector<isl::id> &subscripts,
+                        const std::function<bool(const Reference &)> &test) {
+  isl::set all = nothing();
   for (const Reference &reference : model.references) {
-    if (reference.variable() != array || (onlyWrites && !reference.writes))
+    if (!sameRecords(*reference.variable(), *array) || !test(reference))
       continue;
-    if (!reference.subscripts[0] && !shape.extents[0])
-      throw unknown(reference.expr->span,
-                    "nothing bounds the subscript of " + reference.expr->text + ", and " + purpose);
-    isl::set touched = reference.elements.range();
-    all = all.unite(touched).coalesce();
-    if (reference.exact())
-      certain = certain.unite(touched).coalesce();
+    leaderOf(model, reference.variable());
+    std::vector<isl::id> names = coordinates(reference.subscripts.size());
+    std::ranges::copy(subscripts, names.begin());
+    isl::set own = reference.elements.range().bind(tuple(idOf(reference.variable()), names));
+    for (size_t at = subscripts.size(); at < names.size(); ++at)
+      own = own.project_out_param(names[at]);
+    all = all.unite(own).coalesce();
   }
-  all = all.intersect_params(model.assumed());
-  if (shape.extents[0])
-    all = all.intersect(
-        within(named(subscripts[0]), constant(0), *shape.extents[0]).unbind_params(element));
+  if (auto &extent = model.shapes.at(array).extents[0])
+    all = all.intersect(within(named(subscripts[0]), constant(0), *extent));
+  return all.intersect(model.assumed());
+}
+
+Refusal unbounded(const Model &model, const Variable *array, const std::string &purpose) {
+  auto culprit = std::ranges::find_if(model.references, [&](const Reference &reference) {
+    return sameRecords(*reference.variable(), *array) &&
+           (!reference.affine() || reference.openEnded);
+  });
+  if (culprit == model.references.end())
+    return unknown(model.region.span(), "nothing bounds '" + array->name + "', and " + purpose);
+  return unknown(culprit->expr->span,
+                 "nothing bounds the subscript of " + culprit->expr->text + ", and " + purpose);
+}
+
+Footprint footprintOf(const Model &model, const Variable *array, bool onlyWrites,
+                      const std::string &purpose, const Variables &rows) {
+  const Shape &shape = model.shapes.at(array);
+  std::vector<isl::id> names = coordinates(recordDimensions(model, array));
+  std::ranges::transform(rows, names.begin(), idOf);
+  std::vector<isl::id> subscripts(names.begin() + rows.size(), names.end());
+  isl::multi_id element = tuple(idOf(array), subscripts);
+  auto touched = [&](bool surely) {
+    return touchedRecords(model, array, names,
+                          [&](const Reference &reference) {
+                            return (reference.writes || !onlyWrites) &&
+                                   (reference.exact() || !surely);
+                          })
+        .unbind_params(element);
+  };
+  isl::set all = touched(false), certain = touched(true);
+  if (!isBounded(all))
+    throw unbounded(model, array, purpose);
 
   Footprint footprint{all.params().coalesce()};
   isl::pw_multi_aff first = all.lexmin_pw_multi_aff(), last = all.lexmax_pw_multi_aff();
@@ -32,7 +94,7 @@ Footprint footprintOf(const Model &model, const Variable *array, bool onlyWrites
     footprint.first.push_back(first.at(at).coalesce());
     footprint.last.push_back(last.at(at).coalesce());
   }
-  if (!shape.extents[0] && !all.is_subset(certain)) {
+  if (!shape.extents[rows.size()] && !all.is_subset(certain)) {
     // A declared row exists as a whole if any of it does.
     std::vector<isl::pw_aff> place;
     for (size_t at = 0; at < (array->extents.size() > 1 ? 1 : subscripts.size()); ++at)
@@ -46,10 +108,10 @@ Footprint footprintOf(const Model &model, const Variable *array, bool onlyWrites
 }
 
 ExprPtr flatIndex(const Shape &shape, const std::vector<ExprPtr> &subscripts) {
-  ExprPtr index = subscripts.empty() ? integer(0) : subscripts[0];
+  ExprPtr index = subscripts[0];
   for (size_t at = 1; at < subscripts.size(); ++at)
     index = plus(binary(Op::Mul, index, exprOf(*shape.extents[at], everything())), subscripts[at]);
-  return index;
+  return plus(index, exprOf(shape.offset, everything()));
 }
 
 } // namespace lw

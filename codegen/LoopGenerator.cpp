@@ -5,16 +5,10 @@
 namespace lw {
 namespace {
 
-size_t sizeOf(const ExprPtr &expr) {
-  size_t nodes = 0;
-  walk(expr, [&](const ExprPtr &) { ++nodes; });
-  return nodes;
-}
-
 /// `counter < n` or `counter <= i`, whichever is shorter.
 ExprPtr loopTest(const Variable *counter, const ExprPtr &last, bool falling) {
   ExprPtr beyond = plus(last, falling ? -1 : 1);
-  bool strict = sizeOf(beyond) + falling <= sizeOf(last);
+  bool strict = nodeCount(beyond) + falling <= nodeCount(last);
   return binary(falling ? (strict ? Op::Gt : Op::Ge) : (strict ? Op::Lt : Op::Le), access(counter),
                 strict ? beyond : last);
 }

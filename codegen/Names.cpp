@@ -9,6 +9,10 @@ std::string Names::fresh(const std::string &wish) {
   std::string stem = wish;
   // Names with a leading underscore are the implementation's, and OpenCL C takes only ASCII.
   std::ranges::replace_if(stem, [](unsigned char c) { return c > 127 || !std::isalnum(c); }, '_');
+  stem.erase(std::ranges::unique(stem, [](char a, char b) { return a == '_' && b == '_'; }).begin(),
+             stem.end());
+  if (stem.size() > 1 && stem.back() == '_' && wish.back() != '_')
+    stem.pop_back();
   if (stem.empty() || stem[0] == '_')
     stem = "v" + stem;
   auto taken = [&](const std::string &name) {

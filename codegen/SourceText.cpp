@@ -68,6 +68,40 @@ std::string applyEdits(std::string_view text, std::vector<Edit> edits) {
   return result.append(text.substr(copied));
 }
 
+std::vector<Edit> joinInstances(const SourceFile &file, const std::vector<Edit> &edits) {
+  std::vector<Edit> result;
+  std::map<unsigned, std::vector<Edit>> byPlace;
+  for (const Edit &edit : edits) {
+    if (edit.onlyIf.empty()) {
+      result.push_back(edit);
+      continue;
+    }
+    std::vector<Edit> &choices = byPlace[edit.begin];
+    auto same = std::ranges::find(choices, edit.text, &Edit::text);
+    if (same == choices.end())
+      choices.push_back(edit);
+    else
+      same->onlyIf = "(" + same->onlyIf + ") || (" + edit.onlyIf + ")";
+  }
+  for (auto &[begin, choices] : byPlace) {
+    Span span{begin, choices.front().end};
+    Layout layout = layoutAt(file, span);
+    Lines lines{"/* The new code was proved for these template arguments only. */"};
+    for (const Edit &choice : choices) {
+      SourceFile piece{.text = layout.indent + choice.text};
+      lines.push_back(joined({&choice == choices.data() ? "if " : "} else if ",
+                              file.hasIfConstexpr ? "constexpr (" : "(", choice.onlyIf, ") {"},
+                             ""));
+      append(lines,
+             indented(linesOf(piece, {unsigned(layout.indent.size()), unsigned(piece.text.size())}),
+                      layout.level));
+    }
+    append(lines, braced("} else", linesOf(file, span), layout));
+    result.push_back({span.begin, span.end, placed(braced("", lines, layout), layout)});
+  }
+  return result;
+}
+
 Layout layoutAt(const SourceFile &file, Span where) {
   std::string_view text = file.text;
   size_t end = text.find('\n', where.begin);
@@ -131,7 +165,13 @@ Lines braced(const std::string &header, const Lines &lines, const Layout &layout
 }
 
 void checkReplaceable(const SourceFile &file, const Region &region) {
-  for (const Node *node : {region.nodes.front(), region.nodes.back()})
+  if (!region.function->noRewrite.empty())
+    throw unknown(region.span(), region.function->noRewrite);
+  walk(region.source(), [](const Node &node) {
+    if (!node.fragile.empty())
+      throw unknown(node.span, node.fragile);
+  });
+  for (const Node *node : {region.source().front(), region.source().back()})
     if (!node->ownsText || !node->span.line)
       throw unknown(node->span.line ? node->span : region.function->span,
                     "a macro or an included file writes this loop together with other code");
@@ -145,7 +185,7 @@ void checkReplaceable(const SourceFile &file, const Region &region) {
     if (span.contains({pragma, pragma + 1}))
       throw unknown(spanOfLine(file, lineStart(file.text, pragma)),
                     "this pragma speaks of the code as it is now");
-  for (const Node *node = region.nodes.front(); node; node = node->parent)
+  for (const Node *node = region.source().front(); node; node = node->parent)
     if (node->isLoop)
       checkNoPragmaBefore(file, *node);
 }
@@ -164,12 +204,14 @@ bool leavesConditional(const SourceFile &file, unsigned from, unsigned to) {
   return false;
 }
 
-Lines compileTimeCheck(const std::vector<std::string> &conditions) {
+Lines compileTimeCheck(const Function &function, const std::vector<std::string> &conditions) {
   if (conditions.empty())
     return {};
   Lines lines{
       "/* Generated for these values; after changing one, run loopwright on the original. */"};
-  append(lines, wrappedList("(void)sizeof(char[", conditions, " ? 1 : -1]);", " &&"));
+  const std::string &test = function.instanceTest;
+  append(lines, wrappedList("(void)sizeof(char[" + (test.empty() ? "" : "!(" + test + ") || ("),
+                            conditions, test.empty() ? " ? 1 : -1]);" : ") ? 1 : -1]);", " &&"));
   return lines;
 }
 

@@ -9,7 +9,13 @@ namespace lw {
 struct Edit {
   unsigned begin = 0, end = 0;
   std::string text;
+  /// In a template, the constant test for the instantiation that the new text is right for.
+  std::string onlyIf;
 };
+
+/// Makes edits of one place for several instantiations into one that chooses among them, and keeps
+/// the old text for all others.
+std::vector<Edit> joinInstances(const SourceFile &file, const std::vector<Edit> &edits);
 
 /// The edits must not overlap. Insertions at one place keep their order.
 std::string applyEdits(std::string_view text, std::vector<Edit> edits);
@@ -42,7 +48,7 @@ bool leavesConditional(const SourceFile &file, unsigned from, unsigned to);
 
 /// A statement that fails to compile unless all the constant `conditions` are true. Nothing if
 /// there are none.
-Lines compileTimeCheck(const std::vector<std::string> &conditions);
+Lines compileTimeCheck(const Function &function, const std::vector<std::string> &conditions);
 /// "N == 100" for each of the constants.
 std::vector<std::string> pinnedValues(const VariableSet &constants);
 

@@ -1,1 +1,1 @@
-loopwright_layer(loopwright-ir SOURCES Expr.cpp IndexAlgebra.cpp Tree.cpp)
+loopwright_layer(loopwright-ir SOURCES Expr.cpp ExprPrinter.cpp IndexAlgebra.cpp Path.cpp Tree.cpp)

@@ -38,10 +38,43 @@ ExprPtr convert(ExprPtr value, Type type) {
   return operation(Op::Cast, type, {std::move(value)});
 }
 
+ExprPtr narrowed(ExprPtr value, Type type) {
+  ExprPtr result = convert(value, type);
+  if (result == value || result->op != Op::Cast)
+    return result;
+  return std::make_shared<Expr>(
+      Expr{.op = Op::Cast, .type = type, .operands = {value}, .fits = true});
+}
+
 ExprPtr withOperands(const Expr &original, std::vector<ExprPtr> operands) {
   auto copy = std::make_shared<Expr>(original);
   copy->operands = std::move(operands);
   return copy;
+}
+
+ExprPtr clone(const ExprPtr &expr) {
+  std::vector<ExprPtr> operands;
+  std::ranges::transform(expr->operands, std::back_inserter(operands), clone);
+  return withOperands(*expr, std::move(operands));
+}
+
+size_t nodeCount(const ExprPtr &expr) {
+  size_t nodes = 0;
+  walk(expr, [&](const ExprPtr &) { ++nodes; });
+  return nodes;
+}
+
+bool isLiteral(const ExprPtr &expr, int64_t value) {
+  return expr->op == Op::Integer && expr->integer == value;
+}
+
+bool holdsAllOf(Type wide, Type narrow) {
+  return wide.kind == narrow.kind ? wide.bits >= narrow.bits
+                                  : wide.kind == Type::Signed && wide.bits > narrow.bits;
+}
+
+bool isLazy(Op op) {
+  return op == Op::Select || op == Op::And || op == Op::Or;
 }
 
 bool isComparison(Op op) {
@@ -72,6 +105,12 @@ bool mentions(const ExprPtr &root, const Variable *variable) {
   return root && (root->variable == variable ||
                   std::ranges::any_of(root->operands, [&](const ExprPtr &operand) {
                     return mentions(operand, variable);
+                  }));
+}
+
+bool anyNode(const ExprPtr &root, const std::function<bool(const Expr &)> &test) {
+  return root && (test(*root) || std::ranges::any_of(root->operands, [&](const ExprPtr &operand) {
+                    return anyNode(operand, test);
                   }));
 }
 

@@ -35,39 +35,100 @@ inline constexpr Type IndexType{Type::Signed, 64};
 struct Expr;
 using ExprPtr = std::shared_ptr<const Expr>;
 
+/// One step on the way from a declared object to a number in memory, as in `w->bodies[i].speed`.
+struct Selector {
+  enum Kind {
+    /// A field or a base class.
+    Member,
+    /// From a pointer or container to its elements. An Index or a Fixed comes next.
+    Follow,
+    /// A subscript, which each access supplies.
+    Index,
+    /// A subscript that is the same throughout the region.
+    Fixed,
+    /// A cast to another pointer type. A Follow comes next.
+    View,
+    /// A property of a pointer or container, such as its size. No store of a number changes it.
+    Query
+  } kind = Member;
+  /// What it adds to the variable's name.
+  std::string name;
+  /// C writes these around the text so far. For an Index or a Fixed, `after` turns the container
+  /// into a pointer to its elements.
+  std::string before, after;
+  /// An Index's extent, if C promises one, or a Fixed's subscript.
+  ExprPtr value;
+  /// The extent in a parameter such as `double a[100]`, which promises nothing.
+  ExprPtr hint;
+  /// An Index whose extent only `sizeof` can tell.
+  bool sizedAtRunTime = false;
+  /// A Member's offset, or the size of an element; 0 where that is not a constant.
+  int64_t bytes = 0;
+  /// For a Member that is written by its offset: the size of the class that the offset is right
+  /// for.
+  int64_t ownerBytes = 0;
+  /// A Member may share memory with another that also overlays, as in a union.
+  bool overlays = false;
+  /// A Follow's container has its elements to itself; it has a `size()`.
+  bool owns = false, sized = false;
+  /// The type of what it selects, if that is a number.
+  std::optional<Type> number;
+};
+using Path = std::vector<Selector>;
+
+/// A declared object, or the numbers that one path from it selects.
 struct Variable {
   std::string name;
   /// Of the scalar, or of an element.
   Type type;
   enum Kind {
     Scalar,
-    /// An array object: it shares memory with no other array object.
+    /// Elements that lie within a declared object.
     Array,
-    /// Points at memory that may be anything else's.
+    /// Elements behind a pointer, reference or container.
     Pointer,
     /// A macro, enumerator or constant whose value is known in this compilation.
-    Constant
+    Constant,
+    /// No number: a pointer, struct, container or whole array, where paths start or pass.
+    Object
   } kind = Scalar;
-  /// One per subscript, outermost first. The first is null when unknown, and only a hint on a
-  /// Pointer.
+  /// One per subscript, outermost first; null where unknown. See `isBounded`.
   std::vector<ExprPtr> extents;
   /// A Constant's value, or what a derived size stands for.
   ExprPtr definition;
-  /// How the user's function spells it, where that is not `name`.
+  /// How the user's function spells it, up to its first subscript, where that is not `name`.
   std::string spelling;
-  /// The declared type as written, for a scalar.
-  std::string typeName;
-  /// A pointer could reach it: it is global, static, a reference, or its address escapes.
+  /// Null for a declared object itself.
+  const Variable *root = nullptr;
+  Path path;
+  /// Position among the function's variables; it makes output deterministic.
+  int order = 0;
+  /// A pointer could reach it: it is global, static, behind a pointer, or its address escapes.
   bool reachable = false;
+
+  // The rest describes a declared object.
+
+  /// The type of a scalar.
+  std::string typeName;
+  /// Type and name, as in `double (*row)[8]`, without a `const` on the object itself.
+  std::string declarator;
   bool automatic = false;
-  /// A pointer parameter that the function never changes.
+  bool isReference = false;
+  /// A pointer or reference parameter that the function never changes.
   bool fixedParameter = false;
   bool restricted = false;
   bool inRegister = false;
-  /// Position among the function's variables; it makes output deterministic.
-  int order = 0;
+  /// The user's function has no name for it: it is a callee's, or stands for a loop's progress.
+  bool implicit = false;
+  /// A callee names it directly, and so would not see a copy that hides it.
+  bool seenByCallee = false;
+  /// A pointer into it is formed, through which code may run from one row into the next.
+  bool walked = false;
+  /// A pointer that always equals this other array or pointer.
+  const Variable *aliasOf = nullptr;
 
   bool isArray() const { return kind == Array || kind == Pointer; }
+  const Variable *object() const { return root ? root : this; }
   const std::string &text() const { return spelling.empty() ? name : spelling; }
 };
 
@@ -91,6 +152,9 @@ enum class Op {
   Select, // condition, then, else
   Call,   // the math function `text`, under its OpenCL name
   Assign, // target, value; in `x += y` the target and the read of x are one node
+  // Only until `normalize` has resolved them:
+  Address,  // of the operand, an Access
+  Distance, // in elements, from the second operand to the first, both Addresses
   // Only in generated code:
   Min, Max, FloorDiv,
   Lanes,  // a vector of the operands, or of copies of a single one
@@ -106,9 +170,12 @@ struct Expr {
   /// Unsigned 64-bit values keep their bit pattern.
   int64_t integer = 0;
   double real = 0;
-  /// An Access as the user spelled it, or a Call's function.
+  /// An Access as the user spelled it, a Call's function, or "swap" on an Assign that gives a
+  /// container the elements of another.
   std::string text;
   Span span;
+  /// A Cast whose operand is known to lie within the new type's range.
+  bool fits = false;
 };
 
 ExprPtr integer(int64_t value, Type type = IndexType);
@@ -119,8 +186,19 @@ ExprPtr operation(Op op, Type type, std::vector<ExprPtr> operands);
 ExprPtr binary(Op op, ExprPtr left, ExprPtr right);
 /// `value` itself when it has the type already.
 ExprPtr convert(ExprPtr value, Type type);
+/// The same for a value that the type is known to hold.
+ExprPtr narrowed(ExprPtr value, Type type);
 ExprPtr withOperands(const Expr &original, std::vector<ExprPtr> operands);
 
+/// The model tells references apart by their nodes, so each use needs nodes of its own.
+ExprPtr clone(const ExprPtr &expr);
+size_t nodeCount(const ExprPtr &expr);
+bool isLiteral(const ExprPtr &expr, int64_t value);
+/// Whether every value of the integer type `narrow` is one of `wide`.
+bool holdsAllOf(Type wide, Type narrow);
+
+/// Whether it evaluates all but its first operand only on a condition.
+bool isLazy(Op op);
 bool isComparison(Op op);
 /// Whether the result is a truth value.
 bool isPredicate(Op op);
@@ -129,6 +207,7 @@ bool sameExpr(const Expr &a, const Expr &b);
 /// Calls `visit` on every node, parents first.
 void walk(const ExprPtr &root, const std::function<void(const ExprPtr &)> &visit);
 bool mentions(const ExprPtr &root, const Variable *variable);
+bool anyNode(const ExprPtr &root, const std::function<bool(const Expr &)> &test);
 
 /// Rebuilds `root`. Where `replace` returns an expression, that stands for the whole subtree.
 ExprPtr rewrite(const ExprPtr &root, const std::function<ExprPtr(const ExprPtr &)> &replace);

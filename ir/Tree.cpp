@@ -1,4 +1,5 @@
 #include "ir/Tree.h"
+#include "ir/Path.h"
 
 #include <algorithm>
 
@@ -8,16 +9,47 @@ unsigned SourceFile::lineAt(unsigned offset) const {
   return 1 + std::count(text.begin(), text.begin() + offset, '\n');
 }
 
+Variable &Function::add(Variable variable) const {
+  variable.order = int(variables.size());
+  return variables.emplace_back(std::move(variable));
+}
+
 Span Region::span() const {
-  Span whole = nodes.front()->span;
-  whole.end = nodes.back()->span.end;
+  Span whole = source().front()->span;
+  whole.end = source().back()->span.end;
   return whole;
+}
+
+bool Region::deadAfter(const Variable *variable) const {
+  const Variable *object = variable->object();
+  bool declaredInside = false;
+  walk(source(), [&](const Node &node) {
+    // A declaration among the region's own nodes stays in scope after it.
+    declaredInside |= node.variable == object &&
+                      (node.declaresCounter ||
+                       (node.kind == Node::Statement && !std::ranges::count(source(), &node)));
+  });
+  if (!isDirect(*variable) && variable != object)
+    return false;
+  if (declaredInside || object->implicit)
+    return true;
+  for (auto at = source().rbegin(); at != source().rend(); ++at) {
+    if ((*at)->deadAfter.contains(object))
+      return true;
+    Usage used = usageOf({*at});
+    if (used.counters.contains(object) ||
+        std::ranges::count(used.mentioned, object, &Variable::object))
+      return false;
+  }
+  return false;
 }
 
 void walk(const Nodes &roots, const std::function<void(const Node &)> &visit) {
   for (const Node *node : roots) {
+    walk(node->setup, visit);
     visit(*node);
     walk(node->children, visit);
+    walk(node->finish, visit);
   }
 }
 
@@ -39,6 +71,10 @@ bool containsLoop(const Node *node) {
   return node->isLoop || std::ranges::any_of(node->children, containsLoop);
 }
 
+Span headOf(const Node &node) {
+  return node.header.line ? node.header : node.span;
+}
+
 namespace {
 
 void noteScalars(const ExprPtr &root, VariableSet &into) {
@@ -55,11 +91,17 @@ void gather(const Node &node, VariableSet activeCounters, Usage &usage) {
     if (e->op != Op::Access)
       return;
     usage.mentioned.insert(e->variable);
+    for (const Selector &step : e->variable->path)
+      if (step.kind == Selector::Fixed)
+        noteScalars(step.value, usage.mentioned);
     for (const ExprPtr &subscript : e->operands)
       noteScalars(subscript, usage.indexing);
     if (!activeCounters.contains(e->variable))
       usage.strayReads.emplace(e->variable, e->span);
   };
+  for (const Nodes *part : {&node.setup, &node.finish})
+    for (const Node *statement : *part)
+      gather(*statement, activeCounters, usage);
   walk(node.start, note);
   if (node.kind == Node::Loop) {
     activeCounters.insert(node.variable);
@@ -80,6 +122,9 @@ Usage usageOf(const Nodes &nodes) {
   Usage usage;
   for (const Node *node : nodes)
     gather(*node, {}, usage);
+  for (const Variable *variable : usage.mentioned)
+    if (usage.declared.contains(variable->root) && isDirect(*variable))
+      usage.declared.insert(variable);
   std::erase_if(usage.strayReads, [&](auto &read) { return !usage.counters.contains(read.first); });
   return usage;
 }

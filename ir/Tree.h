@@ -27,8 +27,22 @@ struct Node {
   bool ownsText = true;
   const Node *parent = nullptr;
   Nodes children;
+  /// The node of the function's own tree that this is a copy of, or null.
+  const Node *original = nullptr;
+  /// Its parts come from one statement of the user's, or from text that cannot be taken apart.
+  bool indivisible = false;
+  /// A Statement that the header of its loop spells.
+  bool inHeader = false;
+  /// A Statement that marks a `continue`. The tree shows its effect as branches.
+  bool continues = false;
+  /// A Statement that `normalize` has emptied.
+  bool resolved = false;
+  /// Part of its expression comes from the body of a callee.
+  bool inlines = false;
+  /// Why its text may mean something else under other settings; empty if it cannot.
+  std::string fragile;
 
-  /// A Statement's assignment (null in a bare declaration), or the condition of a Loop or an If.
+  /// A Statement's assignment (null if it only declares), or the condition of a Loop or an If.
   ExprPtr expr;
   /// A Loop's counter, or the variable that a Statement declares.
   const Variable *variable = nullptr;
@@ -41,18 +55,26 @@ struct Node {
   /// The step is added in another type than the counter's, and the sum converted back.
   bool stepWraps = false;
   bool declaresCounter = false;
+  /// A loop of any other form has an implicit counter, named after the variable that it `follows`.
+  /// It counts from 0 until `normalize` finds how that variable moves.
+  const Variable *follows = nullptr;
+  /// Statements of such a loop's header that run before and after all iterations.
+  Nodes setup, finish;
+  /// The first iteration runs untested, as in `do`.
+  bool testsAfter = false;
   /// From `for` or `if` to the closing parenthesis; empty where a macro wrote it.
   Span header;
   /// The loop's body, with any braces.
   Span body;
   /// Whether the children of a Loop or Block stand between braces.
   bool braced = false;
-  /// The loop writes these scalars, and later code reads them only after writing them again.
+  /// The loop writes these declared objects, and later code reads them only after writing them
+  /// again.
   VariableSet deadAfter;
 
   /// What makes an Opaque node so.
   Note obstacle;
-  /// True of every Loop, and of Opaque nodes that are loops of other forms.
+  /// A Loop or Opaque node that is a loop in the function's own text, not in a callee's.
   bool isLoop = false;
 };
 
@@ -63,6 +85,10 @@ struct Function {
   unsigned preambleOffset = 0;
   /// Why generated host code cannot be called from this function, if it cannot.
   std::string noHostCalls;
+  /// For one instantiation of a template: its arguments, and the constant test that picks it out.
+  std::string instance, instanceTest;
+  /// Why its text cannot be rewritten at all, if it cannot.
+  std::string noRewrite;
   const Node *body = nullptr;
   /// A macro whose whole expansion is a variable, such as a size chosen at build time.
   struct MacroUse {
@@ -73,7 +99,11 @@ struct Function {
   std::vector<MacroUse> macroUses;
 
   std::deque<Node> nodes;
-  std::deque<Variable> variables;
+  /// Analysis adds variables for the paths that it comes upon, by their roots.
+  mutable std::deque<Variable> variables;
+  mutable std::multimap<const Variable *, const Variable *> paths;
+
+  Variable &add(Variable variable) const;
 };
 
 struct SourceFile {
@@ -87,18 +117,47 @@ struct SourceFile {
   /// Every identifier and macro of the translation unit; generated names avoid them.
   std::set<std::string, std::less<>> identifiers;
 
+  bool c89 = false, hasIfConstexpr = false;
+
   std::string_view textOf(Span span) const {
     return std::string_view(text).substr(span.begin, span.end - span.begin);
   }
   unsigned lineAt(unsigned offset) const;
 };
 
+/// What `normalize` took out of a region: pointers, references and integers whose values it knows
+/// as functions of the counters. In such a function they stand for their values on entry.
+struct Resolution {
+  /// The region's nodes in the function's own tree.
+  Nodes source;
+  std::deque<Node> storage;
+  VariableSet variables;
+  /// On reaching each node. Null is unknown, and one that is left out is still as on entry.
+  std::map<const Node *, Substitution> valuesAt;
+  /// Of those that the region declares.
+  std::map<const Variable *, Span, ByOrder> declarations;
+  /// What the region leaves in those that later code may read.
+  /// Null is unknown.
+  std::map<const Variable *, ExprPtr, ByOrder> finals;
+  /// Containers that end up with each other's elements where `test` is true.
+  struct Swap {
+    const Variable *first, *second;
+    ExprPtr test;
+  };
+  std::vector<Swap> swaps;
+};
+
 /// Consecutive siblings that are analysed together. Counters of loops around them count as sizes.
 struct Region {
   const Function *function = nullptr;
   Nodes nodes;
+  /// Set once the nodes are normalised copies.
+  std::shared_ptr<Resolution> resolution;
 
+  const Nodes &source() const { return resolution ? resolution->source : nodes; }
   Span span() const;
+  /// Whether the value that the region leaves in the variable is never read.
+  bool deadAfter(const Variable *variable) const;
 };
 
 /// Calls `visit` on every node, parents first.
@@ -107,6 +166,8 @@ void walk(const Nodes &roots, const std::function<void(const Node &)> &visit);
 void walkExprs(const Nodes &roots, const std::function<void(const ExprPtr &)> &visit);
 bool encloses(const Node *outer, const Node *inner);
 bool containsLoop(const Node *node);
+/// A loop's header if it has one of its own, and else the whole node.
+Span headOf(const Node &node);
 
 /// How some code uses its variables.
 struct Usage {
@@ -114,7 +175,7 @@ struct Usage {
   /// By statements, not by loop headers.
   VariableSet assigned;
   VariableSet counters;
-  /// With the counters that loop headers declare.
+  /// With the counters that loop headers declare, and the parts of declared objects.
   VariableSet declared;
   /// Scalars read in loop headers or subscripts.
   VariableSet indexing;

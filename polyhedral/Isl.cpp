@@ -203,6 +203,10 @@ bool involves(const isl::pw_aff &value, const Variable *variable) {
   return checked(isl_pw_aff_involves_param_id(value.get(), idOf(variable).get()));
 }
 
+bool isBounded(const isl::set &set) {
+  return checked(isl_set_is_bounded(set.get()));
+}
+
 VariableSet variablesOf(const isl::set &set) {
   VariableSet result;
   for (int at = 0; at < parameterCount(set); ++at)

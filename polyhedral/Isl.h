@@ -67,6 +67,8 @@ isl::set without(isl::set set, const Variables &variables);
 isl::set onlyAbout(const isl::set &set, const Variables &variables);
 bool involves(const isl::set &set, const Variable *variable);
 bool involves(const isl::pw_aff &value, const Variable *variable);
+/// Whether it is finite for any one value of the sizes.
+bool isBounded(const isl::set &set);
 /// The variables that the set constrains.
 VariableSet variablesOf(const isl::set &set);
 

@@ -16,7 +16,8 @@ public:
   }
 
   /// Follows the pairs down the nodes that both ends share, dropping those that a loop orders.
-  std::optional<Violation> check(const Dependence &dependence) {
+  /// With `anyOrder`, the ends need only not run at the same time.
+  std::optional<Violation> check(const Dependence &dependence, bool anyOrder = false) {
     int source = model.references[dependence.source].statement;
     int sink = model.references[dependence.sink].statement;
     if (!holds(piece, source) || !holds(piece, sink))
@@ -34,7 +35,7 @@ public:
     for (const PlanNode *node = &piece; !pairs.is_empty();) {
       if (node->isLoop()) {
         const Comparison &order = compare(*node, source, sink);
-        if (isl::map late = pairs.intersect(order.after); !late.is_empty())
+        if (isl::map late = pairs.intersect(order.after); !anyOrder && !late.is_empty())
           return violation(node->role == PlanNode::Sequential ? Violation::Reversed
                                                               : Violation::Unordered,
                            late, node);
@@ -51,7 +52,7 @@ public:
         return std::ranges::find_if(node->children, [&](auto &c) { return holds(c, statement); });
       };
       auto first = childWith(source), second = childWith(sink);
-      if (first > second && !pairs.is_empty())
+      if (first > second && !anyOrder && !pairs.is_empty())
         return violation(Violation::Reversed, pairs, nullptr);
       if (first != second)
         break;
@@ -129,14 +130,28 @@ std::variant<VerifiedPlan, Violation> verify(const Model &model, const Constrain
   VerifiedPlan result;
   result.checked = std::make_shared<const Plan>(std::move(plan));
   const Plan &checked = *result.checked;
-  if (auto violation = findViolation(model, constraints.dependences, checked, checked.root))
+  std::vector<Dependence> binding;
+  OrderCheck order(model, checked, checked.root);
+  for (const Dependence &dependence : constraints.dependences) {
+    const Reduction *reduction =
+        dependence.reduction < 0 ? nullptr : &constraints.reductions[dependence.reduction];
+    if (!reduction || !reduction->obstacle.empty()) {
+      binding.push_back(dependence);
+    } else if (order.check(dependence)) {
+      if (auto race = reduction->combinable ? std::nullopt : order.check(dependence, true))
+        return *race;
+      result.reorderedReductions.insert(dependence.reduction);
+    }
+  }
+  if (auto violation = findViolation(model, binding, checked, checked.root))
     return *violation;
   std::vector<PlanPath> paths = pathsOf(checked);
   for (size_t unit = 0; unit < paths.size(); ++unit)
     invariant(givesDistinctTimes(checked.units[unit], int(unit), paths[unit]),
               "a plan gives two instances one time");
   for (const PrivateValue &value : constraints.privates) {
-    std::optional<Placement> placement = place(model, checked, paths, value);
+    std::optional<Placement> placement =
+        place(model, checked, paths, value, constraints.canAllocate && !value.variable->root);
     if (!placement)
       return Violation{.kind = Violation::NoStorage, .value = &value};
     result.places.push_back(*placement);

@@ -32,12 +32,16 @@ public:
   /// One for each of the constraints' private values.
   const std::vector<Placement> &placements() const { return places; }
 
+  /// The indices of the constraints' reductions whose order it changes.
+  const std::set<int> &reordered() const { return reorderedReductions; }
+
 private:
   VerifiedPlan() = default;
   friend std::variant<VerifiedPlan, Violation> verify(const Model &, const Constraints &, Plan);
 
   std::shared_ptr<const Plan> checked;
   std::vector<Placement> places;
+  std::set<int> reorderedReductions;
 };
 
 /// Checks that every instance runs once, that each source runs before its sink, and that every

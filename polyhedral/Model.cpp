@@ -1,4 +1,5 @@
 #include "polyhedral/Model.h"
+#include "ir/Path.h"
 
 #include <algorithm>
 
@@ -13,25 +14,6 @@ isl::set Model::assumed() const {
   for (const Assumption &assumption : assumptions)
     result = result.intersect(assumption.holds);
   return result.coalesce();
-}
-
-bool Model::deadAfter(const Variable *variable) const {
-  // A declaration among the region's own nodes stays in scope after it.
-  auto declares = [&](const Node *node) {
-    return node->kind == Node::Statement && node->variable == variable;
-  };
-  if (usage.declared.contains(variable) && std::ranges::none_of(region.nodes, declares))
-    return true;
-  for (auto at = region.nodes.rbegin(); at != region.nodes.rend(); ++at) {
-    if ((*at)->deadAfter.contains(variable) &&
-        std::none_of(region.nodes.rbegin(), at,
-                     [&](auto *n) { return usageOf({n}).mentioned.contains(variable); }))
-      return true;
-    if (Usage used = usageOf({*at});
-        used.assigned.contains(variable) || used.counters.contains(variable))
-      return false;
-  }
-  return false;
 }
 
 Variables countersOf(const Nodes &loops) {
@@ -78,6 +60,28 @@ std::vector<isl::pw_aff> originalTime(const Model &model, const Node *node) {
     depth = std::max(depth, loopsAround(loop).size() + 1);
   time.resize(2 * depth + 1, constant(0));
   return time;
+}
+
+std::vector<isl::pw_aff> originalTime(const Model &model, const Statement &statement) {
+  std::vector<isl::pw_aff> time = originalTime(model, statement.node);
+  // A loop's test comes first in each of its iterations.
+  if (!statement.loops.empty() && statement.loops.back() == statement.node)
+    time[2 * statement.loops.size() - 1] = progressOf(statement.node);
+  return time;
+}
+
+const Variable *anchorOf(const Function &function, const Variable &variable) {
+  size_t length = 0;
+  bool indirect = false;
+  for (size_t at = 0; at < variable.path.size() && variable.path[at].kind != Selector::Index;
+       ++at) {
+    const Selector &step = variable.path[at];
+    indirect |= step.kind == Selector::Follow;
+    if (step.kind == Selector::Fixed && (indirect || step.value->op != Op::Integer))
+      length = at + 1;
+  }
+  return length ? variableAt(function, variable.root, std::span(variable.path).first(length))
+                : nullptr;
 }
 
 const char *nameOf(DependenceKind kind) {

@@ -15,6 +15,10 @@ struct Reference {
   isl::set instances;
   /// The condition on data that decides whether they do; absent when they all do.
   std::optional<Span> condition;
+  /// The branch or loop under a condition whose every run, if it has one, makes the access.
+  const Node *certainIn = nullptr;
+  /// Data bounds a loop around it, so `instances` may go on without end.
+  bool openEnded = false;
   /// One for each extent of the variable's Shape; absent where it is not affine.
   std::vector<std::optional<isl::pw_aff>> subscripts;
   /// From instances to the elements that they may touch. A variable declared inside loops has an
@@ -27,7 +31,7 @@ struct Reference {
   bool exact() const { return !condition && affine(); }
 };
 
-/// An assignment, or the test of an `if` that depends on data.
+/// An assignment, or the start or test of an `if` or a loop where that depends on data.
 struct Statement {
   const Node *node = nullptr;
   std::string name;
@@ -43,8 +47,10 @@ struct Statement {
 /// The dimensions of an array as the model sees them. They differ from the declaration where
 /// `a[i*n+j]` was split into rows, or where subscripts run from one row into the next.
 struct Shape {
-  /// Outermost first; only the first can be absent.
+  /// Outermost first; absent where a pointer leads to them.
   std::vector<std::optional<isl::pw_aff>> extents;
+  /// Where the first row starts, as in `a[offset + i*n + j]`.
+  isl::pw_aff offset = constant(0);
   /// The loops of the region around the declaration.
   Nodes declaredIn;
   /// Subscripts were joined into one, which relies on the declared extents.
@@ -68,9 +74,18 @@ struct Assumption {
   isl::set holds;
 };
 
-/// Two variables whose memory the model takes to be apart, though C does not promise it.
+/// Two variables whose memory the model takes to be apart, though C does not promise it. One
+/// variable twice stands for its rows.
 struct Overlap {
   const Variable *written, *other;
+};
+
+/// An object behind a pointer, from which generated code may need a size or another pointer.
+struct Load {
+  const Variable *object;
+  /// Sizes at which the original surely uses it. They involve only the objects of earlier loads.
+  isl::set certain;
+  Span where;
 };
 
 struct Model {
@@ -82,7 +97,7 @@ struct Model {
   std::map<const Node *, LoopDomain> loops;
   /// The instances, in named form, that reach each node.
   std::map<const Node *, isl::set> reach;
-  /// The `if`s whose conditions depend on data.
+  /// The `if`s whose conditions, and the inner loops whose headers, depend on data.
   std::set<const Node *> dataTests;
 
   /// The integers that bounds and subscripts use and the region does not change.
@@ -98,6 +113,9 @@ struct Model {
   isl::set typeLimits = everything();
   std::vector<Assumption> assumptions;
   std::vector<Overlap> overlaps;
+  /// Arrays that are known to start at the same byte. They have dependences on each other.
+  std::vector<Overlap> views;
+  std::vector<Load> loads;
   /// The sizes at which subscripts stay within declared rows, as C requires of them.
   isl::set declaredRowsHold = everything();
 
@@ -106,8 +124,6 @@ struct Model {
   const Statement &statementOf(const Reference &reference) const {
     return statements[reference.statement];
   }
-  /// Whether the scalar's value on leaving the region is never read.
-  bool deadAfter(const Variable *variable) const;
 };
 
 Variables countersOf(const Nodes &loops);
@@ -118,6 +134,9 @@ isl::pw_aff progressOf(const Node *loop);
 isl::map progressOf(const Statement &statement, size_t depth);
 /// A vector of one length for all nodes that orders their instances as the original code does.
 std::vector<isl::pw_aff> originalTime(const Model &model, const Node *node);
+std::vector<isl::pw_aff> originalTime(const Model &model, const Statement &statement);
+/// The object behind a pointer that must exist for the variable's address to be computed, or null.
+const Variable *anchorOf(const Function &function, const Variable &variable);
 
 enum class DependenceKind { Flow, Anti, Output };
 const char *nameOf(DependenceKind kind);
@@ -130,6 +149,8 @@ struct Dependence {
   isl::map pairs;
   /// False when the pairs may be more than really conflict.
   bool exact = true;
+  /// The index of the Reduction that both ends belong to, or -1.
+  int reduction = -1;
 };
 
 /// Accesses to a variable that pass values only among themselves, and only within one iteration
@@ -140,11 +161,37 @@ struct PrivateValue {
   Nodes loops;
 };
 
+/// The instance that gives a private scalar the value that code after the region sees.
+struct LastWrite {
+  int reference = 0;
+  /// In named form: at most one for any sizes.
+  isl::set instances;
+  /// From the other writes to it.
+  std::vector<Dependence> earlier;
+};
+
+/// A variable that the region only accumulates into, with one operation.
+struct Reduction {
+  const Variable *variable = nullptr;
+  /// As OpenMP writes it.
+  std::string operation;
+  /// Partial results in a new order could overflow, unless they are held in this type.
+  std::optional<Type> wrapsIn;
+  /// Why its order must be kept; empty if it need not.
+  std::string obstacle;
+  /// Whether threads can each accumulate a copy.
+  bool combinable = false;
+};
+
 /// What any new order of a region must respect.
 struct Constraints {
   /// All pairs, except those that storage of its own for each PrivateValue removes.
   std::vector<Dependence> dependences;
   std::vector<PrivateValue> privates;
+  std::vector<LastWrite> lastWrites;
+  std::vector<Reduction> reductions;
+  /// Whether a private scalar can have a cell for every iteration, and not only those of a tile.
+  bool canAllocate = false;
 };
 
 } // namespace lw

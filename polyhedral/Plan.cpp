@@ -26,7 +26,7 @@ struct OriginalOrder {
       if (std::ranges::any_of(nodes,
                               [&](auto *n) { return encloses(n, model.statements[at].node); }))
         unit.statements.push_back(int(at));
-    if (single && unit.statements.empty())
+    if (unit.statements.empty())
       return;
     parent.children.push_back(leafNode(int(plan.units.size())));
     plan.units.push_back(unit);

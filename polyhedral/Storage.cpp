@@ -13,7 +13,8 @@ std::vector<int> unitsUsing(const Model &model, const Plan &plan, const PrivateV
 }
 
 std::optional<Placement> place(const Model &model, const Plan &plan,
-                               const std::vector<PlanPath> &paths, const PrivateValue &value) {
+                               const std::vector<PlanPath> &paths, const PrivateValue &value,
+                               bool canAllocate) {
   std::vector<int> units = unitsUsing(model, plan, value);
   PlanPath shared = paths[units.front()];
   for (int unit : units)
@@ -43,6 +44,10 @@ std::optional<Placement> place(const Model &model, const Plan &plan,
   for (const Variable *counter : lives) {
     if (livesInScope.apply_range(image(tuple("life", lives), {named(counter)})).is_single_valued())
       continue;
+    if (canAllocate) {
+      placement.expansions.push_back({counter, nullptr});
+      continue;
+    }
     auto tile = std::find_if(shared.rbegin(), shared.rend(), [&](const PlanNode *node) {
       return node->points.contains(units.front()) &&
              isCounter(node->points.at(units.front()), counter);
@@ -50,6 +55,13 @@ std::optional<Placement> place(const Model &model, const Plan &plan,
     if (tile == shared.rend())
       return std::nullopt;
     placement.expansions.push_back({counter, *tile});
+  }
+  // Threads must not reuse each other's cells.
+  if (canAllocate && !placement.expansions.empty() &&
+      std::ranges::count(shared, PlanNode::Parallel, &PlanNode::role)) {
+    placement.expansions.clear();
+    for (const Variable *counter : lives)
+      placement.expansions.push_back({counter, nullptr});
   }
   return placement;
 }

@@ -9,7 +9,7 @@ struct Placement {
   /// Each run of this node's contents has the storage to itself.
   const PlanNode *scope = nullptr;
   /// A loop whose iterations are under way together within the scope, so that each needs a cell.
-  /// Only those of one tile are: the cell is the counter's offset from `tile`'s variable.
+  /// Where only those of one tile are, the cell is the counter's offset from `tile`'s variable.
   struct Expansion {
     const Variable *counter;
     const PlanNode *tile;
@@ -19,9 +19,11 @@ struct Placement {
   bool insideUnit = false;
 };
 
-/// Nothing when an unbounded number of the value's lives would be under way at once.
+/// Nothing when an unbounded number of the value's lives would be under way at once, unless it
+/// `canAllocate`. Its cells are then shared by the whole region, and no expansion has a tile.
 std::optional<Placement> place(const Model &model, const Plan &plan,
-                               const std::vector<PlanPath> &paths, const PrivateValue &value);
+                               const std::vector<PlanPath> &paths, const PrivateValue &value,
+                               bool canAllocate);
 
 /// The units that hold the value's references, each once.
 std::vector<int> unitsUsing(const Model &model, const Plan &plan, const PrivateValue &value);

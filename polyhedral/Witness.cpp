@@ -7,7 +7,6 @@ Witness witnessOf(const Model &model, const Dependence &dependence) {
   const Reference &sink = model.references[dependence.sink];
   isl::space pair = dependence.pairs.space();
   isl::map shared = source.elements.preimage_domain(pair.domain_map_multi_aff())
-                        .intersect(sink.elements.preimage_domain(pair.range_map_multi_aff()))
                         .intersect_domain(dependence.pairs.wrap());
   Sample sample = smallSample(shared.wrap());
   auto sinkAt = sample.coordinates.begin() + model.statementOf(source).loops.size();

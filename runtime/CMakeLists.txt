@@ -10,7 +10,7 @@ add_library(loopwright-runtime STATIC
   graph.c
   program.c
   region.c
-  report.c
+  report.c rows.c
   settings.c
   trace.c
   vector.c

@@ -188,6 +188,7 @@ void lw_free_memory(lw_memory *memory) {
       clReleaseMemObject(buffer->handle);
     if (buffer->is_shared)
       give_up_claim(buffer);
+    free(buffer->dense);
     free(buffer);
   }
   free(memory->buffers.items);

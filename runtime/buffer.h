@@ -21,7 +21,9 @@ struct lw_buffer {
   lw_span host;   // Empty for scratch and empty buffers.
   bool is_shared; // Kernels work on the host's memory.
   cl_mem handle;
-  lw_buffer *next_shared; // Links the buffers that hold a claim on host memory.
+  const struct lw_row_list *rows; // Null unless it is gathered from rows.
+  char *dense;                    // The copy that they are gathered into.
+  lw_buffer *next_shared;         // Links the buffers that hold a claim on host memory.
 };
 
 typedef struct lw_memory {

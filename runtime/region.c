@@ -2,6 +2,7 @@
 
 #include "caller_state.h"
 #include "report.h"
+#include "rows.h"
 #include "wait.h"
 
 #include <stdatomic.h>
@@ -32,7 +33,7 @@ static lw_target fall_back(const lw_region *self, const char *problem) {
 }
 
 static lw_target prepare(lw_region *self, lw_program *for_cpu, lw_program *for_gpu) {
-  if (!lw_memory_is_safe(&self->memory))
+  if (!lw_memory_is_safe(&self->memory) || !lw_rows_are_apart(&self->memory))
     return LW_ON_HOST;
   if (!for_cpu && !for_gpu)
     return fall_back(self, "the region has no program");
@@ -42,6 +43,8 @@ static lw_target prepare(lw_region *self, lw_program *for_cpu, lw_program *for_g
   self->device = lw_get_device(&device_problem);
   if (!self->device)
     return fall_back(self, device_problem);
+  if (!lw_gather_rows(&self->memory))
+    return fall_back(self, "there is no room for a dense copy of the rows");
   if (!lw_share_host_memory(&self->memory, self->device))
     return LW_ON_HOST;
 
@@ -73,6 +76,7 @@ void lw_region_end(lw_region *self) {
   lw_caller_state caller;
   lw_save_caller_state(&caller);
   lw_wait_for_pending_commands(self);
+  lw_scatter_rows(&self->memory);
   lw_write_trace(&self->trace, self->where);
   free_region(self);
   lw_restore_caller_state(&caller);

@@ -1,5 +1,5 @@
 loopwright_layer(loopwright-tools
-  SOURCES Diagnostics.cpp Output.cpp Report.cpp ReportJson.cpp ReportText.cpp
+  SOURCES Batch.cpp Diagnostics.cpp Output.cpp Report.cpp ReportJson.cpp ReportText.cpp
   USES loopwright-codegen loopwright-frontend llvm-support)
 target_precompile_headers(loopwright-tools REUSE_FROM loopwright-polyhedral)
 

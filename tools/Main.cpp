@@ -3,6 +3,7 @@
 #include "analyzer/frontend/Frontend.h"
 #include "codegen/offload/Offload.h"
 #include "codegen/rewrite/Rewrite.h"
+#include "tools/Batch.h"
 #include "tools/Diagnostics.h"
 #include "tools/Output.h"
 #include "tools/Report.h"
@@ -10,9 +11,11 @@
 #include <isl/version.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CommandLine.h>
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Signals.h>
 #include <llvm/Support/raw_ostream.h>
 
+#include <atomic>
 #include <unistd.h>
 
 namespace lw {
@@ -20,7 +23,6 @@ namespace {
 
 namespace cl = llvm::cl;
 
-enum ExitStatus { Done = 0, Refused = 1, BadInput = 2, Fault = 3 };
 enum class Format { Text, Json };
 enum class Devices { Cpu, Gpu, Both };
 
@@ -36,8 +38,14 @@ struct Options {
   cl::SubCommandGroup rewriters{&transform, &offload};
   cl::cat ours{category};
 
-  cl::opt<std::string> file{cl::Positional, cl::desc("FILE [-- COMPILER FLAGS]"), cl::sub(readers),
-                            ours};
+  cl::list<std::string> files{cl::Positional, cl::desc("FILE... [-- COMPILER FLAGS]"),
+                              cl::sub(readers), ours};
+  cl::opt<unsigned> jobs{"j",
+                         cl::desc("Files to work on at once (default: one for each core)"),
+                         cl::value_desc("N"),
+                         cl::Prefix,
+                         cl::sub(readers),
+                         ours};
   cl::opt<std::string> database{"p", cl::desc("Directory of compile_commands.json"),
                                 cl::value_desc("DIR"), cl::sub(readers), ours};
   cl::opt<std::string> function{"function", cl::desc("Only this function"), cl::value_desc("NAME"),
@@ -66,7 +74,7 @@ struct Options {
       cl::values(clEnumValN(FloatingPoint::Exact, "exact", "Nothing (default)"),
                  clEnumValN(FloatingPoint::Contract, "contract", "Kernels may fuse multiply-add"),
                  clEnumValN(FloatingPoint::Fast, "fast", "Reductions may also be reordered")),
-      cl::sub(rewriters), ours};
+      cl::sub(readers), ours};
   cl::list<std::string> steps{"step",
                               cl::desc("interchange(i,j), permute(k,i,j), tile(i:32,j:32), "
                                        "skew(j,i:1), reverse(i) or parallel(i); may be repeated"),
@@ -115,38 +123,56 @@ ExitStatus runConfig(const Options &options) {
   return Done;
 }
 
-void deliver(const Options &options, const SourceFile &file, const std::vector<Edit> &edits) {
-  if (options.inPlace && edits.empty())
-    return;
-  std::string text = applyEdits(file.text, edits);
-  writeOutput(options.inPlace ? file.path : options.output,
-              options.diff ? unifiedDiff(file, text) : text);
+void deliver(const Options &options, const SourceFile &file, const std::vector<Edit> &edits,
+             Outcome &outcome) {
+  std::string text = applyEdits(file.text, joinInstances(file, edits));
+  if (!options.inPlace)
+    outcome.output = options.diff ? unifiedDiff(file, text) : text;
+  else if (!edits.empty())
+    writeOutput(file.path, text);
 }
 
-ExitStatus runTransform(const Options &options, const SourceFile &file,
-                        const std::vector<Region> &code, const std::vector<Step> &steps) {
+/// A refusal from below the legality check knows the construct, and not the request.
+Finding inTermsOfSteps(const NestSteps &nest, Finding why) {
+  if (!why.message.starts_with(toString(nest.steps)))
+    why = {nest.region.span(),
+           toString(nest.steps) + " cannot be applied safely",
+           {{why.where.line ? why.where : nest.region.span(), why.message}},
+           why.tag};
+  if (const Function &function = *nest.region.function; !function.instance.empty())
+    why.notes.push_back({function.span, "in '" + function.name + function.instance + "'"});
+  return why;
+}
+
+void runTransform(const Options &options, const SourceFile &file, const std::vector<Region> &code,
+                  const std::vector<Step> &steps, Outcome &outcome) {
   std::vector<Edit> edits;
-  for (const NestSteps &nest : resolveSteps(code, steps)) {
-    try {
-      withinBudget(nest.region.span(), [&] { edits.push_back(rewriteNest(file, nest)); });
-    } catch (const Refusal &refusal) {
-      Finding why = refusal.finding;
-      // A refusal from below the legality check knows the construct, and not the request.
-      if (!why.message.starts_with(toString(nest.steps)))
-        why = {nest.region.span(),
-               toString(nest.steps) + " cannot be applied safely",
-               {{why.where.line ? why.where : nest.region.span(), why.message}},
-               why.tag};
-      llvm::errs() << format(file, "error", why);
-      return Refused;
+  for (const NestSteps &named : resolveSteps(code, steps)) {
+    std::vector<Finding> refusals;
+    std::vector<NestSteps> instances = inEachInstance(file, named);
+    for (const NestSteps &nest : instances) {
+      try {
+        withinBudget(nest.region.span(), [&] {
+          edits.push_back(rewriteNest(file, nest, options.rules == FloatingPoint::Fast));
+        });
+      } catch (const Refusal &refusal) {
+        refusals.push_back(inTermsOfSteps(nest, refusal.finding));
+      }
+    }
+    // Instantiations that cannot take the steps keep the old loops.
+    bool refused = refusals.size() == instances.size();
+    for (const Finding &why : refusals)
+      outcome.messages += format(file, refused ? "error" : "warning", why);
+    if (refused) {
+      outcome.status = Refused;
+      return;
     }
   }
-  deliver(options, file, edits);
-  return Done;
+  deliver(options, file, edits, outcome);
 }
 
-ExitStatus runOffload(const Options &options, const SourceFile &file,
-                      const std::vector<Region> &code) {
+void runOffload(const Options &options, const SourceFile &file, const std::vector<Region> &code,
+                Outcome &outcome) {
   OffloadOptions request{.rules = options.rules, .always = options.always, .target = hostTarget()};
   if (options.devices != Devices::Both)
     request.devices = {options.devices == Devices::Cpu ? Device::Cpu : Device::Gpu};
@@ -156,18 +182,48 @@ ExitStatus runOffload(const Options &options, const SourceFile &file,
   if (result.remarks.empty())
     result.remarks.push_back({{}, "there is no loop to offload", {}, "offload"});
   for (const Finding &remark : result.remarks)
-    llvm::errs() << format(file, "remark", remark);
-  deliver(options, file, result.edits);
-  return Done;
+    outcome.messages += format(file, "remark", remark);
+  deliver(options, file, result.edits, outcome);
 }
 
-ExitStatus run(const Options &options, std::optional<std::vector<std::string>> flags) {
+/// Each file once, since two threads must not replace the same one.
+std::vector<std::string> filesFor(const Options &options) {
+  std::vector<std::string> files(options.files.begin(), options.files.end());
+  if (files.empty() && !options.database.empty())
+    files = filesInDatabase(options.database);
+  if (files.empty())
+    throw UsageError("expected a source file, or -p and a directory with compile_commands.json");
+  std::set<llvm::sys::fs::UniqueID> seen;
+  std::erase_if(files, [&](const std::string &path) {
+    llvm::sys::fs::UniqueID id{};
+    return !llvm::sys::fs::getUniqueID(path, id) && !seen.insert(id).second;
+  });
+  return files;
+}
+
+ExitStatus report(const Options &options, const std::vector<Outcome> &outcomes) {
+  std::vector<std::string> outputs;
+  for (const Outcome &outcome : outcomes)
+    if (outcome.status == Done)
+      outputs.push_back(outcome.output);
+  bool asArray = options.deps && options.format == Format::Json && options.files.size() != 1;
+  if (asArray)
+    writeOutput(options.output, "[\n" + joined(outputs, ",\n") + "]\n");
+  else if (!outputs.empty() && !options.inPlace)
+    writeOutput(options.output, joined(outputs, ""));
+  return std::ranges::max_element(outcomes, {}, &Outcome::status)->status;
+}
+
+ExitStatus run(const Options &options, const std::optional<std::vector<std::string>> &flags) {
   if (options.config)
     return runConfig(options);
   if (!options.deps && !options.transform && !options.offload)
     throw UsageError("expected a command: deps, transform, offload or config; see --help");
-  if (options.file.empty())
-    throw UsageError("expected a source file");
+  std::vector<std::string> files = filesFor(options);
+  if (files.size() > 1 && !options.deps && !options.inPlace && !options.diff)
+    throw UsageError("rewriting several files needs --in-place or --diff");
+  if (files.size() > 1 && options.line)
+    throw UsageError("--line goes with a single file");
   if (options.inPlace && (options.diff || options.output.getNumOccurrences()))
     throw UsageError("--in-place goes with neither -o nor --diff");
   if (options.transform && options.steps.empty())
@@ -182,16 +238,28 @@ ExitStatus run(const Options &options, std::optional<std::vector<std::string>> f
     for (llvm::StringRef step : llvm::split(list, ';'))
       steps.push_back(parseStep(step));
 
-  std::unique_ptr<SourceFile> file = parse({options.file, std::move(flags), options.database});
-  std::vector<Region> code = selectCode(*file, {options.function, options.line});
-  if (options.transform)
-    return runTransform(options, *file, code, steps);
-  if (options.offload)
-    return runOffload(options, *file, code);
-  Report report = analyse(*file, code, options.direct);
-  writeOutput(options.output,
-              options.format == Format::Json ? toJson(report) : toText(report, options.signs));
-  return Done;
+  std::atomic<bool> found = false;
+  ExitStatus status = report(
+      options, runOnFiles(files, options.jobs, [&](auto &path, Outcome &outcome) {
+        std::unique_ptr<SourceFile> file = parse({path, flags, options.database}, outcome.messages);
+        // Among many files, a function is expected in some and not in all.
+        if (files.size() > 1 && !options.function.empty() &&
+            !std::ranges::count(file->functions, options.function.getValue(), &Function::name))
+          return void(outcome.output =
+                          options.deps && options.format == Format::Json ? toJson({path}) : "");
+        found = true;
+        std::vector<Region> code = selectCode(*file, {options.function, options.line});
+        if (options.transform)
+          return runTransform(options, *file, code, steps, outcome);
+        if (options.offload)
+          return runOffload(options, *file, code, outcome);
+        Report facts = analyse(*file, code, {options.direct, options.rules == FloatingPoint::Fast});
+        outcome.output =
+            options.format == Format::Json ? toJson(facts) : toText(facts, options.signs);
+      }));
+  if (status == Done && !found)
+    throw UsageError("no file defines a function '" + options.function + "'");
+  return status;
 }
 
 } // namespace

@@ -28,12 +28,20 @@ Strings countersIn(const Nodes &loops) {
   return names;
 }
 
+/// Without the code that an `if` or a loop controls.
+Span headerTextOf(const Node &node) {
+  Span span = headOf(node);
+  if (node.isLoop && !node.header.line && node.body.begin > span.begin && !node.testsAfter)
+    span.end = node.body.begin;
+  return span;
+}
+
 RegionReport::Statement describe(const SourceFile &file, const Model &model,
                                  const Statement &statement) {
   const Node &node = *statement.node;
   RegionReport::Statement result{
       statement.name, node.span.line,
-      onOneLine(file.textOf(node.kind == Node::If && node.header.line ? node.header : node.span)),
+      onOneLine(file.textOf(node.kind == Node::Statement ? node.span : headerTextOf(node))),
       countersIn(statement.loops)};
   for (int index : statement.references) {
     const Reference &reference = model.references[index];
@@ -60,8 +68,11 @@ void addAssumptions(const Model &model, RegionReport &report) {
          assumption.where.line});
   }
   for (auto [written, other] : model.overlaps)
-    report.assumptions.push_back(
-        {"no-overlap", written->name + " and " + other->name + " do not overlap", report.line});
+    report.assumptions.push_back({"no-overlap",
+                                  (written == other ? "the rows of " + written->name
+                                                    : written->name + " and " + other->name) +
+                                      " do not overlap",
+                                  report.line});
 }
 
 void addDependences(const Model &model, const std::vector<Dependence> &dependences,
@@ -91,9 +102,13 @@ void addFacts(const Model &model, const NestFacts &facts, RegionReport &report) 
                            .parallel = own.parallel});
     for (const Node *outer = own.loop->parent; outer; outer = outer->parent)
       loop.depth += model.loops.contains(outer);
+    loop.boundedByData = model.dataTests.contains(own.loop);
+    loop.obstacle = own.unknown;
+    for (const Reduction &reduction : own.reductions)
+      loop.reductions.push_back(reduction.operation + ":" + reduction.variable->name);
     for (const Variable *variable : own.privates)
       loop.privates.push_back(variable->name);
-    if (own.carried) {
+    if (own.carried && loop.obstacle.empty()) {
       const Reference &source = model.references[own.carried->source];
       loop.obstacle = std::string(own.carried->exact ? "carries " : "may carry ") +
                       nameOf(own.carried->kind) + " " + model.statementOf(source).name + " -> " +
@@ -112,37 +127,44 @@ void addFacts(const Model &model, const NestFacts &facts, RegionReport &report) 
 }
 
 std::optional<RegionReport> analyseRegion(const SourceFile &file, const Region &region,
-                                          bool direct) {
+                                          const ReportOptions &options) {
   Model model = buildModel(region);
   if (model.statements.empty() && model.loops.empty())
     return std::nullopt;
   // Bare declarations in front are not where a reader would say that the region starts.
   const Node *first = *std::ranges::find_if(
       region.nodes, [](const Node *node) { return node->kind != Node::Statement || node->expr; });
-  RegionReport report{region.function->name, first->span.line, file.lineAt(region.span().end)};
+  RegionReport report{region.function->name, region.function->instance, first->span.line,
+                      file.lineAt(region.span().end)};
+  for (const Variable *variable : model.region.resolution->variables)
+    if (!variable->object()->implicit)
+      report.resolved.push_back(variable->name);
   for (const Statement &statement : model.statements)
     report.statements.push_back(describe(file, model, statement));
   addAssumptions(model, report);
   std::vector<Dependence> all = allDependences(model);
-  addDependences(model, direct ? directDependences(model, all) : all, report);
-  addFacts(model, factsOf(model, all), report);
+  addDependences(model, options.direct ? directDependences(model, all) : all, report);
+  addFacts(model, factsOf(model, all, options.reassociate), report);
   return report;
 }
 
 } // namespace
 
-Report analyse(const SourceFile &file, const std::vector<Region> &code, bool direct) {
-  Report report{file.path, direct};
+Report analyse(const SourceFile &file, const std::vector<Region> &code,
+               const ReportOptions &options) {
+  Report report{file.path, options.direct};
   RegionSearch search;
   search.accept = [&](const Region &region) {
     std::optional<RegionReport> result;
-    withinBudget(region.span(), [&] { result = analyseRegion(file, region, direct); });
+    withinBudget(region.span(), [&] { result = analyseRegion(file, region, options); });
     if (result)
       report.regions.push_back(*result);
   };
   search.skip = [&](const Function &function, const Node &loop, const Finding &why) {
-    report.skipped.push_back(
-        {function.name, loop.span, {why.where.line ? why.where : loop.span, why.message}});
+    report.skipped.push_back({function.name,
+                              function.instance,
+                              loop.span,
+                              {why.where.line ? why.where : loop.span, why.message}});
   };
   for (const Region &region : code)
     searchRegions(region, search);

@@ -16,6 +16,9 @@ struct RegionReport {
     std::vector<std::string> privates;
     /// Why it is not parallel.
     std::string obstacle;
+    /// As OpenMP writes them, such as "+:sum".
+    std::vector<std::string> reductions;
+    bool boundedByData = false;
   };
   struct Statement {
     std::string id;
@@ -42,8 +45,10 @@ struct RegionReport {
     bool allOrdersTried = true;
   };
 
-  std::string function;
+  std::string function, instance;
   unsigned line = 0, lastLine = 0;
+  /// The pointers and index variables that were replaced by functions of the counters.
+  std::vector<std::string> resolved;
   std::vector<Loop> loops;
   std::vector<Statement> statements;
   std::vector<Assumption> assumptions;
@@ -53,7 +58,7 @@ struct RegionReport {
 };
 
 struct SkippedLoop {
-  std::string function;
+  std::string function, instance;
   Span loop;
   Note reason;
 };
@@ -65,8 +70,15 @@ struct Report {
   std::vector<SkippedLoop> skipped;
 };
 
+struct ReportOptions {
+  bool direct = false;
+  /// Floating-point reductions may be reordered.
+  bool reassociate = false;
+};
+
 /// `code` is from selectCode.
-Report analyse(const SourceFile &file, const std::vector<Region> &code, bool direct);
+Report analyse(const SourceFile &file, const std::vector<Region> &code,
+               const ReportOptions &options);
 
 std::string toJson(const Report &report);
 /// With `signs`, directions are shown as +, 0 and -.

@@ -62,12 +62,16 @@ void write(OStream &out, const RegionReport::Dependence &dependence) {
 
 void write(OStream &out, const RegionReport &region) {
   out.attribute("function", text(region.function));
+  out.attribute("instance", text(region.instance));
   out.attribute("line", region.line);
+  row(out, "resolved", texts(region.resolved));
   objects(out, "loops", region.loops, [&](auto &loop) {
     out.attribute("counter", text(loop.counter));
     out.attribute("line", loop.line);
     out.attribute("parallel", loop.parallel);
     row(out, "private", texts(loop.privates));
+    row(out, "reductions", texts(loop.reductions));
+    out.attribute("bounded_by_data", loop.boundedByData);
   });
   objects(out, "statements", region.statements, [&](auto &statement) {
     out.attribute("id", statement.id);
@@ -105,6 +109,7 @@ std::string toJson(const Report &report) {
     objects(out, "regions", report.regions, [&](auto &region) { write(out, region); });
     objects(out, "skipped", report.skipped, [&](auto &skipped) {
       out.attribute("function", text(skipped.function));
+      out.attribute("instance", text(skipped.instance));
       out.attribute("line", skipped.loop.line);
       out.attribute("reason", text(skipped.reason.message));
       out.attribute("reason_line", skipped.reason.where.line);

@@ -71,6 +71,9 @@ Lines loopLines(const RegionReport &region) {
     std::string verdict = loop.parallel ? "parallel" : "serial";
     if (!loop.privates.empty())
       verdict += " with private " + joined(loop.privates, ", ");
+    if (!loop.reductions.empty())
+      verdict += (loop.privates.empty() ? " with reduction " : " and reduction ") +
+                 joined(loop.reductions, ", ");
     if (!loop.obstacle.empty())
       verdict += ": " + loop.obstacle;
     rows.push_back({std::string(2 * loop.depth, ' ') + loop.name,
@@ -115,11 +118,14 @@ std::string toText(const Report &report, bool signs) {
   };
   for (const RegionReport &region : report.regions) {
     lines.push_back(report.file + ":" + std::to_string(region.line) + ": region in '" +
-                    region.function + "', to line " + std::to_string(region.lastLine));
+                    region.function + region.instance + "', to line " +
+                    std::to_string(region.lastLine));
     Lines assumptions;
     for (const auto &assumption : region.assumptions)
       assumptions.push_back(assumption.text);
     section("Statements", statementLines(region));
+    if (!region.resolved.empty())
+      section("Replaced by functions of the counters", {joined(region.resolved, ", ")});
     section("Assumptions (tested at run time in rewritten code)", assumptions);
     section(report.direct ? "Direct dependences" : "Dependences", dependenceLines(region, signs));
     section("Loops", loopLines(region));
@@ -132,7 +138,8 @@ std::string toText(const Report &report, bool signs) {
   }
   for (const SkippedLoop &skipped : report.skipped)
     lines.push_back(report.file + ":" + std::to_string(skipped.loop.line) + ": loop in '" +
-                    skipped.function + "' not analysed: " + skipped.reason.message + " (line " +
+                    skipped.function + skipped.instance +
+                    "' not analysed: " + skipped.reason.message + " (line " +
                     std::to_string(skipped.reason.where.line) + ")");
   if (lines.empty())
     lines.push_back(report.file + ": no loops or assignments to analyse");

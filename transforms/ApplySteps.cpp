@@ -1,5 +1,6 @@
 #include "transforms/ApplySteps.h"
 #include "analyzer/Vectors.h"
+#include "analyzer/normalize/Normalize.h"
 #include "polyhedral/Witness.h"
 #include "transforms/LoopNames.h"
 
@@ -60,11 +61,19 @@ std::variant<VerifiedPlan, Violation> applySteps(const Model &model, const Const
   for (const Step &step : steps)
     for (const StepLoop &loop : step.loops)
       named.push_back(loop.origin);
-  for (const Node *test : model.dataTests)
-    for (const Node *loop : named)
-      if (encloses(test, loop))
-        throw unknown(test->span, "this condition on data stands between the loops; the loops on "
-                                  "either side of it can be transformed by themselves");
+  for (const Node *loop : named)
+    for (const Node *around = loop; model.reach.contains(around); around = around->parent) {
+      if (model.dataTests.contains(around))
+        throw unknown(
+            headOf(*around),
+            std::string(around->kind == Node::If
+                            ? "this condition on data stands between the loops"
+                            : "this loop's bounds are not affine in the loops around it") +
+                "; the loops on either side can be transformed by themselves");
+      if (around->indivisible)
+        throw unknown(around->span, "a swap of pointers, a 'continue' or a call ties this code "
+                                    "together; the loops inside can be transformed by themselves");
+    }
   auto reached = [&](const Node *loop) {
     return std::ranges::any_of(named, [&](const Node *inner) { return encloses(loop, inner); });
   };
@@ -74,9 +83,16 @@ std::variant<VerifiedPlan, Violation> applySteps(const Model &model, const Const
   std::variant<VerifiedPlan, Violation> verdict = verify(model, constraints, std::move(plan));
   if (auto *legal = std::get_if<VerifiedPlan>(&verdict))
     for (size_t at = 0; at < constraints.privates.size(); ++at)
-      if (!legal->placements()[at].expansions.empty())
+      if (!legal->placements()[at].expansions.empty() && constraints.privates[at].variable->root)
         return Violation{.kind = Violation::NoStorage, .value = &constraints.privates[at]};
   return verdict;
+}
+
+std::vector<Step> stepsOnCopies(const Model &model, std::vector<Step> steps) {
+  for (Step &step : steps)
+    for (StepLoop &loop : step.loops)
+      loop.origin = copyOf(model.region, loop.origin);
+  return steps;
 }
 
 std::vector<Step> findEnablingSkews(const Model &model, const Constraints &constraints,
@@ -85,6 +101,11 @@ std::vector<Step> findEnablingSkews(const Model &model, const Constraints &const
   for (int round = 0; round < MaxSkewRounds; ++round) {
     std::vector<Step> skews = stepsFor(*model.region.function, factors), all = skews;
     all.insert(all.end(), steps.begin(), steps.end());
+    for (const Step &skew : skews)
+      for (const Node *around = skew.loops[0].origin; model.reach.contains(around);
+           around = around->parent)
+        if (around->indivisible)
+          return {};
     auto verdict = applySteps(model, constraints, all);
     const auto *violation = std::get_if<Violation>(&verdict);
     if (!violation)
@@ -93,7 +114,8 @@ std::vector<Step> findEnablingSkews(const Model &model, const Constraints &const
         !skewPast(model, *violation->dependence, factors))
       break;
     for (auto &[loops, factor] : factors)
-      if (std::ranges::any_of(model.dataTests, [&](auto *t) { return encloses(t, loops.first); }))
+      if (!loops.first->isLoop ||
+          std::ranges::any_of(model.dataTests, [&](auto *t) { return encloses(t, loops.first); }))
         return {};
   }
   return {};

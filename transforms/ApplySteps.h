@@ -6,8 +6,11 @@
 
 namespace lw {
 
-/// Loops that no step reaches stay inside units. The user's variables keep their declarations, so
-/// a plan that would need one expanded is a violation.
+/// The steps with the model's copies in place of the function's own loops.
+std::vector<Step> stepsOnCopies(const Model &model, std::vector<Step> steps);
+
+/// Loops that no step reaches stay inside units. A plan that would need a private array expanded is
+/// a violation.
 std::variant<VerifiedPlan, Violation> applySteps(const Model &model, const Constraints &constraints,
                                                  const std::vector<Step> &steps);
 

@@ -1,4 +1,5 @@
 #include "transforms/CostModel.h"
+#include "ir/Path.h"
 
 #include <algorithm>
 #include <cmath>
@@ -78,12 +79,14 @@ CostModel::Stride CostModel::stride(int index, const Node *loop) const {
       value && std::ranges::count(value->loops, loop))
     return value->variable->isArray() ? Stride::Far : Stride::Unit;
   const Reference &reference = model.references[index];
+  ElementLayout layout = layoutOf(*reference.variable());
+  bool interleaved = layout.inRecord && layout.strides.empty();
   Stride result = Stride::None;
   for (size_t at = 0; at < reference.subscripts.size(); ++at) {
     const auto &subscript = reference.subscripts[at];
     if (subscript && !involves(*subscript, loop->variable))
       continue;
-    if (!subscript || at + 1 < reference.subscripts.size() ||
+    if (!subscript || interleaved || at + 1 < reference.subscripts.size() ||
         involves(subscript->sub(named(loop->variable)), loop->variable))
       return Stride::Far;
     result = Stride::Unit;

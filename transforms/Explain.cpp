@@ -1,5 +1,7 @@
 #include "transforms/Explain.h"
 #include "analyzer/Vectors.h"
+#include "ir/ExprPrinter.h"
+#include "ir/Path.h"
 #include "polyhedral/Witness.h"
 
 namespace lw {
@@ -23,11 +25,16 @@ std::string elementText(const Model &model, const Variable *variable, const Witn
     for (size_t at = 1; at < subscripts.size(); ++at)
       subscripts[0] = subscripts[0] * constantBounds(*shape.extents[at], sizes).lowest.value_or(0) +
                       subscripts[at];
+    subscripts[0] += constantBounds(shape.offset, sizes).lowest.value_or(0);
     subscripts.resize(1);
   }
-  std::string text = variable->name;
+  std::vector<std::string> texts;
+  texts.reserve(subscripts.size());
   for (int64_t subscript : subscripts)
-    text += "[" + std::to_string(subscript) + "]";
+    texts.push_back(std::to_string(subscript));
+  std::string text = texts.empty() ? variable->name : textOf(*variable, texts);
+  if (text.find("(char *)&") != std::string::npos)
+    text = variable->name + "[" + joined(texts, "][") + "]";
   return shape.flattened ? "element " + std::to_string(subscripts[0]) + " of " + variable->name
                          : text;
 }
@@ -89,13 +96,27 @@ Finding explain(const Model &model, const Constraints &constraints, const std::v
                       (violation.kind == Violation::Unordered ? "race on " : "reverse ") + subject,
                   {},
                   dependence.exact ? "illegal" : "unknown"};
+  auto addReductionNote = [&] {
+    if (dependence.reduction < 0)
+      return;
+    const Reduction &reduction = constraints.reductions[dependence.reduction];
+    finding.notes.push_back(
+        {source.expr->span, reduction.obstacle.empty()
+                                ? "threads can share a reduction only into a local variable"
+                                : reduction.obstacle});
+  };
   if (!dependence.exact) {
+    if (const Variable *other = model.references[dependence.sink].variable();
+        other != source.variable())
+      finding.notes.push_back({source.expr->span, "'" + other->name + "' is the same memory"});
     addDoubt(source, finding);
     if (model.references[dependence.sink].expr != source.expr)
       addDoubt(model.references[dependence.sink], finding);
+    addReductionNote();
     return finding;
   }
   addWitness(model, violation, finding);
+  addReductionNote();
   if (!violation.loop)
     finding.notes.push_back({nest, "the nest is not perfect, so the steps would put these "
                                    "statements in separate loops"});

@@ -74,10 +74,14 @@ void resolve(Step &step, const Nodes &all, const Nodes &earlier) {
 
 std::vector<NestSteps> resolveSteps(const std::vector<Region> &code, std::vector<Step> steps) {
   Nodes all, named;
+  std::set<std::pair<unsigned, std::string>> seen;
   std::map<const Node *, const Function *> functionOf;
   for (const Region &region : code)
     walk(region.nodes, [&](const Node &node) {
-      if (node.isLoop && node.variable) {
+      // The instantiations of a template have one text.
+      if (node.isLoop && node.variable &&
+          (region.function->instance.empty() ||
+           seen.emplace(node.span.begin, node.variable->name).second)) {
         all.push_back(&node);
         functionOf[&node] = region.function;
       }
@@ -97,6 +101,34 @@ std::vector<NestSteps> resolveSteps(const std::vector<Region> &code, std::vector
                          [&](const Step &step) { return encloses(loop, step.loops[0].origin); });
   }
   return nests;
+}
+
+std::vector<NestSteps> inEachInstance(const SourceFile &file, const NestSteps &nest) {
+  if (nest.region.function->instance.empty())
+    return {nest};
+  std::vector<NestSteps> result;
+  for (const Function &function : file.functions) {
+    if (function.span.begin != nest.region.function->span.begin)
+      continue;
+    bool complete = true;
+    auto translate = [&](const Node *&loop) {
+      const Node *found = nullptr;
+      walk({function.body}, [&](const Node &node) {
+        if (node.isLoop && node.span.begin == loop->span.begin &&
+            node.variable->name == loop->variable->name)
+          found = &node;
+      });
+      complete &= (loop = found) != nullptr;
+    };
+    NestSteps own{{&function, nest.region.nodes}, nest.steps};
+    translate(own.region.nodes.front());
+    for (Step &step : own.steps)
+      for (StepLoop &loop : step.loops)
+        translate(loop.origin);
+    if (complete)
+      result.push_back(own);
+  }
+  return result;
 }
 
 StepLoop nameOf(const Function &function, const Node *loop) {

@@ -15,6 +15,9 @@ struct NestSteps {
 /// textual order. Throws UsageError, listing the choices, for an unknown or ambiguous name.
 std::vector<NestSteps> resolveSteps(const std::vector<Region> &code, std::vector<Step> steps);
 
+/// The same nest and steps in each instantiation of its template that has them, or else itself.
+std::vector<NestSteps> inEachInstance(const SourceFile &file, const NestSteps &nest);
+
 /// The shortest name by which a step on the loop's function finds it.
 StepLoop nameOf(const Function &function, const Node *loop);
 

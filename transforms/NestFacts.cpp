@@ -19,28 +19,33 @@ struct Nest {
 
 class Judge {
 public:
-  explicit Judge(const Function &function) : function(function) {}
+  Judge(const Function &function, bool reassociate)
+      : function(function), reassociate(reassociate) {}
 
   const Nest &nestOf(const Node *root) {
+    root = root->original;
     auto found = nests.find(root);
     if (found != nests.end())
       return found->second;
     Nest &nest = nests.emplace(root, Nest{buildModel({&function, {root}}), {}}).first->second;
-    nest.constraints = constraintsOf(nest.model, allDependences(nest.model), Renaming::No);
+    nest.constraints = constraintsOnText(nest.model, reassociate);
     return nest;
   }
 
   /// Whether the step on `loops` is legal. `root` is the outermost of them.
-  bool allows(const std::string &name, const Node *root, const Nodes &loops) {
+  std::optional<VerifiedPlan> allows(const std::string &name, const Node *root,
+                                     const Nodes &loops) {
     Step step{name, {}};
     for (const Node *loop : loops)
-      step.loops.push_back({.counter = loop->variable->name, .origin = loop});
+      step.loops.push_back({.counter = loop->variable->name, .origin = loop->original});
     try {
       const Nest &nest = nestOf(root);
-      return std::holds_alternative<VerifiedPlan>(applySteps(nest.model, nest.constraints, {step}));
-    } catch (const Refusal &) {
-      return false;
+      auto verdict = applySteps(nest.model, nest.constraints, stepsOnCopies(nest.model, {step}));
+      if (auto *legal = std::get_if<VerifiedPlan>(&verdict))
+        return *legal;
+    } catch (const Refusal &) { // NOLINT(bugprone-empty-catch): what is unknown is not allowed.
     }
+    return std::nullopt;
   }
 
   bool allowsOrder(const Nodes &present, const Nodes &order) {
@@ -62,19 +67,24 @@ public:
 
 private:
   const Function &function;
+  bool reassociate;
   std::map<const Node *, Nest> nests;
 };
 
 LoopFacts loopFacts(const Model &model, const std::vector<Dependence> &all, const Node *loop,
                     Judge &judge) {
-  LoopFacts facts{loop, judge.allows("parallel", loop, {loop})};
+  std::optional<VerifiedPlan> plan = judge.allows("parallel", loop, {loop});
+  LoopFacts facts{loop, plan.has_value()};
   VariableSet ownCopies;
   try {
     const Nest &nest = judge.nestOf(loop);
     for (const PrivateValue &value : nest.constraints.privates)
       if (!value.loops.empty())
         ownCopies.insert(value.variable);
-  } catch (const Refusal &) {
+    for (int index : plan ? plan->reordered() : std::set<int>())
+      facts.reductions.push_back(nest.constraints.reductions[index]);
+  } catch (const Refusal &refusal) {
+    facts.unknown = refusal.finding.message;
     return facts;
   }
   for (const Dependence &dependence : all) {
@@ -94,10 +104,10 @@ LoopFacts loopFacts(const Model &model, const std::vector<Dependence> &all, cons
                          : !isPrivate && improves) ||
         dependence.pairs.intersect(agreeing(level)).is_subset(agreeing(level + 1)))
       continue;
-    if (isPrivate)
-      facts.privates.insert(variable);
-    else
+    if (!isPrivate)
       facts.carried = dependence;
+    else if (!variable->object()->implicit)
+      facts.privates.insert(variable);
   }
   return facts;
 }
@@ -172,11 +182,12 @@ std::vector<ConcurrentPair> concurrentPairs(const Model &model,
 
 } // namespace
 
-NestFacts factsOf(const Model &model, const std::vector<Dependence> &all) {
+NestFacts factsOf(const Model &model, const std::vector<Dependence> &all, bool reassociate) {
   NestFacts facts{.concurrent = concurrentPairs(model, all)};
-  Judge judge(*model.region.function);
+  Judge judge(*model.region.function, reassociate);
+  std::set<const Node *> seen;
   walk(model.region.nodes, [&](const Node &node) {
-    if (node.kind != Node::Loop)
+    if (!node.isLoop || !seen.insert(node.original).second)
       return;
     facts.loops.push_back(loopFacts(model, all, &node, judge));
     Nodes chain;

@@ -12,6 +12,10 @@ struct LoopFacts {
   VariableSet privates;
   /// If not: a dependence that it carries.
   std::optional<Dependence> carried;
+  /// If parallel: the reductions that threads share.
+  std::vector<Reduction> reductions;
+  /// Why it cannot be modelled by itself, if it cannot.
+  std::string unknown;
 };
 
 /// The loops from an outermost one to an innermost one.
@@ -36,6 +40,7 @@ struct NestFacts {
   std::vector<ConcurrentPair> concurrent;
 };
 
-NestFacts factsOf(const Model &model, const std::vector<Dependence> &all);
+/// With `reassociate`, floating-point reductions may be reordered.
+NestFacts factsOf(const Model &model, const std::vector<Dependence> &all, bool reassociate);
 
 } // namespace lw

@@ -8,16 +8,9 @@ namespace {
 /// Bounds the growth of a statement through a chain of temporaries that are each used twice.
 constexpr size_t MaxInlinedNodes = 40;
 
-/// The model tells references apart by their nodes, so each use needs nodes of its own.
-ExprPtr clone(const ExprPtr &expr) {
-  std::vector<ExprPtr> operands;
-  std::ranges::transform(expr->operands, std::back_inserter(operands), clone);
-  return withOperands(*expr, std::move(operands));
-}
-
 /// Whether `root` evaluates `part` whatever the data.
 bool alwaysEvaluates(const ExprPtr &root, const Expr &part) {
-  bool lazy = root->op == Op::Select || root->op == Op::And || root->op == Op::Or;
+  bool lazy = isLazy(root->op);
   return sameExpr(*root, part) ||
          std::any_of(root->operands.begin(),
                      lazy ? root->operands.begin() + 1 : root->operands.end(),
@@ -92,6 +85,9 @@ bool moveIntoUser(const Node &definition, const Nodes &later) {
 const Node *simplified(const Node &original, const Node *parent, std::deque<Node> &storage) {
   Node &node = storage.emplace_back(original);
   node.parent = parent;
+  std::erase_if(node.children, [](const Node *child) {
+    return child->kind == Node::Statement && !child->expr && !child->variable;
+  });
   for (const Node *&child : node.children)
     child = simplified(*child, &node, storage);
   // Last first, so that a chain of temporaries finds its one user.
@@ -105,7 +101,7 @@ const Node *simplified(const Node &original, const Node *parent, std::deque<Node
 } // namespace
 
 Region simplifyStatements(const Region &region, std::deque<Node> &storage) {
-  Region result{region.function, {}};
+  Region result{region.function, {}, region.resolution};
   for (const Node *node : region.nodes)
     result.nodes.push_back(simplified(*node, node->parent, storage));
   return result;

@@ -1,17 +1,19 @@
 #include "analyzer/frontend/Frontend.h"
-#include "analyzer/frontend/StatementReader.h"
+#include "analyzer/frontend/CompileFlags.h"
+#include "analyzer/frontend/Instances.h"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/DeclCXX.h>
 #include <clang/AST/DeclTemplate.h>
-#include <clang/Driver/Options.h>
+
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Pragma.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Tooling/CompilationDatabase.h>
 #include <clang/Tooling/Tooling.h>
-#include <llvm/Option/ArgList.h>
+
 #include <llvm/Support/MemoryBuffer.h>
 
 using namespace clang;
@@ -62,6 +64,9 @@ public:
   void HandleTranslationUnit(ASTContext &context) override {
     if (context.getDiagnostics().hasErrorOccurred())
       return;
+    const LangOptions &language = context.getLangOpts();
+    file.c89 = !language.C99 && !language.CPlusPlus;
+    file.hasIfConstexpr = language.CPlusPlus17;
     for (const auto &entry : context.Idents)
       file.identifiers.emplace(entry.getKey());
     const SourceManager &sources = context.getSourceManager();
@@ -120,12 +125,10 @@ private:
     if (auto *definition = dyn_cast_or_null<FunctionDecl>(declaration)) {
       const SourceManager &sources = definition->getASTContext().getSourceManager();
       if (!definition->doesThisDeclarationHaveABody() || definition->isImplicit() ||
-          definition->isDefaulted() ||
+          definition->isDefaulted() || definition->isTemplateInstantiation() ||
           !sources.isWrittenInMainFile(sources.getExpansionLoc(definition->getEndLoc())))
         return;
-      Function &function = file.functions.emplace_back();
-      function.preambleOffset = preambleOffset;
-      readFunction(*definition, function);
+      readDefinition(*definition, preambleOffset, file);
     } else if (auto *scope = dyn_cast_or_null<DeclContext>(declaration)) {
       for (Decl *member : scope->decls())
         collect(member, preambleOffset);
@@ -144,6 +147,7 @@ public:
   std::unique_ptr<FrontendAction> create() override { return std::make_unique<ReadAction>(file); }
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler, StringRef) override {
+    compiler.setVerboseOutputStream(llvm::nulls());
     for (StringRef name : {"scop", "endscop"})
       compiler.getPreprocessor().AddPragmaHandler(new RegionMarker(name, file));
     compiler.getPreprocessor().addPPCallbacks(
@@ -154,43 +158,6 @@ public:
 private:
   SourceFile &file;
 };
-
-/// A file that is built several ways is read once, the first way.
-tooling::CompileCommand commandFor(const ParseRequest &request, const std::string &absolutePath) {
-  using tooling::CompilationDatabase;
-  std::unique_ptr<CompilationDatabase> database;
-  std::string problem;
-  if (!request.flags && !request.databaseDirectory.empty()) {
-    database = CompilationDatabase::loadFromDirectory(request.databaseDirectory, problem);
-    if (!database)
-      throw UsageError("no usable compile_commands.json in '" + request.databaseDirectory + "'");
-  } else if (!request.flags) {
-    database = CompilationDatabase::autoDetectFromSource(absolutePath, problem);
-  }
-  if (database)
-    if (auto commands = database->getCompileCommands(absolutePath); !commands.empty())
-      return commands.front();
-  return tooling::FixedCompilationDatabase(".", request.flags.value_or(std::vector<std::string>()))
-      .getCompileCommands(absolutePath)
-      .front();
-}
-
-/// Projects that build with GCC have flags that Clang has never heard of.
-tooling::CommandLineArguments withoutUnknownFlags(tooling::CommandLineArguments arguments,
-                                                  StringRef) {
-  std::vector<const char *> words;
-  for (const std::string &argument : llvm::drop_begin(arguments))
-    words.push_back(argument.c_str());
-  unsigned missingAt = 0, missingCount = 0;
-  llvm::opt::InputArgList parsed = driver::getDriverOptTable().ParseArgs(
-      words, missingAt, missingCount, llvm::opt::Visibility(driver::options::ClangOption));
-  for (const llvm::opt::Arg *flag : parsed.filtered_reverse(driver::options::OPT_UNKNOWN)) {
-    auto word = arguments.begin() + 1 + flag->getIndex();
-    llvm::errs() << "loopwright: warning: ignoring '" << *word << "', which Clang does not know\n";
-    arguments.erase(word);
-  }
-  return arguments;
-}
 
 class SingleCommand : public tooling::CompilationDatabase {
 public:
@@ -205,7 +172,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<SourceFile> parse(const ParseRequest &request) {
+std::unique_ptr<SourceFile> parse(const ParseRequest &request, std::string &messages) {
   auto file = std::make_unique<SourceFile>();
   file->path = request.path;
   if (request.text) {
@@ -218,11 +185,16 @@ std::unique_ptr<SourceFile> parse(const ParseRequest &request) {
   }
 
   std::string absolutePath = tooling::getAbsolutePath(request.path);
-  SingleCommand database(commandFor(request, absolutePath));
-  tooling::ClangTool tool(database, {absolutePath});
+  SingleCommand database(commandFor(request, absolutePath, messages));
+  // The default file system would change the working directory of the whole process.
+  tooling::ClangTool tool(database, {absolutePath}, std::make_shared<PCHContainerOperations>(),
+                          llvm::vfs::createPhysicalFileSystem());
+  llvm::raw_string_ostream stream(messages);
+  TextDiagnosticPrinter printer(stream, new DiagnosticOptions());
+  tool.setDiagnosticConsumer(&printer);
   tool.mapVirtualFile(absolutePath, file->text);
   tool.setPrintErrorMessage(false);
-  tool.appendArgumentsAdjuster(withoutUnknownFlags);
+
   // Clang looks for its own headers beside the running binary unless told otherwise. Warnings are
   // the business of the user's compiler.
   tool.appendArgumentsAdjuster(tooling::getInsertArgumentAdjuster(

@@ -15,8 +15,11 @@ struct ParseRequest {
   std::optional<std::string> text;
 };
 
-/// Throws UsageError when the file cannot be read or does not compile; Clang's own errors have
-/// gone to standard error by then.
-std::unique_ptr<SourceFile> parse(const ParseRequest &request);
+/// Throws UsageError when the file cannot be read or does not compile. Clang's own errors and any
+/// warnings are added to `messages`. Threads may call it at once.
+std::unique_ptr<SourceFile> parse(const ParseRequest &request, std::string &messages);
+
+/// The C and C++ files of the directory's compile_commands.json, sorted.
+std::vector<std::string> filesInDatabase(const std::string &directory);
 
 } // namespace lw

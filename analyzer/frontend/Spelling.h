@@ -63,6 +63,32 @@ public:
     return name;
   }
 
+  /// The object-like macro that the token comes from, if it starts one.
+  std::string macroAt(clang::SourceLocation token) const {
+    if (!token.isMacroID() || !clang::Lexer::isAtStartOfMacroExpansion(token, sources, options()))
+      return "";
+    clang::CharSourceRange use = sources.getExpansionRange(token);
+    return use.getBegin() == use.getEnd()
+               ? clang::Lexer::getSourceText(use, sources, options()).str()
+               : "";
+  }
+
+  std::string outermostMacro(clang::SourceLocation token) const {
+    llvm::SmallString<32> buffer;
+    return clang::Lexer::getSpelling(sources.getExpansionLoc(token), buffer, sources, options())
+        .str();
+  }
+
+  /// A name that finds the declaration from any scope.
+  std::string qualifiedName(const clang::NamedDecl &declaration) const {
+    clang::PrintingPolicy policy = context.getPrintingPolicy();
+    policy.SuppressUnwrittenScope = true;
+    std::string text = options().CPlusPlus ? "::" : "";
+    llvm::raw_string_ostream out(text);
+    declaration.getNameForDiagnostic(out, policy, options().CPlusPlus);
+    return text;
+  }
+
 private:
   std::string enclosingMacro(clang::SourceLocation begin, clang::SourceLocation end) const {
     std::string name;

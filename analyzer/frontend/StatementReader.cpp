@@ -1,22 +1,28 @@
-#include "analyzer/frontend/StatementReader.h"
-#include "analyzer/frontend/ExpressionReader.h"
+#include "analyzer/frontend/FunctionReader.h"
 
 #include <clang/AST/Attr.h>
-#include <clang/AST/StmtCXX.h>
 #include <clang/AST/StmtOpenMP.h>
 
 namespace lw {
 namespace {
 
 using clang::dyn_cast;
-using clang::dyn_cast_or_null;
 using clang::isa;
+
+/// Where both branches of an `if` may go on, what follows it is read once for each.
+
+constexpr int MaxForks = 4;
 
 /// The statement that supplies the last token of `statement`.
 const clang::Stmt *lastStatementOf(const clang::Stmt *statement) {
   if (const auto *loop = dyn_cast<clang::ForStmt>(statement))
     return lastStatementOf(loop->getBody());
-  if (const auto *choice = dyn_cast<clang::IfStmt>(statement))
+  if (const auto *loop = dyn_cast<clang::WhileStmt>(statement))
+    return lastStatementOf(loop->getBody());
+  if (const auto *loop = dyn_cast<clang::CXXForRangeStmt>(statement))
+    return lastStatementOf(loop->getBody());
+  const auto *choice = dyn_cast<clang::IfStmt>(statement);
+  if (choice && (choice->getElse() || choice->getThen()))
     return lastStatementOf(choice->getElse() ? choice->getElse() : choice->getThen());
   return statement;
 }
@@ -28,14 +34,10 @@ std::string describeControl(const clang::Stmt &statement) {
   case clang::Stmt::ReturnStmtClass:
     return "'return' leaves the loop early, which fixes its order";
   case clang::Stmt::ContinueStmtClass:
-    return "'continue' is not modelled; an 'if' around the rest of the body would be";
+    return "this 'continue' is not modelled; one directly under an 'if' of the body would be";
   case clang::Stmt::GotoStmtClass:
   case clang::Stmt::LabelStmtClass:
     return "jumps and labels fix the order of the code around them";
-  case clang::Stmt::WhileStmtClass:
-  case clang::Stmt::DoStmtClass:
-  case clang::Stmt::CXXForRangeStmtClass:
-    return "only 'for' loops with a counter are modelled";
   case clang::Stmt::SwitchStmtClass:
     return "'switch' is not modelled; 'if' would be";
   default:
@@ -45,260 +47,358 @@ std::string describeControl(const clang::Stmt &statement) {
   }
 }
 
-const Expr &withoutCasts(const Expr &expr) {
-  return expr.op == Op::Cast && !expr.operands[0]->type.isReal() ? withoutCasts(*expr.operands[0])
-                                                                 : expr;
+/// Whether some way through the statement's blocks and branches, or with `always` every way, ends
+/// in a jump of the class.
+bool jumps(const clang::Stmt *statement, clang::Stmt::StmtClass jump, bool always) {
+  if (!statement)
+    return false;
+  if (const auto *braces = dyn_cast<clang::CompoundStmt>(statement))
+    return llvm::any_of(braces->body(), [&](auto *inner) { return jumps(inner, jump, always); });
+  if (const auto *choice = dyn_cast<clang::IfStmt>(statement))
+    return jumps(choice->getThen(), jump, always) + jumps(choice->getElse(), jump, always) > always;
+  return statement->getStmtClass() == jump;
 }
 
-/// The value of a small integer constant, unless a conversion in it could change the value.
-std::optional<int64_t> constantOf(const Expr &expr) {
-  std::optional<int64_t> value;
-  if (expr.op == Op::Integer)
-    value = expr.integer;
-  else if (expr.op == Op::Access && expr.variable->kind == Variable::Constant)
-    value = constantOf(*expr.variable->definition);
-  else if (expr.op == Op::Cast || expr.op == Op::Negate)
-    value = constantOf(*expr.operands[0]);
-  int64_t limit = expr.type.bits < 32 ? INT8_MAX : INT32_MAX;
-  if (!value || expr.type.isReal() || *value < -limit || *value > limit)
-    return std::nullopt;
-  if (expr.op == Op::Negate)
-    value = -*value;
-  if (*value < 0 && expr.type.kind == Type::Unsigned && expr.type.bits < 64)
-    return std::nullopt;
-  return value;
+/// The body of `do { ... } while (0)`, in which macros wrap statements.
+const clang::Stmt *runsOnce(const clang::Stmt &statement) {
+  const auto *loop = dyn_cast<clang::DoStmt>(&statement);
+  const clang::Expr *test = loop ? loop->getCond()->IgnoreParenImpCasts() : nullptr;
+  const auto *number = llvm::dyn_cast_or_null<clang::IntegerLiteral>(test);
+  const auto *truth = llvm::dyn_cast_or_null<clang::CXXBoolLiteralExpr>(test);
+  return (number && number->getValue() == 0) || (truth && !truth->getValue()) ? loop->getBody()
+                                                                              : nullptr;
 }
-
-class StatementReader {
-public:
-  StatementReader(const clang::FunctionDecl &definition, Function &function)
-      : spelling(definition.getASTContext()), flow(definition),
-        expressions(definition.getASTContext(), flow, function), function(function) {}
-
-  /// A Block of the statements of `statement`, braced or not.
-  Node &block(const clang::Stmt *statement) {
-    Node &result = statement ? add(Node::Block, *statement) : function.nodes.emplace_back();
-    result.braced = llvm::isa_and_nonnull<clang::CompoundStmt>(statement);
-    appendContents(statement, result);
-    return result;
-  }
-
-private:
-  Node &add(Node::Kind kind, const clang::Stmt &statement) {
-    Node &node = function.nodes.emplace_back();
-    node.kind = kind;
-    node.span = spelling.expansionSpan(statement.getSourceRange());
-    std::optional<Span> exact = spelling.exactSpan(statement.getSourceRange());
-    node.ownsText = exact && exact->begin == node.span.begin && exact->end == node.span.end;
-    if (isa<clang::Expr>(lastStatementOf(&statement))) {
-      std::optional<unsigned> end = spelling.afterSemicolon(statement.getEndLoc());
-      node.span.end = end.value_or(node.span.end);
-      node.ownsText &= end.has_value();
-    }
-    return node;
-  }
-
-  static void adopt(Node &parent, Node &child) {
-    child.parent = &parent;
-    parent.children.push_back(&child);
-  }
-
-  void appendContents(const clang::Stmt *statement, Node &parent) {
-    if (const auto *braces = dyn_cast_or_null<clang::CompoundStmt>(statement))
-      for (const clang::Stmt *member : braces->body())
-        append(*member, parent);
-    else if (statement)
-      append(*statement, parent);
-  }
-
-  void append(const clang::Stmt &statement, Node &parent) {
-    size_t before = parent.children.size();
-    try {
-      if (const auto *braces = dyn_cast<clang::CompoundStmt>(&statement))
-        adopt(parent, block(braces));
-      else if (const auto *loop = dyn_cast<clang::ForStmt>(&statement))
-        adopt(parent, readLoop(*loop));
-      else if (const auto *choice = dyn_cast<clang::IfStmt>(&statement))
-        adopt(parent, readIf(*choice));
-      else if (const auto *group = dyn_cast<clang::DeclStmt>(&statement))
-        appendDeclarations(*group, parent);
-      else if (const auto *expr = dyn_cast<clang::Expr>(&statement))
-        appendEffects(*expr, statement, parent);
-      else if (const auto *empty = dyn_cast<clang::NullStmt>(&statement);
-               empty && empty->hasLeadingEmptyMacro())
-        throw obstacle(statement,
-                       "a macro that is empty here may do something under other settings");
-      else if (!isa<clang::NullStmt>(statement))
-        throw obstacle(statement, describeControl(statement));
-    } catch (const Refusal &refusal) {
-      parent.children.resize(before);
-      adopt(parent, opaque(statement, refusal.finding));
-    }
-  }
-
-  Node &opaque(const clang::Stmt &statement, const Finding &why) {
-    Node &node = add(Node::Opaque, statement);
-    node.obstacle = {why.where, why.message};
-    // Code under a pragma must keep the form that the pragma asks for.
-    if (isa<clang::Expr, clang::DeclStmt, clang::OMPExecutableDirective, clang::AttributedStmt>(
-            statement))
-      return node;
-    const auto *loop = dyn_cast<clang::ForStmt>(&statement);
-    node.isLoop = loop || isa<clang::WhileStmt, clang::DoStmt, clang::CXXForRangeStmt>(statement);
-    // Steps can then name the loop, and learn what is in their way.
-    try {
-      if (loop)
-        readStart(*loop, node);
-    } catch (const Refusal &) { // NOLINT(bugprone-empty-catch): `why` has it already.
-    }
-    for (const clang::Stmt *child : statement.children())
-      if (child && !isa<clang::Expr, clang::DeclStmt>(child))
-        adopt(node, block(child));
-    return node;
-  }
-
-  void appendEffects(const clang::Expr &expr, const clang::Stmt &whole, Node &parent) {
-    if (const auto *comma = dyn_cast<clang::BinaryOperator>(expr.IgnoreParens());
-        comma && comma->isCommaOp()) {
-      appendEffects(*comma->getLHS(), whole, parent);
-      return appendEffects(*comma->getRHS(), whole, parent);
-    }
-    Node &node = add(Node::Statement, whole);
-    node.expr = expressions.effect(expr);
-    adopt(parent, node);
-  }
-
-  void appendDeclarations(const clang::DeclStmt &group, Node &parent) {
-    for (const clang::Decl *declaration : group.decls()) {
-      const auto *local = dyn_cast<clang::VarDecl>(declaration);
-      if (!local || !local->hasLocalStorage() || local->hasAttr<clang::CleanupAttr>())
-        throw obstacle(group, "only declarations of automatic variables are modelled");
-      Node &node = add(Node::Statement, group);
-      node.variable = expressions.variable(*local, local->getSourceRange());
-      if (node.variable->kind == Variable::Pointer)
-        throw obstacle(group, "pointers set inside the code under analysis are not modelled; " +
-                                  std::string("subscript the original array instead"));
-      if (local->getType()->isVariablyModifiedType() ||
-          (node.variable->isArray() && local->hasInit()))
-        throw obstacle(group, "a local array needs a constant size and no initialiser");
-      if (local->hasInit())
-        node.expr = binary(Op::Assign, named(*local), expressions.value(*local->getInit()));
-      adopt(parent, node);
-    }
-  }
-
-  ExprPtr named(const clang::VarDecl &local) {
-    auto target = std::make_shared<Expr>(*access(expressions.variable(local, local.getLocation())));
-    target->text = target->variable->name;
-    target->span = spelling.spanOf(local.getLocation());
-    return target;
-  }
-
-  Span header(clang::SourceLocation keyword, clang::SourceLocation closing) const {
-    return keyword.isFileID() && closing.isFileID() ? spelling.spanOf({keyword, closing}) : Span{};
-  }
-
-  Node &readIf(const clang::IfStmt &choice) {
-    if (choice.getInit() || choice.getConditionVariable() || choice.isConsteval())
-      throw obstacle(choice, "an 'if' that declares a variable is not modelled");
-    Node &node = add(Node::If, choice);
-    node.expr = expressions.value(*choice.getCond());
-    node.header = header(choice.getIfLoc(), choice.getRParenLoc());
-    adopt(node, block(choice.getThen()));
-    adopt(node, block(choice.getElse()));
-    return node;
-  }
-
-  void readStart(const clang::ForStmt &loop, Node &node) {
-    const auto *group = dyn_cast_or_null<clang::DeclStmt>(loop.getInit());
-    const auto *counter =
-        group && group->isSingleDecl() ? dyn_cast<clang::VarDecl>(group->getSingleDecl()) : nullptr;
-    const auto *assignment = dyn_cast_or_null<clang::BinaryOperator>(loop.getInit());
-    if (counter && counter->hasInit()) {
-      node.variable = expressions.variable(*counter, counter->getSourceRange());
-      node.start = expressions.value(*counter->getInit());
-      node.declaresCounter = true;
-    } else if (assignment && assignment->getOpcode() == clang::BO_Assign) {
-      node.variable = expressions.effect(*assignment)->operands[0]->variable;
-      node.start = expressions.value(*assignment->getRHS());
-    } else {
-      throw obstacle(loop, "the loop's header must set one counter");
-    }
-    if (node.variable->kind != Variable::Scalar || node.variable->type.isReal() ||
-        !node.variable->spelling.empty() ||
-        expressions.declarationOf(node.variable)->getType()->isBooleanType())
-      throw obstacle(loop, "the loop's counter must be a plain integer variable");
-  }
-
-  void readStep(const clang::ForStmt &loop, Node &node) {
-    ExprPtr update = expressions.effect(*loop.getInc());
-    const Expr &next = withoutCasts(*update->operands[1]);
-    std::optional<int64_t> step;
-    auto isCounter = [&](const Expr &e) {
-      bool narrowed = e.type.bits < node.variable->type.bits;
-      return !narrowed && (e.op == Op::Cast ? *e.operands[0] : e).variable == node.variable;
-    };
-    const Expr &stored = *update->operands[1];
-    if (update->operands[0]->variable == node.variable &&
-        (&stored == &next || stored.operands[0].get() == &next) &&
-        (next.op == Op::Add || next.op == Op::Sub)) {
-      if (isCounter(*next.operands[0]))
-        step = constantOf(*(node.stride = next.operands[1]));
-      else if (next.op == Op::Add && isCounter(*next.operands[1]))
-        step = constantOf(*(node.stride = next.operands[0]));
-    }
-    if (!step || *step == 0)
-      throw obstacle(*loop.getInc(), "the counter '" + node.variable->name +
-                                         "' must change by a constant in each iteration");
-    node.step = next.op == Op::Add ? *step : -*step;
-    node.stepWraps = &stored != &next;
-  }
-
-  Node &readLoop(const clang::ForStmt &loop) {
-    Node &node = add(Node::Loop, loop);
-    node.isLoop = true;
-    readStart(loop, node);
-    if (!loop.getCond() || !loop.getInc() || loop.getConditionVariable())
-      throw obstacle(loop, "the loop's header must test and step its counter");
-    node.expr = expressions.value(*loop.getCond());
-    readStep(loop, node);
-    node.header = header(loop.getForLoc(), loop.getRParenLoc());
-    const Node &body = add(Node::Block, *loop.getBody());
-    node.body = body.span;
-    node.braced =
-        isa<clang::CompoundStmt>(loop.getBody()) && loop.getBody()->getBeginLoc().isFileID();
-    appendContents(loop.getBody(), node);
-
-    Usage usage = usageOf({&node});
-    usage.assigned.merge(usage.counters);
-    for (const Variable *written : usage.assigned)
-      if (!written->isArray() && (usage.declared.contains(written) ||
-                                  flow.deadAfter(loop, *expressions.declarationOf(written))))
-        node.deadAfter.insert(written);
-    return node;
-  }
-
-  Refusal obstacle(const clang::Stmt &statement, const std::string &message) const {
-    return unknown(spelling.spanOf(statement.getSourceRange()), message);
-  }
-
-  Spelling spelling;
-  VariableFlow flow;
-  ExpressionReader expressions;
-  Function &function;
-};
 
 } // namespace
 
-void readFunction(const clang::FunctionDecl &definition, Function &function) {
-  function.name = definition.getNameAsString();
-  function.span = Spelling(definition.getASTContext()).expansionSpan(definition.getSourceRange());
-  if (definition.isConstexpr())
+bool anyWithin(const clang::Stmt *statement, const std::function<bool(const clang::Stmt &)> &test) {
+  return statement && (test(*statement) || llvm::any_of(statement->children(), [&](auto *child) {
+                         return anyWithin(child, test);
+                       }));
+}
+
+bool isLoop(const clang::Stmt &statement) {
+  return isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt, clang::CXXForRangeStmt>(statement) &&
+         !runsOnce(statement);
+}
+
+FunctionReader::FunctionReader(const clang::FunctionDecl &definition, Function &function)
+    : definition(definition), context(definition.getASTContext()), spelling(context),
+      flow(definition), function(function) {}
+
+void FunctionReader::read() {
+  function.span = spelling.expansionSpan(definition.getBody()->getSourceRange());
+  if (Span whole = spelling.expansionSpan(definition.getSourceRange());
+      whole.contains(function.span))
+    function.span = whole;
+  const auto *method = dyn_cast<clang::CXXMethodDecl>(&definition);
+  // C++17 makes every lambda constexpr that can be.
+  if (definition.isConstexpr() && !(method && method->getParent()->isLambda()))
     function.noHostCalls = "it is in a constexpr function";
   else if (definition.isInlineSpecified() && definition.isExternallyVisible() &&
-           !definition.getASTContext().getLangOpts().CPlusPlus)
+           !context.getLangOpts().CPlusPlus)
     function.noHostCalls = "C does not let an extern inline function call a static one";
-  function.body = &StatementReader(definition, function).block(definition.getBody());
+  function.body = &block(definition.getBody());
+}
+
+FunctionReader::Statements FunctionReader::contentsOf(const clang::Stmt *statement) {
+  if (const auto *braces = llvm::dyn_cast_or_null<clang::CompoundStmt>(statement))
+    return {braces->body_begin(), braces->body_end()};
+  return statement ? Statements{statement} : Statements();
+}
+
+Node &FunctionReader::add(Node::Kind kind, const clang::Stmt &statement) {
+  Node &node = function.nodes.emplace_back();
+  node.kind = kind;
+  node.fragile = std::exchange(fragile, "");
+  node.inlines = std::exchange(inlined, false) || frame;
+  if (frame) {
+    node.span = frame->span;
+    node.ownsText = false;
+    return node;
+  }
+  node.span = spelling.expansionSpan(statement.getSourceRange());
+  std::optional<Span> exact = spelling.exactSpan(statement.getSourceRange());
+  node.ownsText = exact && exact->begin == node.span.begin && exact->end == node.span.end;
+  if (isa<clang::Expr, clang::DoStmt, clang::ContinueStmt, clang::BreakStmt, clang::ReturnStmt>(
+          lastStatementOf(&statement))) {
+    std::optional<unsigned> end = spelling.afterSemicolon(statement.getEndLoc());
+    node.span.end = end.value_or(node.span.end);
+    node.ownsText &= end.has_value();
+  }
+  return node;
+}
+
+void FunctionReader::adopt(Node &parent, Node &child) {
+  child.parent = &parent;
+  parent.children.push_back(&child);
+}
+
+Span FunctionReader::header(clang::SourceLocation keyword, clang::SourceLocation closing) const {
+  return !frame && keyword.isFileID() && closing.isFileID() ? spelling.spanOf({keyword, closing})
+                                                            : Span{};
+}
+
+Node &FunctionReader::block(const clang::Stmt *statement, Exit exit) {
+  Node &result = statement ? add(Node::Block, *statement) : function.nodes.emplace_back();
+  result.braced = llvm::isa_and_nonnull<clang::CompoundStmt>(statement);
+  appendAll(contentsOf(statement), result, exit);
+  return result;
+}
+
+bool FunctionReader::isIdle(const clang::Stmt &statement) {
+  const auto *empty = dyn_cast<clang::NullStmt>(&statement);
+  const auto *expr = dyn_cast<clang::Expr>(&statement);
+  if (!empty && !(expr && !expr->isInstantiationDependent() && expr->getType()->isVoidType() &&
+                  !expr->HasSideEffects(context)))
+    return false;
+  clang::SourceLocation begin = statement.getBeginLoc();
+  // An assertion that is switched on again checks results and changes none.
+  if (empty ? empty->hasLeadingEmptyMacro()
+            : begin.isMacroID() && spelling.outermostMacro(begin) != "assert")
+    fragile = "a macro that is empty here may do something under other settings";
+  return true;
+}
+
+void FunctionReader::appendAsOne(const NewNodes &parts, const clang::Stmt &whole, Node &parent) {
+  if (parts.size() == 1 && parts[0]->kind == Node::Statement)
+    return adopt(parent, *parts[0]);
+  if (parts.empty())
+    return;
+  Node &all = add(Node::Block, whole);
+  all.indivisible = true;
+  for (Node *part : parts)
+    adopt(all, *part);
+  adopt(parent, all);
+}
+
+void FunctionReader::appendJump(const clang::Stmt &jump, Node &parent) {
+  const auto *exit = dyn_cast<clang::ReturnStmt>(&jump);
+  if (!exit) {
+    Node &marker = add(Node::Statement, jump);
+    marker.continues = true;
+    return adopt(parent, marker);
+  }
+  const clang::Expr *result = exit->getRetValue();
+  if (result && (frame->result || result->HasSideEffects(context)))
+    appendAsOne(gather(jump,
+                       [&] {
+                         effects->soleCall = result->IgnoreParenImpCasts();
+                         if (frame->result)
+                           initialize(*frame->result, frame->callee->getReturnType(), *result);
+                         else
+                           perform(*result);
+                       }),
+                jump, parent);
+}
+
+/// `if (c) continue; rest` is `if (c) {} else { rest }`.
+void FunctionReader::appendBranches(const clang::IfStmt &choice, const Statements &rest,
+                                    Node &parent, Exit exit) {
+  auto jump =
+      exit == Exit::Continue ? clang::Stmt::ContinueStmtClass : clang::Stmt::ReturnStmtClass;
+  bool forks =
+      !rest.empty() && !jumps(choice.getThen(), jump, true) && !jumps(choice.getElse(), jump, true);
+  llvm::SaveAndRestore deeper(forksAround, forksAround + forks);
+  if (forks && (forksAround > MaxForks ||
+                (!frame && llvm::any_of(rest, [](auto *next) { return anyWithin(next, isLoop); }))))
+    throw obstacle(choice, "too much follows this early exit");
+  Node &node = appendIf(choice, parent);
+  for (const clang::Stmt *branch : {choice.getThen(), choice.getElse()}) {
+    if (rest.empty() || jumps(branch, jump, true)) {
+      adopt(node, block(branch, exit));
+      continue;
+    }
+    Node &onward = add(Node::Block, *rest.front());
+    onward.span.end = add(Node::Block, *rest.back()).span.end;
+    onward.braced = true;
+    // The text of the branch and of the rest do not join up.
+    node.indivisible |= branch || branch != choice.getElse();
+    if (jumps(branch, jump, false)) {
+      Statements all = contentsOf(branch);
+      all.insert(all.end(), rest.begin(), rest.end());
+      appendAll(all, onward, exit);
+    } else {
+      if (branch)
+        adopt(onward, block(branch));
+      appendAll(rest, onward, exit);
+    }
+    adopt(node, onward);
+  }
+  if (rest.empty())
+    return;
+  const Node &last = add(Node::Block, *rest.back());
+  for (const Node *at = &node; at != &parent; at = at->parent) {
+    auto &grown = const_cast<Node &>(*at);
+    grown.span.end = std::max(grown.span.end, last.span.end);
+    grown.ownsText &= last.ownsText;
+  }
+}
+
+void FunctionReader::appendAll(Statements statements, Node &parent, Exit exit) {
+  auto jump =
+      exit == Exit::Continue ? clang::Stmt::ContinueStmtClass : clang::Stmt::ReturnStmtClass;
+  for (auto at = statements.begin(); at != statements.end(); ++at) {
+    const clang::Stmt &statement = **at;
+    if (exit == Exit::None || !jumps(&statement, jump, false)) {
+      append(statement, parent);
+      continue;
+    }
+    Statements rest(at + 1, statements.end());
+    const auto *choice = dyn_cast<clang::IfStmt>(&statement);
+    bool isJump = statement.getStmtClass() == jump;
+    // A label in what follows a jump could still be reached.
+    bool labelled = llvm::any_of(rest, [](const clang::Stmt *next) {
+      return anyWithin(next, [](auto &inner) { return isa<clang::LabelStmt>(inner); });
+    });
+    size_t before = parent.children.size();
+    try {
+      if (isJump && !labelled)
+        return appendJump(statement, parent);
+      if (choice && !labelled)
+        return appendBranches(*choice, rest, parent, exit);
+      if (rest.empty())
+        return adopt(parent, block(&statement, exit));
+    } catch (const Refusal &) {
+      if (frame)
+        throw;
+      parent.children.resize(before);
+    }
+    append(statement, parent);
+  }
+}
+
+void FunctionReader::append(const clang::Stmt &statement, Node &parent) {
+  size_t before = parent.children.size();
+  llvm::SaveAndRestore own(effects, static_cast<Effects *>(nullptr));
+  try {
+    spend(1, statement);
+    const auto *expr = dyn_cast<clang::Expr>(&statement);
+    if (isa<clang::CompoundStmt>(statement)) {
+      adopt(parent, block(&statement));
+    } else if (const clang::Stmt *once = runsOnce(statement)) {
+      appendAsOne({&block(once)}, statement, parent);
+    } else if (isLoop(statement)) {
+      adopt(parent, readLoop(statement));
+    } else if (const auto *choice = dyn_cast<clang::IfStmt>(&statement)) {
+      Node &node = appendIf(*choice, parent);
+      adopt(node, block(choice->getThen()));
+      adopt(node, block(choice->getElse()));
+    } else if (const auto *group = dyn_cast<clang::DeclStmt>(&statement)) {
+      appendDeclarations(*group, parent);
+    } else if (isIdle(statement)) {
+      if (!fragile.empty())
+        adopt(parent, add(Node::Statement, statement));
+    } else if (expr) {
+      appendAsOne(gather(statement, [&] { perform(*expr); }), statement, parent);
+    } else {
+      throw obstacle(statement, describeControl(statement));
+    }
+  } catch (const Refusal &refusal) {
+    Finding why = refusal.finding;
+    if (clang::SourceLocation at = statement.getBeginLoc();
+        at.isMacroID() && spelling.outermostMacro(at) == "assert")
+      why.message = "an assertion may end the program, which fixes the order; -DNDEBUG removes it";
+    if (frame)
+      throw Refusal(why);
+    parent.children.resize(before);
+    adopt(parent, opaque(statement, why));
+  }
+}
+
+Node &FunctionReader::opaque(const clang::Stmt &statement, const Finding &why) {
+  Node &node = add(Node::Opaque, statement);
+  node.obstacle = {why.where, why.message};
+  // Code under a pragma must keep the form that the pragma asks for.
+  if (isa<clang::Expr, clang::DeclStmt, clang::OMPExecutableDirective, clang::AttributedStmt>(
+          statement))
+    return node;
+  node.isLoop = isLoop(statement);
+  // Steps can then name the loop, and learn what is in their way.
+  if (node.isLoop)
+    nameLoop(statement, node);
+  for (const clang::Stmt *child : statement.children())
+    if (child && !isa<clang::Expr, clang::DeclStmt>(child))
+      adopt(node, block(child));
+  return node;
+}
+
+void FunctionReader::appendDeclarations(const clang::DeclStmt &group, Node &parent) {
+  for (const clang::Decl *declaration : group.decls()) {
+    const auto *local = dyn_cast<clang::VarDecl>(declaration);
+    if (frame && (!local || !local->hasLocalStorage()))
+      continue;
+    if (!local || !local->hasLocalStorage() || local->hasAttr<clang::CleanupAttr>() ||
+        isa<clang::DecompositionDecl>(local))
+      throw obstacle(group, "only declarations of automatic variables are modelled");
+    clang::QualType type = local->getType();
+    if (type->isDependentType() || type->isUndeducedType())
+      throw obstacle(group, "this depends on a template parameter");
+    if ((type->isArrayType() && type->isVariablyModifiedType()) || type.isDestructedType())
+      throw obstacle(group, "'" + local->getNameAsString() + "' allocates or frees memory each " +
+                                "time; declare it outside the loop");
+    const Variable *declared = nullptr;
+    if (frame) {
+      Variable &own = function.add(describe(local->getNameAsString(), type));
+      own.implicit = true;
+      own.reachable |= flowOf(*frame->callee).escapes(*local);
+      frame->bound[local] = {.place = Place{declared = &own}};
+    } else {
+      declared = variable(*local, local->getSourceRange());
+    }
+    const clang::Expr *init = local->getInit();
+    if (const auto *lambda = init ? dyn_cast<clang::LambdaExpr>(init->IgnoreImplicit()) : nullptr;
+        lambda && !anyWithin(lambda, isLoop) && !lambda->HasSideEffects(context, false))
+      init = nullptr;
+    NewNodes parts = gather(group, [&] {
+      if (!init)
+        return;
+      effects->soleCall = init->IgnoreParenImpCasts();
+      effects->mayDefer = !declared->isReference;
+      if (declared->isReference)
+        emit(binary(Op::Assign, access(declared), pointerTo(place(*init))), *init);
+      else
+        initialize({declared}, type, *init);
+    });
+    Node *node = &add(Node::Statement, group);
+    bool direct = declared->isReference || (parts.size() == 1 && parts[0]->expr &&
+                                            parts[0]->expr->operands[0]->variable == declared);
+    if (direct) {
+      node->expr = binary(
+          Op::Assign,
+          accessTo(function, {declared}, frame ? "" : declared->name, spanOf(local->getLocation())),
+          parts.back()->expr->operands[1]);
+      node->fragile += parts.back()->fragile;
+      parts.pop_back();
+      appendAsOne(std::exchange(parts, {}), group, parent);
+    }
+    node->variable = declared;
+    adopt(parent, *node);
+    appendAsOne(parts, group, parent);
+  }
+}
+
+/// The If has no children yet.
+Node &FunctionReader::appendIf(const clang::IfStmt &choice, Node &parent) {
+  if (choice.getInit() || choice.getConditionVariable() || choice.isConsteval())
+    throw obstacle(choice, "an 'if' that declares a variable is not modelled");
+  ExprPtr condition;
+  NewNodes parts = gather(choice, [&] {
+    effects->mayDefer = false;
+    if (choice.isConstexpr() && !choice.getCond()->isInstantiationDependent())
+      condition = literal(*choice.getCond());
+    if (!condition)
+      condition = test(*choice.getCond());
+  });
+  Node &node = add(Node::If, choice);
+  node.expr = condition;
+  node.header = header(choice.getIfLoc(), choice.getRParenLoc());
+  parts.push_back(&node);
+  if (parts.size() == 1)
+    adopt(parent, node);
+  else
+    appendAsOne(parts, choice, parent);
+  return node;
 }
 
 } // namespace lw

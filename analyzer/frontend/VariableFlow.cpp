@@ -10,11 +10,48 @@ using namespace clang;
 
 namespace lw {
 
-VariableFlow::VariableFlow(const FunctionDecl &function) {
+namespace {
+
+bool isStandardArray(const Expr &expr) {
+  const CXXRecordDecl *record = expr.getType()->getAsCXXRecordDecl();
+  return record && record->isInStdNamespace() && record->getName() == "array";
+}
+
+/// The part of the statement that any use of its result is a use of, or null.
+const Stmt *wholeOf(const Stmt &statement) {
+  if (const auto *parenthesised = dyn_cast<ParenExpr>(&statement))
+    return parenthesised->getSubExpr();
+  if (const auto *cast = dyn_cast<ImplicitCastExpr>(&statement))
+    return cast->getCastKind() == CK_NoOp && cast->isGLValue() ? cast->getSubExpr() : nullptr;
+  const auto *member = dyn_cast<MemberExpr>(&statement);
+  return member && !member->isArrow() && isa<FieldDecl>(member->getMemberDecl()) ? member->getBase()
+                                                                                 : nullptr;
+}
+
+/// std::min and the like return a reference to one of their arguments.
+bool choosesArgument(const CallExpr &call) {
+  const FunctionDecl *callee = call.getDirectCallee();
+  return callee && callee->isInStdNamespace() && callee->getIdentifier() &&
+         (callee->getName() == "min" || callee->getName() == "max" || callee->getName() == "clamp");
+}
+
+bool isLoopStatement(const Stmt *statement) {
+  return isa_and_nonnull<ForStmt, WhileStmt, DoStmt, CXXForRangeStmt>(statement);
+}
+
+} // namespace
+
+VariableFlow::VariableFlow(const FunctionDecl &function) : function(function) {
   for (const ParmVarDecl *parameter : function.parameters())
     ++declarations[parameter->getIdentifier()];
+  if (const auto *constructor = dyn_cast<CXXConstructorDecl>(&function))
+    for (const CXXCtorInitializer *part : constructor->inits())
+      scan(part->getInit(), Use::Other);
   scan(function.getBody(), Use::Other);
-  if (hiddenPaths || function.isDependentContext())
+}
+
+void VariableFlow::buildGraph() const {
+  if (std::exchange(graphIsBuilt, true) || hiddenPaths || function.isDependentContext())
     return;
   CFG::BuildOptions options;
   options.setAllAlwaysAdd();
@@ -23,7 +60,7 @@ VariableFlow::VariableFlow(const FunctionDecl &function) {
   graph = CFG::buildCFG(&function, function.getBody(), &function.getASTContext(), options);
   if (graph)
     for (const CFGBlock *block : *graph)
-      if (isa_and_nonnull<ForStmt>(block->getTerminatorStmt()))
+      if (isLoopStatement(block->getTerminatorStmt()))
         loopTests[block->getTerminatorStmt()] = block;
 }
 
@@ -41,8 +78,24 @@ void VariableFlow::scan(const Stmt *statement, Use use) {
     }
     return;
   }
-  if (const auto *parenthesised = dyn_cast<ParenExpr>(statement))
-    return scan(parenthesised->getSubExpr(), use);
+  if (const Stmt *whole = wholeOf(*statement))
+    return scan(whole, use);
+  if (const auto *choice = dyn_cast<ConditionalOperator>(statement);
+      choice && choice->isGLValue()) {
+    scan(choice->getCond(), Use::Read);
+    scan(choice->getTrueExpr(), use);
+    return scan(choice->getFalseExpr(), use);
+  }
+  if (const auto *call = dyn_cast<CallExpr>(statement); call && choosesArgument(*call)) {
+    for (const Expr *argument : call->arguments())
+      scan(argument, use);
+    return;
+  }
+  if (const auto *call = dyn_cast<CXXOperatorCallExpr>(statement);
+      call && call->getOperator() == OO_Subscript && isStandardArray(*call->getArg(0))) {
+    scan(call->getArg(0), use);
+    return scan(call->getArg(1), Use::Other);
+  }
   if (const auto *cast = dyn_cast<ImplicitCastExpr>(statement);
       cast && cast->getCastKind() == CK_LValueToRValue)
     return scan(cast->getSubExpr(), Use::Read);
@@ -97,11 +150,13 @@ void VariableFlow::scan(const Stmt *statement, Use use) {
 
   // The value of a full expression is dropped, so nothing can bind to it.
   bool dropsValues = isa<CompoundStmt, ForStmt, WhileStmt, DoStmt, IfStmt, SwitchCase>(statement) ||
-                     isa<UnaryExprOrTypeTraitExpr, LabelStmt>(statement);
-  loopDepth += isa<ForStmt>(statement);
+                     isa<UnaryExprOrTypeTraitExpr, LabelStmt, CXXForRangeStmt>(statement);
+  if (const auto *full = dyn_cast<FullExpr>(statement))
+    return scan(full->getSubExpr(), use);
+  loopDepth += isLoopStatement(statement);
   for (const Stmt *child : statement->children())
     scan(child, dropsValues ? Use::Read : Use::Other);
-  loopDepth -= isa<ForStmt>(statement);
+  loopDepth -= isLoopStatement(statement);
 }
 
 void VariableFlow::scanType(QualType type) {
@@ -119,18 +174,18 @@ void VariableFlow::scanType(QualType type) {
 }
 
 bool VariableFlow::neverChanges(const VarDecl &variable) const {
-  return variable.hasLocalStorage() && !variable.getType()->isReferenceType() &&
-         !written.contains(&variable);
+  return owns(variable) && !variable.getType()->isReferenceType() && !written.contains(&variable);
 }
 
 bool VariableFlow::hasUniqueName(const VarDecl &variable) const {
   return declarations.lookup(variable.getIdentifier()) == 1;
 }
 
-bool VariableFlow::deadAfter(const ForStmt &loop, const VarDecl &variable) const {
+bool VariableFlow::deadAfter(const Stmt &loop, const VarDecl &variable) const {
+  buildGraph();
   const CFGBlock *test = loopTests.lookup(&loop);
-  if (!test || !variable.hasLocalStorage() || variable.getType()->isReferenceType() ||
-      escapes(variable) || readInTypes.contains(&variable))
+  if (!test || !owns(variable) || variable.getType()->isReferenceType() || escapes(variable) ||
+      readInTypes.contains(&variable))
     return false;
   enum class First { Nothing, Read, Write };
   auto firstUse = [&](const CFGBlock &block) {

@@ -18,16 +18,23 @@ public:
   /// Whether a local variable has its name to itself, so that it can be named anywhere in scope.
   bool hasUniqueName(const clang::VarDecl &variable) const;
 
-  bool isDeclaredInLoop(const clang::VarDecl &variable) const {
-    return inLoops.contains(&variable);
+  /// Whether it is an automatic variable of this very function, not one that a lambda captures.
+  bool owns(const clang::VarDecl &variable) const {
+    return variable.hasLocalStorage() && variable.getDeclContext() == &function &&
+           !variable.isInitCapture();
   }
+  bool declares(const clang::IdentifierInfo *name) const { return declarations.contains(name); }
+  bool isDeclaredInLoop(const clang::Decl &variable) const { return inLoops.contains(&variable); }
   /// Whether no path from the end of `loop` reads the scalar before writing it.
-  bool deadAfter(const clang::ForStmt &loop, const clang::VarDecl &variable) const;
+  bool deadAfter(const clang::Stmt &loop, const clang::VarDecl &variable) const;
 
 private:
   enum class Use { Read, Write, Other };
   void scan(const clang::Stmt *statement, Use use);
   void scanType(clang::QualType type);
+  void buildGraph() const;
+
+  const clang::FunctionDecl &function;
 
   llvm::DenseSet<const clang::VarDecl *> escaping, written;
   llvm::DenseSet<const clang::Decl *> inLoops;
@@ -38,8 +45,9 @@ private:
   llvm::DenseSet<const clang::Stmt *> overwrites;
   llvm::DenseMap<const clang::IdentifierInfo *, int> declarations;
   /// Null where exceptions or setjmp give paths that it would not show.
-  std::unique_ptr<clang::CFG> graph;
-  llvm::DenseMap<const clang::Stmt *, const clang::CFGBlock *> loopTests;
+  mutable std::unique_ptr<clang::CFG> graph;
+  mutable bool graphIsBuilt = false;
+  mutable llvm::DenseMap<const clang::Stmt *, const clang::CFGBlock *> loopTests;
   bool hiddenPaths = false;
 };
 

@@ -1,6 +1,10 @@
 #include "codegen/offload/Buffers.h"
 #include "codegen/IslExprs.h"
+#include "codegen/Rows.h"
 #include "ir/IndexAlgebra.h"
+#include "ir/Path.h"
+
+#include <algorithm>
 
 namespace lw {
 namespace {
@@ -11,7 +15,7 @@ struct Range {
 };
 
 Range rangeOf(const Model &model, const Variable *array, bool onlyWrites, const isl::set &known) {
-  Footprint touched = footprintOf(model, array, onlyWrites, "the device needs a range to work on");
+  Footprint touched = footprintOf(model, array, onlyWrites, DevicePurpose);
   isl::set where = known.intersect(touched.nonEmpty);
   auto flat = [&](const std::vector<isl::pw_aff> &element) {
     std::vector<ExprPtr> subscripts;
@@ -29,10 +33,45 @@ Range rangeOf(const Model &model, const Variable *array, bool onlyWrites, const 
   return {orZero(first), orZero(plus(minus(flat(touched.last), first), 1)), touched.proven};
 }
 
+Range gather(const Model &model, Buffer &buffer, const isl::set &known) {
+  RowBox box = boxOf(model, buffer.host, layoutOf(*buffer.host).recordRank, DevicePurpose);
+  ExprPtr count = integer(1);
+  for (size_t at = 0; at < box.lows.size(); ++at) {
+    buffer.lows.push_back(exprOf(box.lows[at], known));
+    buffer.extents.push_back(exprOf(box.extents[at], known));
+    count = simplifyIndex(binary(Op::Mul, count, buffer.extents.back()));
+  }
+  ExprPtr any = conditionOf(box.nonEmpty, known);
+  return {integer(0),
+          isLiteral(any, 1) ? count : operation(Op::Select, IndexType, {any, count, integer(0)}),
+          true};
+}
+
+void checkSendable(const Variable &variable, Span use) {
+  if (variable.object()->inRegister && isDirect(variable))
+    throw unknown(use, "'" + variable.name + "' is declared 'register', so it cannot be copied");
+  if (!variable.isArray())
+    return;
+  if (isQuery(variable))
+    throw unknown(use,
+                  "'" + variable.name + "' differs from row to row; one size for all would do");
+  ElementLayout layout = layoutOf(variable);
+  std::vector<int64_t> steps = layout.strides;
+  steps.push_back(layout.recordBytes);
+  auto misfits = [&](int64_t bytes) { return bytes % variable.type.bytes() != 0; };
+  if (layout.inRecord && (misfits(layout.offset) || std::ranges::count(steps, 0) ||
+                          std::ranges::any_of(steps, misfits)))
+    throw unknown(use, "'" + variable.name + "' lies in a packed or variable-length struct");
+}
+
 } // namespace
 
 std::deque<Buffer> sharedBuffers(const Model &model, const Constraints &constraints,
                                  VariablePool &pool) {
+  for (auto [written, other] : model.views)
+    throw unknown(model.region.span(),
+                  "'" + written->name + "' and '" + other->name +
+                      "' are the same memory, which a kernel sees under one type");
   std::set<int> isPrivate;
   for (const PrivateValue &value : constraints.privates)
     isPrivate.insert(value.references.begin(), value.references.end());
@@ -43,7 +82,7 @@ std::deque<Buffer> sharedBuffers(const Model &model, const Constraints &constrai
     if (isPrivate.contains(at))
       continue;
     if (reference.writes)
-      written.insert(reference.variable());
+      written.insert(leaderOf(model, reference.variable()));
     if (reference.writes || reference.variable()->isArray())
       shared.emplace(reference.variable(), reference.expr->span);
   }
@@ -51,12 +90,21 @@ std::deque<Buffer> sharedBuffers(const Model &model, const Constraints &constrai
   std::deque<Buffer> buffers;
   isl::set known = model.assumed();
   for (auto &[variable, use] : shared) {
-    if (variable->inRegister && variable->kind != Variable::Pointer)
-      throw unknown(use, "'" + variable->name + "' is declared 'register', so it cannot be copied");
-    Buffer &buffer = buffers.emplace_back(
-        Buffer{.host = variable, .device = pool.pointer(variable->name, variable->type)});
+    checkSendable(*variable, use);
+    const Variable *leader = leaderOf(model, variable),
+                   *device = pool.pointer(variable->name, variable->type);
+    if (leader != variable) {
+      Buffer part = *std::ranges::find(buffers, leader, &Buffer::host);
+      part.host = variable;
+      part.partOf = std::exchange(part.device, device);
+      buffers.push_back(part);
+      continue;
+    }
+    Buffer &buffer = buffers.emplace_back(Buffer{.host = variable, .device = device});
     Range whole{integer(0), integer(1), true}, changed = whole;
-    if (variable->isArray()) {
+    if (variable->isArray() && layoutOf(*variable).rowRank > 0) {
+      whole = changed = gather(model, buffer, known);
+    } else if (variable->isArray()) {
       whole = rangeOf(model, variable, false, known);
       changed = written.contains(variable) ? rangeOf(model, variable, true, known) : whole;
     }

@@ -6,6 +6,8 @@
 
 namespace lw {
 
+inline const std::string DevicePurpose = "the device needs a range to work on";
+
 struct Buffer {
   /// The user's variable; null for storage that only the device has.
   const Variable *host = nullptr;
@@ -18,6 +20,11 @@ struct Buffer {
   /// The part that comes back; null for a buffer that is only read.
   ExprPtr writtenFirst, writtenCount;
   bool proven = true;
+  /// The `device` of the buffer that holds the whole records, for another part of them. All else
+  /// is then as in that buffer, and counts in records.
+  const Variable *partOf = nullptr;
+  /// For an array of rows: the box of subscripts that they are gathered into.
+  std::vector<ExprPtr> lows, extents;
 };
 
 /// One for each array, and each written scalar, that some reference outside `constraints`' private

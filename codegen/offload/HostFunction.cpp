@@ -2,6 +2,7 @@
 #include "codegen/HostArithmetic.h"
 #include "codegen/IslExprs.h"
 #include "codegen/offload/TaskGraph.h"
+#include "ir/Path.h"
 #include "transforms/KernelMapping.h"
 
 #include <algorithm>
@@ -18,13 +19,13 @@ public:
   HostWriter(const SourceFile &file, const Model &model, const std::deque<DeviceProgram> &programs,
              const HostRequest &request)
       : model(model), programs(programs), request(request),
-        printer(Dialect::HostC, namesInHostFunction(file, *model.region.function)),
-        caller(Dialect::C, Names(nullptr)) {
+        printer(Dialect::HostC, namesInHostFunction(file, *model.region.function), file.c89),
+        caller(Dialect::C, file.c89) {
     printer.widened = model.sizes;
     for (const DeviceProgram &program : programs)
       for (const Buffer &buffer : program.buffers)
         if (!buffer.host || &program == &programs.front())
-          buffers.push_back(&buffer);
+          (buffer.partOf ? parts : buffers).push_back(&buffer);
   }
 
   HostFunction write() {
@@ -39,6 +40,8 @@ public:
       if (buffer->offset)
         body.push_back("lw_index " + printer.names.declare(buffer->offset) + ";");
     }
+    for (const Buffer *part : parts)
+      printer.names.bind(part->device, printer.names.of(part->partOf));
     std::string target = printer.names.fresh("target");
     body.push_back("lw_target " + target + ";");
     for (auto &[test, why] : {std::pair(guard, "The kernels were proved for these sizes only."),
@@ -103,6 +106,9 @@ private:
       result.scalars.erase(buffer->offset ? buffer->offset : buffer->device);
     }
 
+    for (const Buffer *part : parts)
+      result.scalars.erase(part->device);
+
     std::vector<std::string> parameters;
     for (const Variable *scalar : result.scalars) {
       Type type = passedAsIndex(model, scalar) ? IndexType : scalar->type;
@@ -112,23 +118,42 @@ private:
       bool changesSign = type == IndexType && scalar->type == Type{Type::Unsigned, 64};
       result.arguments.push_back(changesSign ? "(lw_index)(" + value + ")" : value);
     }
-    auto passAddress = [&](const Variable *variable, const std::string &name) {
-      bool written =
-          model.usage.assigned.contains(variable) || model.usage.counters.contains(variable);
+    auto passAddress = [&](const Variable *variable, const std::string &name, bool written) {
       parameters.push_back((written ? "void *" : "const void *") +
                            (addressOf[variable] = printer.names.fresh(name)));
-      result.arguments.push_back((variable->isArray() ? "" : "&") + variable->text());
+      result.arguments.push_back(pointerText(*variable));
     };
-    for (const Buffer *buffer : buffers)
-      if (const Variable *host = buffer->host)
-        passAddress(host, host->name + (result.scalars.contains(host) ? "_address" : ""));
+    for (const Buffer *buffer : buffers) {
+      const Variable *host = buffer->host;
+      if (!buffer->lows.empty()) {
+        parameters.push_back("const lw_rows *" +
+                             (addressOf[host] = printer.names.fresh(host->name)));
+        result.arguments.push_back("&" + request.rowLists.at(host));
+      } else if (host) {
+        passAddress(host, host->name + (result.scalars.contains(host) ? "_address" : ""),
+                    buffer->writtenCount != nullptr);
+      }
+    }
     for (const Overlap &overlap : model.overlaps)
       for (const Variable *variable : {overlap.written, overlap.other})
         if (!variable->isArray() && !addressOf.contains(variable)) {
-          passAddress(variable, variable->name + "_address");
+          passAddress(variable, variable->name + "_address", changesAfterwards(variable));
           watched.push_back(variable);
         }
     return parameters;
+  }
+
+  /// The caller gives these their last values.
+  bool changesAfterwards(const Variable *scalar) const {
+    return model.usage.counters.contains(scalar) ||
+           model.region.resolution->variables.contains(scalar);
+  }
+
+  std::string recordSize(const Buffer &buffer) const {
+    ElementLayout layout =
+        buffer.host && buffer.host->isArray() ? layoutOf(*buffer.host) : ElementLayout();
+    return layout.inRecord ? std::to_string(layout.recordBytes)
+                           : "sizeof(" + printer.type(buffer.device->type) + ")";
   }
 
   Lines describeMemory() {
@@ -142,20 +167,26 @@ private:
       std::string use = !buffer->host          ? "LW_SCRATCH"
                         : buffer->writtenCount ? "LW_READ | LW_WRITE"
                                                : "LW_READ";
+      if (!buffer->lows.empty()) {
+        append(lines, wrappedList(printer.names.of(buffer->device) + " = lw_region_rows(",
+                                  {region, quoted(buffer->device->name), addressOf.at(buffer->host),
+                                   printer.expr(buffer->count), recordSize(*buffer), use},
+                                  ");"));
+        continue;
+      }
       append(lines, wrappedList(printer.names.of(buffer->device) + " = lw_region_buffer(",
                                 {region, quoted(buffer->device->name),
                                  !buffer->host ? "0"
                                                : (buffer->writtenCount ? "" : "(void *)") +
                                                      addressOf.at(buffer->host),
-                                 first, printer.expr(buffer->count),
-                                 "sizeof(" + printer.type(buffer->device->type) + ")",
+                                 first, printer.expr(buffer->count), recordSize(*buffer),
                                  use + (buffer->proven ? "" : " | LW_UNPROVEN_RANGE")},
                                 ");"));
     }
     // A counter that a pointer may read counts as written, like the arrays.
     for (const Variable *scalar : watched)
       append(lines,
-             model.usage.counters.contains(scalar)
+             changesAfterwards(scalar)
                  ? wrappedList("lw_region_buffer(",
                                {region, quoted(scalar->name), addressOf.at(scalar), "0", "1",
                                 std::to_string(scalar->type.bytes()), "LW_WRITE"},
@@ -258,8 +289,9 @@ private:
   const HostRequest &request;
   Printer printer;
   /// For the arguments, which stand in the user's function.
-  Printer caller;
-  std::vector<const Buffer *> buffers;
+  ExprPrinter caller;
+  /// Those that the runtime knows, and those that are parts of the same records.
+  std::vector<const Buffer *> buffers, parts;
   std::map<const Variable *, std::string> addressOf;
   /// Scalars in no buffer that a pointer of the region could reach.
   Variables watched;

@@ -23,6 +23,8 @@ struct HostRequest {
   FloatingPoint rules = FloatingPoint::Exact;
   /// Where this is false at run time, the region stays on the host. May be null.
   ExprPtr worthwhile;
+  /// The caller's `lw_rows` for each array of rows.
+  std::map<const Variable *, std::string> rowLists;
 };
 
 /// `programs` holds one for each kind of device, all made from the same shared buffers.

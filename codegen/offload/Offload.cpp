@@ -2,9 +2,11 @@
 #include "analyzer/DependenceAnalysis.h"
 #include "analyzer/ModelBuilder.h"
 #include "analyzer/Regions.h"
-#include "codegen/FinalValues.h"
+#include "analyzer/normalize/Normalize.h"
+
 #include "codegen/IslExprs.h"
-#include "codegen/offload/HostFunction.h"
+#include "codegen/offload/CallSite.h"
+#include "codegen/offload/LastValues.h"
 #include "transforms/Simplify.h"
 
 #include <algorithm>
@@ -15,6 +17,7 @@ namespace {
 
 /// Fewer statement instances than this take less time than setting a region up on a device.
 constexpr double MinInstances = 100'000;
+constexpr double TripsOnData = 16;
 
 /// Whether the box around the instances of some deepest statement is large enough. It is computed
 /// in floating point, where the product cannot overflow.
@@ -30,7 +33,13 @@ ExprPtr enoughWork(const Model &model) {
         !seen.insert(statement.loops.back()).second)
       continue;
     ExprPtr box;
-    for (const Node *loop : statement.loops) {
+    // A loop that data bounds, with all inside it, counts as a few iterations.
+    Nodes loops(statement.loops.begin(), std::ranges::find_if(statement.loops, [&](auto *loop) {
+                  return model.dataTests.contains(loop);
+                }));
+    if (loops != statement.loops)
+      box = real(TripsOnData, Real);
+    for (const Node *loop : loops) {
       auto [lowest, highest] =
           boundsOf(named(loop->variable), statement.instances, countersOf(statement.loops));
       ExprPtr side = convert(exprOf(highest.sub(lowest).add_constant(1), known), Real);
@@ -39,32 +48,6 @@ ExprPtr enoughWork(const Model &model) {
     total = total ? binary(Op::Add, total, box) : box;
   }
   return total ? binary(Op::Ge, total, real(MinInstances, Real)) : integer(0, IntType);
-}
-
-/// Kernels are compiled from text that has the types, row lengths and integer constants in it.
-Lines pins(const Model &model, const HostFunction &function) {
-  VariableSet constants = model.folded;
-  std::vector<std::string> conditions;
-  for (const Variable *variable : model.usage.mentioned) {
-    if (variable->kind == Variable::Constant && !variable->type.isReal())
-      constants.insert(variable);
-    if (model.usage.declared.contains(variable) ||
-        !(variable->isArray() || (variable->type.isReal() && function.scalars.contains(variable))))
-      continue;
-    std::string part = variable->text();
-    for (size_t at = 0; at < variable->extents.size(); ++at, part += "[0]") {
-      auto inner = variable->extents.begin() + at;
-      if ((at > 0 || variable->kind == Variable::Array) &&
-          std::all_of(inner, variable->extents.end(),
-                      [](auto &e) { return e && e->op == Op::Integer; }))
-        conditions.push_back(joined(
-            {"sizeof", part, "==", std::to_string((*inner)->integer), "* sizeof", part + "[0]"},
-            " "));
-    }
-    conditions.push_back("sizeof " + part + " == " + std::to_string(variable->type.bytes()));
-  }
-  append(conditions, pinnedValues(constants));
-  return compileTimeCheck(conditions);
 }
 
 std::vector<Note> accuracyNotes(const Model &model) {
@@ -121,14 +104,27 @@ private:
   void accept(const Region &region) {
     Span span = region.span();
     std::deque<Node> simplified;
-    Model model = buildModel(simplifyStatements(region, simplified));
+    Model model = buildModel(simplifyStatements(normalize(region), simplified));
+    if (model.statements.empty())
+      throw unknown(span, "the loop has no statement");
     if (!region.function->noHostCalls.empty())
       throw unknown(span, region.function->noHostCalls);
     checkReplaceable(file, region);
     if (leavesConditional(file, region.function->preambleOffset, span.begin))
       throw unknown(region.function->span, "its function begins under an #if that does not cover "
                                            "the loop, so there is no sure place for the kernels");
+    for (const Edit &edit : result.edits)
+      if (edit.begin < span.end && span.begin < edit.end &&
+          (edit.begin != span.begin || edit.end != span.end))
+        throw unknown(span, "another instantiation of its template was offloaded in other pieces");
     Constraints constraints = constraintsOf(model, allDependences(model), Renaming::Yes);
+    if (!constraints.lastWrites.empty()) {
+      Region kept = keepLastValues(model, constraints, simplified);
+      constraints = {};
+      model = buildModel(kept);
+      constraints = constraintsOf(model, allDependences(model), Renaming::Yes);
+      invariant(constraints.lastWrites.empty(), "a last value has no statement to keep it");
+    }
     VariablePool pool;
     std::deque<Buffer> buffers = sharedBuffers(model, constraints, pool);
     std::deque<DeviceProgram> programs;
@@ -142,14 +138,16 @@ private:
     if (programs.front().kernels.empty())
       throw unknown(span, "nothing in it ever runs");
 
+    CallSite site(file, model, buffers);
     HostRequest request{
         .name = names.fresh("lw_" + region.function->name + "_line" + std::to_string(span.line)),
         .where =
             std::filesystem::path(file.path).filename().string() + ":" + std::to_string(span.line),
         .rules = options.rules,
-        .worthwhile = options.always ? nullptr : enoughWork(model)};
+        .worthwhile = options.always ? nullptr : enoughWork(model),
+        .rowLists = site.rowLists()};
     HostFunction function = printHostFunction(file, model, programs, request);
-    Edit call = callSite(model, request.name, function);
+    Edit call = site.write(request.name, function);
 
     // Each function includes the header for itself, since any of them may be under an #if.
     Lines preamble;
@@ -165,31 +163,10 @@ private:
     result.edits.push_back(call);
     size_t kernels = programs.front().kernels.size();
     result.remarks.push_back(
-        {span, "offloaded as " + std::to_string(kernels) + (kernels == 1 ? " kernel" : " kernels"),
+        {span,
+         "offloaded as " + std::to_string(kernels) + (kernels == 1 ? " kernel" : " kernels") +
+             (region.function->instance.empty() ? "" : " for " + region.function->instance),
          accuracyNotes(model), "offload"});
-  }
-
-  /// The call, with the original loops behind it.
-  Edit callSite(const Model &model, const std::string &name, const HostFunction &function) const {
-    Span span = model.region.span();
-    Layout layout = layoutAt(file, span);
-    HostArithmetic arithmetic(model);
-    Lines finals = relevelled(
-        Printer(Dialect::C, namesBeside(file)).statements(finalCounterValues(model, arithmetic)),
-        layout);
-    Lines lines = relevelled(pins(model, function), layout);
-    append(lines, relevelled(wrappedList((finals.empty() ? "if (!" : "if (") + name + "(",
-                                         function.arguments, ")) {"),
-                             layout));
-    if (!finals.empty()) {
-      append(lines, indented(finals, layout.level));
-      lines.emplace_back("} else {");
-    }
-    append(lines, indented(linesOf(file, span), layout.level));
-    lines.emplace_back("}");
-    if (!model.region.nodes.front()->parent->braced)
-      lines = braced("", lines, layout);
-    return {span.begin, span.end, placed(lines, layout)};
   }
 
   const SourceFile &file;

@@ -1,6 +1,7 @@
 #include "codegen/offload/StatementLowering.h"
 #include "codegen/IslExprs.h"
 #include "ir/IndexAlgebra.h"
+#include "ir/Path.h"
 
 #include <algorithm>
 
@@ -81,44 +82,70 @@ Codes StatementLowering::declarations(const PlanNode &node) const {
   return result;
 }
 
-ExprPtr StatementLowering::indexInArray(const Reference &reference,
-                                        const Substitution &counters) const {
+ExprPtr StatementLowering::subscript(const Reference &reference, size_t at,
+                                     const Substitution &counters) const {
+  if (!reference.subscripts[at])
+    return convert(expr(reference.expr->operands[at], counters), IndexType);
+  ExprPtr &index = affineSubscripts[{reference.expr.get(), at}];
+  if (!index)
+    index = exprOf(*reference.subscripts[at], everything());
+  return withCounters(index, counters);
+}
+
+ExprPtr StatementLowering::flatSubscript(const Reference &reference, size_t count,
+                                         const Substitution &counters) const {
   const Variable &array = *reference.variable();
-  if (reference.affine()) {
-    ExprPtr &index = affineIndices[reference.expr.get()];
-    if (!index) {
-      std::vector<ExprPtr> subscripts;
-      subscripts.reserve(reference.subscripts.size());
-      for (const auto &subscript : reference.subscripts)
-        subscripts.push_back(exprOf(*subscript, everything()));
-      index = flatIndex(model.shapes.at(&array), subscripts);
-    }
-    return withCounters(index, counters);
+  const Shape &shape = model.shapes.at(&array);
+  bool reshaped = shape.flattened || shape.extents.size() != array.extents.size();
+  std::vector<ExprPtr> subscripts;
+  if (!reshaped || reference.affine()) {
+    for (size_t at = 0; at < (reshaped ? shape.extents.size() : count); ++at)
+      subscripts.push_back(subscript(reference, at, counters));
+    return flatIndex(shape, subscripts);
   }
   ExprPtr index;
   for (size_t at = 0; at < array.extents.size(); ++at) {
-    ExprPtr subscript =
-        reference.subscripts.size() == array.extents.size() && reference.subscripts[at]
-            ? withCounters(exprOf(*reference.subscripts[at], everything()), counters)
-            : convert(expr(reference.expr->operands[at], counters), IndexType);
-    index = at == 0 ? subscript
+    ExprPtr own = convert(expr(reference.expr->operands[at], counters), IndexType);
+    index = at == 0 ? own
                     : plus(binary(Op::Mul, index, convert(expr(array.extents[at], {}), IndexType)),
-                           subscript);
+                           own);
   }
   return index;
 }
 
-ExprPtr StatementLowering::element(const ExprPtr &source, int reference,
+ExprPtr StatementLowering::indexInBuffer(const Reference &reference, const Buffer &buffer,
+                                         const Substitution &counters) const {
+  if (!reference.variable()->isArray())
+    return integer(0);
+  ElementLayout layout = layoutOf(*reference.variable());
+  ExprPtr index =
+      buffer.lows.empty() ? flatSubscript(reference, layout.recordRank, counters) : integer(0);
+  for (size_t at = 0; at < buffer.lows.size(); ++at)
+    index = plus(binary(Op::Mul, index, buffer.extents[at]),
+                 minus(subscript(reference, at, counters), buffer.lows[at]));
+  if (buffer.offset)
+    index = minus(index, access(buffer.offset));
+  if (!layout.inRecord)
+    return index;
+  int bytes = reference.variable()->type.bytes();
+  index = plus(times(index, layout.recordBytes / bytes), layout.offset / bytes);
+  for (size_t at = 0; at < layout.strides.size(); ++at)
+    index = plus(index, times(subscript(reference, layout.recordRank + at, counters),
+                              layout.strides[at] / bytes));
+  return index;
+}
+
+ExprPtr StatementLowering::element(const ExprPtr &source, int number,
                                    const Substitution &counters) const {
-  ExprPtr index = source->variable->isArray() ? indexInArray(model.references[reference], counters)
-                                              : integer(0);
-  auto found = privateOf.find(reference);
+  const Reference &reference = model.references[number];
+  auto found = privateOf.find(number);
   if (found == privateOf.end()) {
-    const Buffer *buffer = bufferOf(reference);
-    if (!buffer)
-      return source;
-    return access(buffer->device, {buffer->offset ? minus(index, access(buffer->offset)) : index});
+    const Buffer *buffer = bufferOf(number);
+    return buffer ? access(buffer->device, {indexInBuffer(reference, *buffer, counters)}) : source;
   }
+  ExprPtr index = source->operands.empty()
+                      ? integer(0)
+                      : flatSubscript(reference, source->operands.size(), counters);
   const Private &own = *found->second;
   if (!own.storage->isArray())
     return access(own.storage);
@@ -168,12 +195,16 @@ Codes StatementLowering::nodes(const Nodes &sources, const Substitution &counter
       const Variable *counter = pool.scalar(node->variable->name);
       Substitution inner = counters;
       inner[node->variable] = access(counter);
-      result.push_back({.kind = Code::For,
-                        .variable = counter,
-                        .expr = withCounters(conditionOf(domain.iterations, domain.entries), inner),
-                        .start = withCounters(exprOf(domain.start, domain.entries), counters),
-                        .step = node->step,
-                        .body = nodes(node->children, inner)});
+      bool onData = model.dataTests.contains(node);
+      result.push_back(
+          {.kind = Code::For,
+           .variable = counter,
+           .expr = onData ? expr(node->expr, inner)
+                          : withCounters(conditionOf(domain.iterations, domain.entries), inner),
+           .start = onData ? convert(expr(node->start, counters), IndexType)
+                           : withCounters(exprOf(domain.start, domain.entries), counters),
+           .step = node->step,
+           .body = nodes(node->children, inner)});
     }
   }
   return result;

@@ -29,8 +29,13 @@ private:
     const Buffer *buffer;
   };
 
-  ExprPtr element(const ExprPtr &source, int reference, const Substitution &counters) const;
-  ExprPtr indexInArray(const Reference &reference, const Substitution &counters) const;
+  ExprPtr element(const ExprPtr &source, int number, const Substitution &counters) const;
+  ExprPtr subscript(const Reference &reference, size_t at, const Substitution &counters) const;
+  /// The first `count` subscripts as one.
+  ExprPtr flatSubscript(const Reference &reference, size_t count,
+                        const Substitution &counters) const;
+  ExprPtr indexInBuffer(const Reference &reference, const Buffer &buffer,
+                        const Substitution &counters) const;
   Codes nodes(const Nodes &sources, const Substitution &counters) const;
 
   const Model &model;
@@ -41,7 +46,7 @@ private:
   std::deque<Private> privates;
   std::map<int, const Private *> privateOf;
   /// In terms of the source counters.
-  mutable std::map<const Expr *, ExprPtr> affineIndices;
+  mutable std::map<std::pair<const Expr *, size_t>, ExprPtr> affineSubscripts;
 };
 
 } // namespace lw

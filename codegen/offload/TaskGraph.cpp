@@ -73,7 +73,7 @@ public:
     for (const Kernel &kernel : program.kernels)
       addLaunches(kernel, paths[kernel.scope.units.begin()->first]);
     for (const Buffer &buffer : program.buffers) {
-      if (!buffer.host)
+      if (!buffer.host || buffer.partOf)
         continue;
       addTransfer(Task::Upload, buffer, -1).writes[&buffer];
       if (buffer.writtenCount)
@@ -130,9 +130,13 @@ private:
           const Buffer *buffer = program.statements.bufferOf(reference);
           if (!buffer)
             continue;
+          bool shared = std::ranges::count(program.buffers, buffer->device, &Buffer::partOf) > 0;
+          if (buffer->partOf)
+            buffer = &*std::ranges::find(program.buffers, buffer->partOf, &Buffer::device);
+          shared |= buffer->host != model.references[reference].variable();
           isl::set elements = model.references[reference].elements.bind_domain(statement.tuple);
-          // All lives of a private value use the same cells.
-          if (!buffer->host)
+          // All lives of a private value use the same cells, and parts of records count as one.
+          if (!buffer->host || shared)
             elements = elements.params().unbind_params(tuple("cell", {}));
           isl::map touched =
               without(elements.intersect_params(instances.set), countersOf(statement.loops))

@@ -76,7 +76,7 @@ private:
   std::optional<Code> withSourceCounter(const Code &loop) const {
     const Variable *counter = loop.loop->origin->variable;
     std::vector<int> units = unitsOf(*loop.loop);
-    if (loop.loop->tileLevel > 0 || !std::ranges::all_of(units, [&](int unit) {
+    if (loop.loop->tileLevel > 0 || counter->implicit || !std::ranges::all_of(units, [&](int unit) {
           return isCounter(loop.loop->values.at(unit), counter);
         }))
       return std::nullopt;

@@ -5,17 +5,20 @@
 namespace lw {
 namespace {
 
-Span spanOf(const Unit &unit) {
-  return Region{nullptr, unit.nodes}.span();
+/// Whether the nodes hold a `continue` of a loop around them.
+bool continues(const Nodes &nodes) {
+  return std::ranges::any_of(nodes, [](const Node *node) {
+    return node->continues || (node->kind != Node::Loop && continues(node->children));
+  });
 }
 
 class NestWriter {
 public:
   NestWriter(const SourceFile &file, const Model &model, const Constraints &constraints,
-             const VerifiedPlan &verified, Printer &printer)
+             const VerifiedPlan &verified, const UnitVariables &variables, Printer &printer)
       : file(file), model(model), constraints(constraints), verified(verified),
-        plan(verified.plan()), printer(printer), root(*model.region.nodes.front()),
-        layout(layoutAt(file, root.span)) {}
+        variables(variables), plan(verified.plan()), printer(printer),
+        root(*model.region.nodes.front()), layout(layoutAt(file, root.span)) {}
 
   NestText write(const Codes &loops) {
     bool hasIf = false;
@@ -30,7 +33,7 @@ private:
   /// A counter that later code reads must keep its value if the old loops would not have reached
   /// it, so the new loops count with a copy.
   bool declaresCounter(const Node &loop) const {
-    return loop.declaresCounter || !model.deadAfter(loop.variable);
+    return model.usage.declared.contains(loop.variable) || !model.region.deadAfter(loop.variable);
   }
 
   std::string counterType(const Node &loop) const {
@@ -39,14 +42,12 @@ private:
 
   /// The variables from outside a parallel loop that each thread needs its own of.
   std::vector<std::string> threadPrivate(const Code &loop) const {
-    VariableSet own, declared;
+    VariableSet own;
     walk(loop.body, [&](const Code &code) {
       if (code.kind != Code::Slot)
         return;
       const Unit &unit = plan.units[code.slot];
-      Usage usage = usageOf(unit.nodes);
-      own.merge(usage.counters);
-      declared.merge(usage.declared);
+      own.merge(usageOf(unit.nodes).counters);
       for (const Node *source : unit.loops)
         if (!declaresCounter(*source) && !std::ranges::count(counting, source->variable))
           own.insert(source->variable);
@@ -54,11 +55,11 @@ private:
     for (size_t at = 0; at < constraints.privates.size(); ++at)
       walk(*loop.loop, [&](const PlanNode &node) {
         if (&node == verified.placements()[at].scope)
-          own.insert(constraints.privates[at].variable);
+          own.insert(constraints.privates[at].variable->object());
       });
     std::vector<std::string> names;
     for (const Variable *variable : own)
-      if (!declared.contains(variable) && variable != loop.variable)
+      if (!model.usage.declared.contains(variable) && variable != loop.variable)
         names.push_back(variable->text());
     return names;
   }
@@ -74,26 +75,39 @@ private:
       std::vector<std::string> names = threadPrivate(code);
       lines = {"#ifdef _OPENMP",
                "#pragma omp parallel for" +
-                   (names.empty() ? "" : " private(" + joined(names, ", ") + ")"),
+                   (names.empty() ? "" : " private(" + joined(names, ", ") + ")") +
+                   variables.reductionClauses(*code.loop),
                "#endif"};
     }
     const Node &origin = *code.loop->origin;
-    if (!code.text.empty()) {
-      Lines header = linesOf(file, origin.header);
-      if (std::string &first =
-              *std::ranges::find_if(header, [](auto &line) { return line.find('(') != line.npos; });
-          !origin.declaresCounter)
-        first.insert(first.find('(') + 1, counterType(origin));
-      append(lines, header);
-    } else if (code.variable == origin.variable) {
-      lines.push_back(
-          printer.forHeader(code, false).insert(std::size("for (") - 1, counterType(origin)));
-    } else {
-      std::string wish = code.variable->name + (code.loop->tileLevel > 0 ? "" : "_index");
-      printer.names.bind(code.variable, printer.names.fresh(wish));
-      lines.push_back(printer.forHeader(code, true));
+    if (code.variable != origin.variable)
+      printer.names.bind(
+          code.variable,
+          printer.names.fresh(code.variable->name + (code.loop->tileLevel > 0 ? "" : "_index")));
+    std::string type = declaredType(code);
+    if (!type.empty() && printer.c89)
+      lines.insert(lines.begin(),
+                   {"{", std::exchange(type, "") + printer.names.of(code.variable) + ";"});
+    if (code.text.empty()) {
+      lines.push_back(printer.forHeader(code, false).insert(std::size("for (") - 1, type));
+      return lines;
     }
+    Lines header = linesOf(file, origin.header);
+    if (std::string &first =
+            *std::ranges::find_if(header, [](auto &line) { return line.find('(') != line.npos; });
+        !origin.declaresCounter)
+      first.insert(first.find('(') + 1, type);
+    append(lines, header);
     return lines;
+  }
+
+  /// With a space after it; empty unless the code is a loop that declares its counter.
+  std::string declaredType(const Code &code) const {
+    if (code.kind != Code::For)
+      return "";
+    const Node &origin = *code.loop->origin;
+    return code.variable == origin.variable ? counterType(origin)
+                                            : printer.type(code.variable->type) + " ";
   }
 
   void leave() {
@@ -104,12 +118,14 @@ private:
   /// Gives the counters that the unit's text reads their values.
   Lines bindings(const Code &slot) const {
     const Unit &unit = plan.units[slot.slot];
-    VariableSet read = usageOf(unit.nodes).mentioned;
+    VariableSet read = textUsageOf(unit).mentioned;
     Lines lines;
     for (size_t at = 0; at < unit.loops.size(); ++at)
-      if (const Node &loop = *unit.loops[at]; slot.arguments[at] && read.contains(loop.variable))
-        lines.push_back(counterType(loop) + loop.variable->text() + " = " +
-                        printer.expr(slot.arguments[at]) + ";");
+      if (const Node &loop = *unit.loops[at];
+          slot.arguments[at] && read.contains(loop.variable) && !loop.variable->implicit)
+        lines.insert(declaresCounter(loop) ? lines.begin() : lines.end(),
+                     counterType(loop) + loop.variable->text() + " = " +
+                         printer.expr(slot.arguments[at]) + ";");
     return lines;
   }
 
@@ -121,10 +137,18 @@ private:
     for (const Codes *level = &loops; level->size() == 1 && level->front().otherwise.empty();
          level = &level->front().body)
       chain.push_back(&level->front());
+    // All the old text stays, so all of it must belong to the unit.
+    size_t siblings = unit.nodes.size();
     for (const Node *node = unit.nodes.front()->parent; node != root.parent; node = node->parent)
-      if (node->kind == Node::If || (node->kind == Node::Loop && !node->header.line))
+      if (node->kind == Node::If || (node->kind == Node::Loop && !node->header.line) ||
+          node->children.size() != std::exchange(siblings, 1))
         return std::nullopt;
     if (chain.size() <= unit.loops.size() || chain.back()->kind != Code::Slot)
+      return std::nullopt;
+    if (!variables.before(*chain.back()).empty() ||
+        (printer.c89 &&
+         (!bindings(*chain.back()).empty() ||
+          std::ranges::any_of(chain, [&](auto *code) { return !declaredType(*code).empty(); }))))
       return std::nullopt;
 
     // Loops beyond the old number go in front, and push the old text in.
@@ -182,8 +206,8 @@ private:
     std::string_view text = file.text;
     size_t next = 0;
     for (size_t at = root.span.begin; at < root.span.end;) {
-      if (next < plan.units.size() && at >= spanOf(plan.units[next]).begin) {
-        at = std::max<size_t>(at, spanOf(plan.units[next++]).end);
+      if (next < plan.units.size() && at >= textSpanOf(plan.units[next]).begin) {
+        at = std::max<size_t>(at, textSpanOf(plan.units[next++]).end);
         continue;
       }
       std::string_view rest = text.substr(at);
@@ -193,35 +217,78 @@ private:
       if (length > 0) {
         Lines comment = linesOf(file, {unsigned(at), unsigned(at + length)});
         bool trails = next == plan.units.size() ||
-                      (next > 0 && text.find('\n', spanOf(plan.units[next - 1]).end) > at);
+                      (next > 0 && text.find('\n', textSpanOf(plan.units[next - 1]).end) > at);
         append(trails ? commentsAfter[next - 1] : commentsBefore[next], comment);
       }
       at += std::max<size_t>(length, 1);
     }
   }
 
-  Lines paste(const Code &slot) {
-    const Unit &unit = plan.units[slot.slot];
-    for (const Node *node : {unit.nodes.front(), unit.nodes.back()})
+  /// Statements of the old loop's header have no text that could stand alone.
+  Lines printHeaderParts(const Nodes &parts, const Code &slot) const {
+    Lines lines;
+    walk(parts, [&](const Node &node) {
+      if (node.inlines || anyNode(node.expr, [](const Expr &e) { return e.op == Op::Call; }))
+        throw unknown(node.span, "a call in a loop's header cannot be moved; put it in the body");
+      if (node.variable && node.expr)
+        lines.push_back(node.variable->declarator + " = " +
+                        variables.print(node.expr->operands[1], slot) + ";");
+      else if (node.variable || node.expr)
+        lines.push_back(
+            (node.variable ? node.variable->declarator : variables.print(node.expr, slot)) + ";");
+    });
+    return lines;
+  }
+
+  Lines textOf(int index) {
+    const Unit &unit = plan.units[index];
+    Nodes nodes = bodyNodesOf(unit);
+    if (nodes.empty())
+      return {};
+    for (const Node *node : {nodes.front(), nodes.back()})
       if (!node->ownsText)
         throw unknown(node->span, "a macro writes this statement together with other code");
-    invariant(!file.textOf(spanOf(unit)).empty(), "a unit has no text");
-    Lines lines = bindings(slot);
-    append(lines, std::exchange(commentsBefore[slot.slot], {}));
-    append(lines, linesOf(file, spanOf(unit)));
-    Lines after = std::exchange(commentsAfter[slot.slot], {});
+    Lines lines = std::exchange(commentsBefore[index], {});
+    append(lines, linesOf(file, textSpanOf(unit)));
+    Lines after = std::exchange(commentsAfter[index], {});
     if (!after.empty()) {
       lines.back() += " " + after.front();
       lines.insert(lines.end(), after.begin() + 1, after.end());
     }
+    // More may follow in the new loop's body than did in the old one's.
+    if (continues(nodes)) {
+      lines = braced("do", lines, layout);
+      lines.back() += " while (0);";
+    }
+    return lines;
+  }
+
+  Lines paste(const Code &slot) {
+    const Nodes &nodes = plan.units[slot.slot].nodes;
+    auto body = std::ranges::find(nodes, false, &Node::inHeader);
+    Lines lines = bindings(slot), text = variables.before(slot);
+    append(lines, printHeaderParts({nodes.begin(), body}, slot));
+    append(text, textOf(slot.slot));
+    Lines ending = printHeaderParts(
+        {std::find_if(body, nodes.end(), std::mem_fn(&Node::inHeader)), nodes.end()}, slot);
+    Lines last = relevelled(variables.after(slot), layout);
+    // The header's statements may write what is kept afterwards, and read what the text hides.
+    if (!ending.empty() && variables.keepsValues(slot.slot))
+      throw unknown(nodes.back()->span, "this would have to move into the loop's body");
+    append(text, last);
+    append(lines,
+           !ending.empty() || (printer.c89 && !lines.empty()) ? braced("", text, layout) : text);
+    append(lines, ending);
     return lines;
   }
 
   bool needsScope(const Code &slot) const {
     const Nodes &nodes = plan.units[slot.slot].nodes;
-    return !bindings(slot).empty() || std::ranges::any_of(nodes, [](const Node *node) {
-      return node->kind == Node::Statement && node->variable;
-    });
+    return !bindings(slot).empty() || !variables.before(slot).empty() ||
+           std::ranges::any_of(nodes, [](const Node *node) {
+             return node->inHeader ||
+                    (node->kind == Node::Statement && (node->variable || node->resolved));
+           });
   }
 
   Lines print(const Codes &codes) {
@@ -244,6 +311,8 @@ private:
         append(lines, braced("} else", print(code.otherwise), layout));
       else if (!plain)
         lines.emplace_back("}");
+      if (printer.c89 && !declaredType(code).empty())
+        lines.emplace_back("}");
       leave();
     }
     return lines;
@@ -253,6 +322,7 @@ private:
   const Model &model;
   const Constraints &constraints;
   const VerifiedPlan &verified;
+  const UnitVariables &variables;
   const Plan &plan;
   Printer &printer;
   const Node &root;
@@ -265,8 +335,9 @@ private:
 } // namespace
 
 NestText writeNest(const SourceFile &file, const Model &model, const Constraints &constraints,
-                   const VerifiedPlan &verified, const Codes &loops, Printer &printer) {
-  return NestWriter(file, model, constraints, verified, printer).write(loops);
+                   const VerifiedPlan &verified, const UnitVariables &variables, const Codes &loops,
+                   Printer &printer) {
+  return NestWriter(file, model, constraints, verified, variables, printer).write(loops);
 }
 
 } // namespace lw

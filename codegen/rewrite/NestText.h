@@ -1,8 +1,7 @@
 // Writes new loops around the user's own text.
 #pragma once
 
-#include "codegen/SourceText.h"
-#include "polyhedral/Legality.h"
+#include "codegen/rewrite/UnitVariables.h"
 
 namespace lw {
 
@@ -16,6 +15,7 @@ struct NestText {
 /// `loops` come from useSourceCounters. Where they nest as the old ones did, only the headers are
 /// replaced; otherwise the user's statements and comments are pasted under them.
 NestText writeNest(const SourceFile &file, const Model &model, const Constraints &constraints,
-                   const VerifiedPlan &verified, const Codes &loops, Printer &printer);
+                   const VerifiedPlan &verified, const UnitVariables &variables, const Codes &loops,
+                   Printer &printer);
 
 } // namespace lw

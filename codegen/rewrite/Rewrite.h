@@ -7,6 +7,7 @@
 namespace lw {
 
 /// Throws a Refusal that explains itself when the steps are illegal or cannot be proved legal.
-Edit rewriteNest(const SourceFile &file, const NestSteps &nest);
+/// With `reassociate`, floating-point reductions may be reordered.
+Edit rewriteNest(const SourceFile &file, const NestSteps &nest, bool reassociate = false);
 
 } // namespace lw

@@ -14,10 +14,12 @@ struct Snippet {
                     .flags = std::vector<std::string>(),
                     .text = "double a[2000][2000], b[2000][2000], c[2000][2000], d[2000][2000],"
                             " e[2000][2000], f[2000][2000]; void work(int n) {" +
-                            body + "}"})),
+                            body + "}"},
+                   messages)),
         model(buildModel({&file->functions.front(), file->functions.front().body->children})),
         constraints(constraintsOf(model, allDependences(model), Renaming::Yes)) {}
 
+  std::string messages;
   std::unique_ptr<SourceFile> file;
   Model model;
   Constraints constraints;

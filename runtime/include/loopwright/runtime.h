@@ -57,6 +57,21 @@ lw_buffer *lw_region_buffer(lw_region *lw_self, const char *lw_name, void *lw_ba
                             lw_index lw_first, lw_index lw_count, size_t lw_element_size,
                             unsigned lw_use);
 
+/* The rows of an array that is reached through pointers. Start it as {0}. */
+typedef struct lw_rows {
+  void *lw_list;
+} lw_rows;
+
+/* Notes that elements [lw_first, lw_end) of the row at `lw_base` go to `lw_position` onward. */
+void lw_add_row(lw_rows *lw_to, const void *lw_base, lw_index lw_first, lw_index lw_end,
+                lw_index lw_position, int lw_written);
+void lw_free_rows(lw_rows *lw_self);
+
+/* Declares a buffer of `lw_count` elements that the rows are gathered into when the region starts.
+ * The written ones are copied back when it ends, so the list must live until then. */
+lw_buffer *lw_region_rows(lw_region *lw_self, const char *lw_name, const lw_rows *lw_from,
+                          lw_index lw_count, size_t lw_element_size, unsigned lw_use);
+
 /* Declares host memory that the region reads once and expects to stay as it is. */
 void lw_region_constant(lw_region *lw_self, const void *lw_address, size_t lw_size);
 

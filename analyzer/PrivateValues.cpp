@@ -1,0 +1,176 @@
+#include "analyzer/Dataflow.h"
+#include "analyzer/DependenceAnalysis.h"
+#include "ir/Path.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+/// Each thread or work-item gets a copy on its stack.
+constexpr int64_t MaxPrivateArrayBytes = 4096;
+
+isl::map sameIterations(const Model &model, const Dependence &dependence, size_t depth) {
+  return sameIterations(model.statementOf(model.references[dependence.source]),
+                        model.statementOf(model.references[dependence.sink]), depth);
+}
+
+/// Whether code can give each iteration a variable of its own in place of this one.
+bool canBeCopied(const Model &model, const Variable &variable) {
+  if (std::ranges::any_of(model.views, [&](const Overlap &pair) {
+        return pair.written == &variable || pair.other == &variable;
+      }))
+    return false;
+  if (model.usage.declared.contains(&variable))
+    return true;
+  int64_t bytes = variable.type.bytes();
+  for (const ExprPtr &extent : variable.extents)
+    if (!extent || extent->op != Op::Integer || (bytes *= extent->integer) > MaxPrivateArrayBytes)
+      return false;
+  return isDirect(variable) && variable.path.size() == variable.extents.size();
+}
+
+/// Groups a variable's references by the values that pass between them, and keeps the groups that
+/// no value enters from outside the region.
+std::vector<PrivateValue> privateValuesOf(const Model &model, const Variable *variable,
+                                          const std::vector<Dependence> &all, Renaming renaming) {
+  std::vector<int> references;
+  for (int at = 0; at < int(model.references.size()); ++at)
+    if (model.references[at].variable() == variable)
+      references.push_back(at);
+  const Nodes &declaredIn = model.shapes.at(variable).declaredIn;
+  bool local = model.usage.declared.contains(variable);
+  if (variable->isArray() && local)
+    return {{variable, references, declaredIn}};
+  if (variable->isArray())
+    renaming = Renaming::No;
+
+  Dataflow dataflow(model);
+  std::vector<Dependence> flows;
+  std::map<int, int> group;
+  for (int reference : references)
+    group[reference] = renaming == Renaming::Yes ? reference : references.front();
+  auto join = [&](int a, int b) {
+    for (int from = group[a], to = group[b]; auto &[reference, leader] : group)
+      leader = leader == from ? to : leader;
+  };
+  for (Dependence dependence : all) {
+    if (dependence.kind != DependenceKind::Flow || !group.contains(dependence.sink))
+      continue;
+    dependence.pairs = dataflow.direct(dependence);
+    if (dependence.pairs.is_empty())
+      continue;
+    join(dependence.source, dependence.sink);
+    flows.push_back(dependence);
+  }
+  // The read and the write of `x += y` are one piece of text, and so one variable.
+  for (int a : references)
+    for (int b : references)
+      if (model.references[a].expr == model.references[b].expr)
+        join(a, b);
+
+  std::map<int, PrivateValue> values;
+  for (int reference : references) {
+    const Nodes &loops = model.statementOf(model.references[reference]).loops;
+    PrivateValue &value =
+        values.try_emplace(group[reference], PrivateValue{variable, {}, loops}).first->second;
+    value.references.push_back(reference);
+    value.loops.resize(sharedDepth(value.loops, loops));
+  }
+  for (const Dependence &dependence : flows) {
+    Nodes &loops = values.at(group[dependence.sink]).loops;
+    while (!dependence.pairs.is_subset(sameIterations(model, dependence, loops.size())))
+      loops.pop_back();
+  }
+  std::vector<PrivateValue> result;
+  for (auto &[leader, value] : values)
+    if (local || std::ranges::none_of(value.references, [&](int reference) {
+          return !model.references[reference].writes && dataflow.seesEntryValue(reference);
+        }))
+      result.push_back(value);
+  return result;
+}
+
+/// Nothing if data decides which write is the last.
+std::optional<std::vector<LastWrite>> lastWritesOf(const Model &model, const Variable *scalar,
+                                                   const std::vector<Dependence> &all) {
+  Dataflow dataflow(model);
+  std::vector<int> writes;
+  std::optional<isl::set> times;
+  for (int at = 0; at < int(model.references.size()); ++at) {
+    const Reference &reference = model.references[at];
+    if (reference.variable() != scalar || !reference.writes)
+      continue;
+    if (reference.openEnded)
+      return std::nullopt;
+    writes.push_back(at);
+    isl::set own = reference.elements.domain().apply(dataflow.timeOf(at));
+    times = times ? times->unite(own) : own;
+  }
+  isl::set end = times->intersect_params(model.assumed()).lexmax();
+  std::vector<LastWrite> result;
+  for (int at : writes) {
+    isl::set last = end.apply(dataflow.timeOf(at).reverse()).coalesce();
+    if (last.is_empty())
+      continue;
+    if (!model.references[at].exact())
+      return std::nullopt;
+    LastWrite &write = result.emplace_back(
+        LastWrite{at, last.bind(model.statementOf(model.references[at]).tuple)});
+    for (const Dependence &dependence : all)
+      if (dependence.kind == DependenceKind::Output && dependence.sink == at)
+        write.earlier.emplace_back(dependence).pairs = dependence.pairs.intersect_range(last);
+  }
+  return result;
+}
+
+void addPrivateValues(const Model &model, const Variable *variable,
+                      const std::vector<Dependence> &all, Renaming renaming, Constraints &result) {
+  bool dead = model.region.deadAfter(variable);
+  bool reused = std::ranges::any_of(all, [&](const Dependence &dependence) {
+    return model.references[dependence.source].variable() == variable;
+  });
+  if (!canBeCopied(model, *variable) || (!dead && (variable->root || !reused)))
+    return;
+  std::vector<PrivateValue> values = privateValuesOf(model, variable, all, renaming);
+  if (!dead) {
+    size_t covered = 0;
+    for (const PrivateValue &value : values)
+      covered += value.references.size();
+    if (covered != size_t(std::ranges::count(model.references, variable, &Reference::variable)) ||
+        std::ranges::all_of(values, [](auto &value) { return value.loops.empty(); }))
+      return;
+    std::optional<std::vector<LastWrite>> last = lastWritesOf(model, variable, all);
+    if (!last)
+      return;
+    result.lastWrites.insert(result.lastWrites.end(), last->begin(), last->end());
+  }
+  result.privates.insert(result.privates.end(), values.begin(), values.end());
+}
+
+} // namespace
+
+Constraints constraintsOf(const Model &model, const std::vector<Dependence> &all,
+                          Renaming renaming) {
+  Constraints result;
+  for (const auto &[variable, shape] : model.shapes)
+    if (model.usage.assigned.contains(variable) || model.usage.declared.contains(variable))
+      addPrivateValues(model, variable, all, renaming, result);
+  std::map<int, const PrivateValue *> valueOf;
+  for (const PrivateValue &value : result.privates)
+    for (int reference : value.references)
+      valueOf[reference] = &value;
+  for (Dependence dependence : all) {
+    const PrivateValue *value = valueOf[dependence.source];
+    if (value != valueOf[dependence.sink])
+      continue;
+    if (value)
+      dependence.pairs =
+          dependence.pairs.intersect(sameIterations(model, dependence, value->loops.size()));
+    if (!dependence.pairs.is_empty())
+      result.dependences.push_back(dependence);
+  }
+  return result;
+}
+
+} // namespace lw

@@ -1,0 +1,151 @@
+#include "analyzer/DependenceAnalysis.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+/// One statement's part in a reduction.
+struct Update {
+  std::string operation;
+  /// Its accesses to the accumulator.
+  std::set<const Expr *> accesses;
+  /// The widest signed type that partial results pass through; 0 if there is none.
+  int signedBits = 0;
+};
+
+const ExprPtr &unwidened(const ExprPtr &expr) {
+  bool widens = expr->op == Op::Cast && expr->type.isReal() == expr->operands[0]->type.isReal() &&
+                (expr->type.isReal() ? expr->type.bits >= expr->operands[0]->type.bits
+                                     : holdsAllOf(expr->type, expr->operands[0]->type));
+  return widens ? unwidened(expr->operands[0]) : expr;
+}
+
+std::string symbolOf(const Expr &expr) {
+  static const std::map<Op, std::string> symbols = {{Op::Add, "+"},   {Op::Sub, "+"},
+                                                    {Op::Mul, "*"},   {Op::BitAnd, "&"},
+                                                    {Op::BitOr, "|"}, {Op::BitXor, "^"}};
+  if (expr.op == Op::Call)
+    return expr.text == "fmin" ? "min" : expr.text == "fmax" ? "max" : "";
+  return symbols.contains(expr.op) ? symbols.at(expr.op) : "";
+}
+
+/// Follows one operation, through conversions that lose nothing of the result, down to `target`.
+bool accumulates(const ExprPtr &expr, const Expr &target, Update &update) {
+  if (sameExpr(*expr, target)) {
+    update.accesses.insert(expr.get());
+    return true;
+  }
+  if (expr->type.isReal() != target.type.isReal() || expr->type.bits < target.type.bits)
+    return false;
+  if (expr->op == Op::Cast)
+    return accumulates(expr->operands[0], target, update);
+  std::string symbol = symbolOf(*expr);
+  if (symbol.empty() || (!update.operation.empty() && symbol != update.operation))
+    return false;
+  update.operation = symbol;
+  if (expr->type.kind == Type::Signed)
+    update.signedBits = std::max(update.signedBits, expr->type.bits);
+  bool first = mentions(expr->operands[0], target.variable);
+  return (first || expr->op != Op::Sub) && accumulates(expr->operands[!first], target, update);
+}
+
+/// Reads `test ? yes : no` as the lesser or greater of `target` and another value.
+std::optional<Update> extreme(ExprPtr test, const ExprPtr &yes, const ExprPtr &no,
+                              const Expr &target) {
+  while (test->op == Op::Cast)
+    test = test->operands[0];
+  if (test->op < Op::Lt || test->op > Op::Ge)
+    return std::nullopt;
+  const Expr &left = *unwidened(test->operands[0]), &right = *unwidened(test->operands[1]);
+  const Expr &a = *unwidened(yes), &b = *unwidened(no);
+  bool picksLeft = sameExpr(a, left) && sameExpr(b, right);
+  bool ownIsLeft = sameExpr(left, target);
+  const Expr &other = ownIsLeft ? right : left;
+  if ((!picksLeft && !(sameExpr(a, right) && sameExpr(b, left))) ||
+      ownIsLeft == sameExpr(right, target) ||
+      (target.type.isReal() ? other.type != target.type
+                            : other.type.isReal() || !holdsAllOf(target.type, other.type)))
+    return std::nullopt;
+  bool less = test->op == Op::Lt || test->op == Op::Le;
+  return Update{less == picksLeft ? "min" : "max",
+                {ownIsLeft ? &left : &right, sameExpr(a, target) ? &a : &b}};
+}
+
+std::optional<Update> updateIn(const Node &node) {
+  const ExprPtr &target = node.expr->operands[0], &stored = node.expr->operands[1];
+  ExprPtr value = stored;
+  while (value->op == Op::Cast && value->operands[0]->type.isReal() == target->type.isReal() &&
+         value->operands[0]->type.bits >= target->type.bits)
+    value = value->operands[0];
+  const Node *test = node.parent->parent;
+  std::optional<Update> update = Update();
+  if (value->op == Op::Select)
+    update = extreme(value->operands[0], value->operands[1], value->operands[2], *target);
+  else if (!mentions(value, target->variable) && test && test->kind == Node::If &&
+           test->children[0]->children == Nodes{&node} && test->children[1]->children.empty())
+    update = extreme(test->expr, stored, target, *target);
+  else if (!accumulates(stored, *target, *update) || update->operation.empty())
+    update.reset();
+  if (update)
+    update->accesses.insert(target.get());
+  return update;
+}
+
+std::optional<Reduction> reductionOf(const Model &model, const Variable *variable,
+                                     bool reassociate) {
+  Update all;
+  bool inCallee = false;
+  for (const Reference &write : model.references) {
+    if (write.variable() != variable || !write.writes)
+      continue;
+    const Node &node = *model.statementOf(write).node;
+    std::optional<Update> update =
+        node.expr->operands[0] == write.expr ? updateIn(node) : std::nullopt;
+    if (!update || (!all.operation.empty() && all.operation != update->operation))
+      return std::nullopt;
+    all.operation = update->operation;
+    all.accesses.merge(update->accesses);
+    all.signedBits = std::max(all.signedBits, update->signedBits);
+    inCallee |= node.inlines;
+  }
+  if (std::ranges::any_of(model.references, [&](const Reference &reference) {
+        return reference.variable() == variable && !all.accesses.contains(reference.expr.get());
+      }))
+    return std::nullopt;
+
+  bool plain = !variable->root && !variable->isReference && !variable->seenByCallee &&
+               variable->spelling.empty() && !model.usage.declared.contains(variable);
+  Reduction result{.variable = variable, .operation = all.operation, .combinable = plain};
+  if (variable->type.isReal() && !reassociate)
+    result.obstacle =
+        "reordering a floating-point reduction changes its rounding; --fp=fast allows it";
+  if (all.signedBits == 0 || (all.operation != "+" && all.operation != "*"))
+    return result;
+  result.wrapsIn = Type{Type::Unsigned, std::max(all.signedBits, variable->type.bits)};
+  if (!plain || inCallee)
+    result.obstacle =
+        "in another order this reduction could overflow; one into a local variable or "
+        "an unsigned type can be reordered";
+  return result;
+}
+
+} // namespace
+
+Constraints constraintsOnText(const Model &model, bool reassociate) {
+  Constraints result = constraintsOf(model, allDependences(model), Renaming::No);
+  result.canAllocate = true;
+  for (const Variable *variable : model.usage.assigned) {
+    std::optional<Reduction> reduction =
+        model.views.empty() ? reductionOf(model, variable, reassociate) : std::nullopt;
+    if (!reduction)
+      continue;
+    for (Dependence &dependence : result.dependences)
+      if (model.references[dependence.source].variable() == variable)
+        dependence.reduction = int(result.reductions.size());
+    result.reductions.push_back(*reduction);
+  }
+  return result;
+}
+
+} // namespace lw

@@ -1,0 +1,454 @@
+#include "analyzer/frontend/FunctionReader.h"
+
+#include <clang/AST/Attr.h>
+#include <llvm/ADT/StringExtras.h>
+
+namespace lw {
+namespace {
+
+using clang::dyn_cast;
+using clang::isa;
+
+/// Later stages recurse over expressions.
+constexpr int MaxExpressionDepth = 1000;
+constexpr int MaxCallDepth = 8;
+/// Expression nodes that the calls of one statement may come to.
+constexpr size_t MaxInlinedNodes = 20'000;
+
+/// The functions that C and OpenCL C both have under one name, and that only compute a value.
+bool isMathFunction(llvm::StringRef name) {
+  static const std::set<llvm::StringRef> names = {
+      "acos", "acosh", "asin", "asinh", "atan",  "atan2", "atanh", "cbrt",   "ceil", "copysign",
+      "cos",  "cosh",  "erf",  "erfc",  "exp",   "exp2",  "expm1", "fabs",   "fdim", "floor",
+      "fma",  "fmax",  "fmin", "fmod",  "hypot", "log",   "log10", "log1p",  "log2", "pow",
+      "rint", "round", "sin",  "sinh",  "sqrt",  "tan",   "tanh",  "tgamma", "trunc"};
+  return names.contains(name);
+}
+
+bool isFromLibrary(const clang::FunctionDecl &callee) {
+  return callee.getASTContext().getSourceManager().isInSystemHeader(callee.getLocation()) ||
+         (callee.getBuiltinID() && !callee.hasBody());
+}
+
+/// Empty unless it is a free function of the C or C++ library.
+llvm::StringRef libraryName(const clang::FunctionDecl *callee) {
+  bool standard = callee && callee->getIdentifier() && !isa<clang::CXXMethodDecl>(callee) &&
+                  isFromLibrary(*callee) &&
+                  (callee->isExternC() || callee->isInStdNamespace() ||
+                   !callee->getASTContext().getLangOpts().CPlusPlus);
+  return standard ? callee->getName() : "";
+}
+
+struct Operands {
+  /// Null for a free or static function.
+  const clang::Expr *object = nullptr;
+  std::vector<const clang::Expr *> arguments;
+};
+
+Operands operandsOf(const clang::CallExpr &call) {
+  Operands result{.arguments = {call.arg_begin(), call.arg_end()}};
+  const auto *method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(call.getDirectCallee());
+  if (const auto *member = dyn_cast<clang::CXXMemberCallExpr>(&call)) {
+    result.object = member->getImplicitObjectArgument();
+  } else if (method && isa<clang::CXXOperatorCallExpr>(call) &&
+             !method->isExplicitObjectMemberFunction()) {
+    result.object = call.getArg(0);
+    result.arguments.erase(result.arguments.begin());
+  }
+  return result;
+}
+
+clang::QualType objectType(const clang::Expr &object) {
+  return object.getType()->isPointerType() ? object.getType()->getPointeeType() : object.getType();
+}
+
+bool isClosure(clang::QualType type) {
+  const clang::CXXRecordDecl *record = type.getNonReferenceType()->getAsCXXRecordDecl();
+  return record && record->isLambda();
+}
+
+std::string quotedName(const clang::FunctionDecl *callee) {
+  return callee ? "'" + callee->getNameAsString() + "'" : "a function pointer";
+}
+
+ExprPtr choose(const ExprPtr &less, const ExprPtr &than, const ExprPtr &yes, const ExprPtr &no) {
+  return operation(Op::Select, yes->type, {binary(Op::Lt, less, than), clone(yes), clone(no)});
+}
+
+/// Whether the statements may change something that outlives them.
+bool writesOutside(const Nodes &body) {
+  Usage usage = usageOf(body);
+  bool found = std::ranges::any_of(usage.counters, [&](auto *counter) {
+    return !usage.declared.contains(counter) && !counter->implicit;
+  });
+  walk(body, [&](const Node &node) {
+    found |= !node.variable && anyNode(node.expr, [](const Expr &e) {
+      const Variable *target = e.op == Op::Assign ? e.operands[0]->variable : nullptr;
+      return target && !(target->object()->implicit && isDirect(*target));
+    });
+  });
+  return found;
+}
+
+} // namespace
+
+void FunctionReader::spend(size_t amount, const clang::Stmt &use) {
+  if (depth > MaxExpressionDepth)
+    throw obstacle(use, "this expression is nested more than " +
+                            std::to_string(MaxExpressionDepth) + " deep");
+  if (frame && (spent += amount) > MaxInlinedNodes)
+    throw obstacle(use, "its body is past the limit of " + std::to_string(MaxInlinedNodes) +
+                            " operations");
+}
+
+const VariableFlow &FunctionReader::flowOf(const clang::FunctionDecl &callee) {
+  return calleeFlows.try_emplace(&callee, callee).first->second;
+}
+
+ExprPtr FunctionReader::mathCall(const clang::CallExpr &call, llvm::StringRef name) {
+  auto argument = [&](unsigned at) { return value(*call.getArg(at)); };
+  name.consume_front("__builtin_");
+  if (name == "expect")
+    return argument(0);
+  if (!numberType(call.getType()))
+    return nullptr;
+  if ((name == "min" || name == "max") && call.getNumArgs() == 2 &&
+      numberType(call.getArg(0)->getType())) {
+    ExprPtr a = argument(0), b = argument(1);
+    return name == "min" ? choose(b, a, b, a) : choose(a, b, b, a);
+  }
+  if (name == "clamp" && call.getNumArgs() == 3) {
+    ExprPtr x = argument(0), low = argument(1), high = argument(2);
+    return choose(x, low, low, choose(high, clone(x), high, x));
+  }
+  if (name.ends_with("f") && isMathFunction(name.drop_back()))
+    name = name.drop_back();
+  bool isAbsolute = name == "abs" || name == "labs" || name == "llabs";
+  Expr result{.op = Op::Call,
+              .type = *numberType(call.getType()),
+              .text = isAbsolute ? "fabs" : name.str(),
+              .span = spanOf(call.getSourceRange())};
+  if (!isAbsolute &&
+      (!isMathFunction(name) || !result.type.isReal() || (call.getNumArgs() > 2 && name != "fma")))
+    return nullptr;
+  for (unsigned at = 0; at < call.getNumArgs(); ++at)
+    result.operands.push_back(convert(argument(at), result.type));
+  if (result.type.isReal())
+    return std::make_shared<Expr>(std::move(result));
+  ExprPtr x = result.operands.front();
+  return choose(x, convert(integer(0), x->type), operation(Op::Negate, x->type, {x}), x);
+}
+
+ExprPtr FunctionReader::containerCall(const clang::CallExpr &call, bool asPlace) {
+  auto [object, arguments] = operandsOf(call);
+  std::string name = call.getDirectCallee()->getNameAsString();
+  if (!object && libraryName(call.getDirectCallee()) == "size")
+    object = call.getArg(0);
+  bool selects = name == "operator[]" || name == "front" || name == "back";
+  bool measures = name == "size" || name == "empty";
+  if (!object || (!selects && !measures && name != "data" && name != "get"))
+    return nullptr;
+  Place whole = object->getType()->isPointerType() ? pointee(*object) : place(*object);
+  std::optional<Place> element = firstElement(whole, objectType(*object));
+  if (!element)
+    return nullptr;
+  if (measures) {
+    ExprPtr size = lengthOf(whole, objectType(*object), call);
+    return name == "size" ? size
+                          : converted(binary(Op::Eq, size, integer(0, size->type)), call.getType(),
+                                      call.getSourceRange());
+  }
+  if (name == "operator[]")
+    element->advance(value(*arguments.front()));
+  if (name == "back") {
+    ExprPtr size = clone(lengthOf(whole, objectType(*object), call));
+    element->advance(binary(Op::Sub, size, integer(1, size->type)));
+  }
+  return selects && !asPlace ? load(*element, call) : addressOf(function, *element);
+}
+
+/// Swapping containers is swapping the pointers to their elements.
+bool FunctionReader::performLibraryCall(const clang::CallExpr &call) {
+  const clang::FunctionDecl *callee = call.getDirectCallee();
+  auto [object, sides] = operandsOf(call);
+  if (object)
+    sides.push_back(object);
+  if (!callee || !isFromLibrary(*callee) || callee->getNameAsString() != "swap" ||
+      sides.size() != 2 || (object && object->getType()->isPointerType()))
+    return false;
+  clang::QualType type = sides[0]->getType();
+  if (!(object ? standardName(type) == "vector" : callee->isInStdNamespace()))
+    return false;
+  Place a = pinned(place(*sides[0]), type, call), b = pinned(place(*sides[1]), type, call);
+  std::optional<Place> first =
+      standardName(type) == "vector" ? firstElement(a, type) : std::nullopt;
+  if (!first) {
+    if (type->isRecordType() && standardName(type) != "array" && !standardName(type).empty())
+      return false;
+    Place spare = temporary("spare", type, call);
+    for (auto &[to, from] : {std::pair(spare, a), std::pair(a, b), std::pair(b, spare)})
+      copy(to, from, type, call);
+    return true;
+  }
+  Place spare = temporary("spare", context.VoidPtrTy, call);
+  Place held{spare.root, {first->path.end() - 2, first->path.end()}, {integer(0)}};
+  for (auto &[to, from] :
+       {std::pair(spare, *first), std::pair(a, *firstElement(b, type)), std::pair(b, held)})
+    emit(std::make_shared<Expr>(
+             Expr{.op = Op::Assign,
+                  .operands = {accessTo(function, to, "", spanOf(call.getSourceRange())),
+                               addressOf(function, from)},
+                  .text = "swap"}),
+         call);
+  return true;
+}
+
+const clang::FunctionDecl &FunctionReader::bodyOf(const clang::FunctionDecl *callee,
+                                                  const clang::Expr &use) {
+  const clang::FunctionDecl *found = nullptr;
+  const auto *method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(callee);
+  bool overridable = method && method->isVirtual() && !method->hasAttr<clang::FinalAttr>() &&
+                     !method->getParent()->isEffectivelyFinal();
+  if (!callee || !callee->hasBody(found) || !found->getBody() || isFromLibrary(*found) ||
+      overridable || found->isWeak() || found->isVariadic() ||
+      (isa<clang::CallExpr>(use) && !isa<clang::CXXOperatorCallExpr>(use) &&
+       clang::cast<clang::CallExpr>(use).getNumArgs() != found->getNumParams()))
+    throw obstacle(use, "the call to " + quotedName(callee) + " may read or write anything");
+  int calls = 0;
+  for (const Frame *outer = frame; outer; outer = outer->caller)
+    if (outer->callee == found || ++calls == MaxCallDepth)
+      throw obstacle(use, outer->callee == found
+                              ? quotedName(callee) + " is recursive"
+                              : "calls nest more than " + std::to_string(MaxCallDepth) + " deep");
+  const clang::SourceManager &sources = context.getSourceManager();
+  llvm::StringRef text = clang::Lexer::getSourceText(
+      sources.getExpansionRange(found->getSourceRange()), sources, context.getLangOpts());
+  for (llvm::StringRef line : llvm::split(text, '\n'))
+    if (line = line.ltrim(); line.consume_front("#") && !line.ltrim().starts_with("pragma"))
+      fragile = quotedName(callee) + " holds a directive, and may differ under other settings";
+  return *found;
+}
+
+FunctionReader::Binding FunctionReader::bind(clang::QualType type, const clang::Expr &init) {
+  clang::QualType referent = type.getNonReferenceType();
+  if (type->isPointerType())
+    return {pointerTo(pointee(init))};
+  if (!type->isReferenceType() && !type->isRecordType())
+    return {converted(value(init), type, init.getSourceRange())};
+  const clang::Expr *source = init.IgnoreParens();
+  if (numberType(referent) && referent.isConstQualified() &&
+      (unwrapped(*source) || isa<clang::ConditionalOperator, clang::CallExpr>(source) ||
+       (frame && isa<clang::DeclRefExpr>(source->IgnoreImpCasts()))))
+    return {value(init)};
+  // A formula changes nothing, so a struct need not be copied for it.
+  if (const auto *copying = dyn_cast<clang::CXXConstructExpr>(source);
+      copying && copying->getConstructor()->isCopyOrMoveConstructor() &&
+      copying->getConstructor()->isTrivial())
+    source = copying->getArg(0);
+  else if (const auto *cast = dyn_cast<clang::ImplicitCastExpr>(source);
+           cast && cast->getCastKind() == clang::CK_LValueToRValue)
+    source = cast->getSubExpr();
+  return {.place = place(*source)};
+}
+
+FunctionReader::Frame FunctionReader::enter(const clang::FunctionDecl &callee,
+                                            llvm::ArrayRef<const clang::Expr *> arguments,
+                                            bool substitute, const clang::Expr &use) {
+  Frame result{&callee, frame, spanOf(use.getSourceRange())};
+  for (auto [parameter, argument] : llvm::zip(callee.parameters(), arguments)) {
+    clang::QualType type = parameter->getType();
+    Binding &binding = result.bound[parameter];
+    // A closure's type says which body runs, and that names what it has captured.
+    if (isClosure(type) && !argument->HasSideEffects(context, false))
+      continue;
+    if (!callee.hasPrototype() && !context.hasSameUnqualifiedType(type, argument->getType()))
+      throw obstacle(use, quotedName(&callee) + " has no prototype");
+    if (substitute) {
+      binding = bind(type, *argument);
+    } else if (type->isReferenceType()) {
+      binding.place = pinned(place(*argument), type.getNonReferenceType(), use);
+    } else {
+      binding.place = temporary(parameter->getNameAsString(), type, use);
+      editable(binding.place->root).reachable = flowOf(callee).escapes(*parameter);
+      initialize(*binding.place, type, *argument);
+    }
+  }
+  return result;
+}
+
+void FunctionReader::within(Frame &callee, const std::function<void()> &work) {
+  if (!frame)
+    spent = 0;
+  inlined = true;
+  try {
+    llvm::SaveAndRestore inside(frame, &callee);
+    work();
+  } catch (const Refusal &refusal) {
+    if (frame)
+      throw;
+    throw unknown(callee.span, "the call to " + quotedName(callee.callee) +
+                                   " is not modelled: " + refusal.finding.message);
+  }
+}
+
+/// Whether the body only chooses a value, so that the call can stand inside an expression.
+bool FunctionReader::isFormula(const clang::FunctionDecl &callee) {
+  return !callee.getReturnType()->isVoidType() && !callee.getReturnType()->isRecordType() &&
+         !anyWithin(callee.getBody(), [&](const clang::Stmt &statement) {
+           if (const auto *group = dyn_cast<clang::DeclStmt>(&statement))
+             return llvm::any_of(group->decls(), [](const clang::Decl *declaration) {
+               const auto *local = dyn_cast<clang::VarDecl>(declaration);
+               return local && local->hasLocalStorage() &&
+                      (!local->hasInit() || local->getType()->isRecordType() ||
+                       local->getType()->isArrayType());
+             });
+           if (isa<clang::CompoundStmt, clang::IfStmt>(statement))
+             return llvm::any_of(statement.children(), [&](const clang::Stmt *child) {
+               const auto *choice = dyn_cast<clang::IfStmt>(&statement);
+               const auto *expr = llvm::dyn_cast_or_null<clang::Expr>(child);
+               return expr && !(choice && expr == choice->getCond()) &&
+                      expr->HasSideEffects(context);
+             });
+           return targetOf(statement) || isLoop(statement);
+         });
+}
+
+ExprPtr FunctionReader::formula(Statements rest, bool asPlace) {
+  for (; !rest.empty(); rest.erase(rest.begin())) {
+    const clang::Stmt &statement = *rest.front();
+    auto goingOnWith = [&](const clang::Stmt *first) {
+      Statements all = contentsOf(first);
+      all.insert(all.end(), rest.begin() + 1, rest.end());
+      return formula(all, asPlace);
+    };
+    spend(1, statement);
+    if (const auto *exit = dyn_cast<clang::ReturnStmt>(&statement); exit && exit->getRetValue()) {
+      const clang::Expr &result = *exit->getRetValue();
+      return asPlace                             ? addressOf(function, place(result))
+             : result.getType()->isPointerType() ? pointerTo(pointee(result))
+                                                 : value(result);
+    }
+    if (isa<clang::CompoundStmt>(statement))
+      return goingOnWith(&statement);
+    if (const auto *choice = dyn_cast<clang::IfStmt>(&statement);
+        choice && !choice->getInit() && !choice->getConditionVariable() && choice->getCond()) {
+      if (choice->isConstexpr())
+        return goingOnWith(choice->getNondiscardedCase(context).value_or(nullptr));
+      ExprPtr condition =
+          converted(test(*choice->getCond()), context.BoolTy, statement.getSourceRange());
+      llvm::SaveAndRestore pure(effects, static_cast<Effects *>(nullptr));
+      ExprPtr yes = goingOnWith(choice->getThen()), no = goingOnWith(choice->getElse());
+      if (yes->op == Op::Address)
+        throw obstacle(statement, "it chooses among addresses");
+      return std::make_shared<Expr>(Expr{.op = Op::Select,
+                                         .type = yes->type,
+                                         .operands = {condition->operands[0], yes, no},
+                                         .span = frame->span});
+    }
+    if (const auto *group = dyn_cast<clang::DeclStmt>(&statement)) {
+      for (const clang::Decl *declaration : group->decls())
+        if (const auto *local = dyn_cast<clang::VarDecl>(declaration);
+            local && local->hasLocalStorage())
+          frame->bound[local] = bind(local->getType(), *local->getInit());
+    } else if (!isIdle(statement)) {
+      throw obstacle(statement, "it holds a kind of statement that is not modelled");
+    }
+  }
+  throw unknown(frame->span, "it may end without a value");
+}
+
+void FunctionReader::runBody(Frame &callee, const clang::Expr &use) {
+  Node &body = function.nodes.emplace_back();
+  within(callee, [&] {
+    body.span = callee.span;
+    if (const auto *constructor = dyn_cast<clang::CXXConstructorDecl>(callee.callee))
+      for (const clang::CXXCtorInitializer *part : constructor->inits()) {
+        if (!part->isMemberInitializer() || part->getMember()->getType()->isReferenceType())
+          throw obstacle(use, "it sets up a base class or a reference");
+        const clang::FieldDecl &member = *part->getMember();
+        for (Node *node : gather(*part->getInit(), [&] {
+               initialize(field(*callee.self, member, {}), member.getType(), *part->getInit());
+             }))
+          adopt(body, *node);
+      }
+    appendAll(contentsOf(callee.callee->getBody()), body, Exit::Return);
+  });
+  if (effects->soleCall != &use && writesOutside({&body}))
+    throw obstacle(use, "the call to " + quotedName(callee.callee) +
+                            " may change what the rest of the statement uses; "
+                            "make it a statement of its own");
+  effects->now.push_back(&body);
+}
+
+void FunctionReader::construct(const Place &target, const clang::CXXConstructExpr &construction) {
+  const clang::CXXConstructorDecl &constructor = *construction.getConstructor();
+  clang::QualType type = construction.getType();
+  if (construction.requiresZeroInitialization())
+    copy(target, std::nullopt, type, construction);
+  if (constructor.isTrivial() && constructor.isDefaultConstructor())
+    return;
+  if (constructor.isTrivial())
+    return copy(target, place(*construction.getArg(0)), type, construction);
+  if (type->isArrayType() || type.isDestructedType() ||
+      construction.getConstructor()->getParent()->isDynamicClass() || !effects)
+    throw obstacle(construction, "making a '" + typeText(type) + "' is not modelled");
+  Frame callee = enter(bodyOf(&constructor, construction),
+                       {construction.getArgs(), construction.getNumArgs()}, false, construction);
+  // It builds in a temporary, since it may change nothing else.
+  callee.self = target.root->implicit ? target : temporary("temporary", type, construction);
+  runBody(callee, construction);
+  if (!target.root->implicit)
+    copy(target, callee.self, type, construction);
+}
+
+ExprPtr FunctionReader::call(const clang::CallExpr &call, bool asPlace,
+                             const std::optional<Place> &result, bool unused) {
+  const clang::FunctionDecl *direct = call.getDirectCallee();
+  if (direct && isFromLibrary(*direct) && !result && !unused) {
+    llvm::StringRef name = libraryName(direct);
+    if ((name == "move" || name == "forward") && call.getNumArgs() == 1)
+      return asPlace ? addressOf(function, place(*call.getArg(0))) : value(*call.getArg(0));
+    if (ExprPtr known = asPlace ? nullptr : mathCall(call, name))
+      return known;
+    if (ExprPtr known = containerCall(call, asPlace))
+      return known;
+    if (ExprPtr constant = asPlace ? nullptr : literal(call))
+      return constant;
+  }
+  const clang::FunctionDecl &body = bodyOf(direct, call);
+  auto [object, arguments] = operandsOf(call);
+  clang::QualType type = body.getReturnType();
+  bool substitute = isFormula(body) && !unused;
+  if (!substitute && (!effects || (type->isReferenceType() && !unused)))
+    throw obstacle(call, "the call to " + quotedName(direct) +
+                             (effects ? " has effects and returns a reference"
+                                      : " runs statements, on a condition or in a loop's header; "
+                                        "make it a statement of its own"));
+  std::optional<Place> self;
+  if (object && !isClosure(object->getType())) {
+    self = object->getType()->isPointerType() ? pointee(*object) : place(*object);
+    if (!substitute)
+      self = pinned(*self, objectType(*object), call);
+  }
+  Frame callee = enter(body, arguments, substitute, call);
+  callee.self = self;
+  if (substitute) {
+    ExprPtr answer;
+    within(callee, [&] { answer = formula(contentsOf(body.getBody()), asPlace); });
+    if (answer->op != Op::Access || answer->operands.empty() || !answer->text.empty())
+      return answer;
+    return accessTo(function, placeOf(*answer), textAt(call), answer->span);
+  }
+  if (!unused && !type->isVoidType())
+    callee.result = temporary(body.getIdentifier() ? body.getNameAsString() : "result", type, call);
+  runBody(callee, call);
+  if (result)
+    copy(*result, callee.result, type, call);
+  if (!callee.result || result)
+    return nullptr;
+  if (type->isPointerType())
+    return addressOf(function, follow(*callee.result, type->getPointeeType()));
+  return load(*callee.result, call);
+}
+
+} // namespace lw

@@ -1,0 +1,93 @@
+#include "analyzer/frontend/CompileFlags.h"
+
+#include <clang/Driver/Options.h>
+#include <clang/Driver/Types.h>
+#include <llvm/Option/ArgList.h>
+#include <llvm/Support/Path.h>
+
+#include <algorithm>
+#include <mutex>
+
+using namespace clang;
+
+namespace lw {
+namespace {
+
+using tooling::CompilationDatabase;
+
+std::unique_ptr<CompilationDatabase> databaseIn(const std::string &directory) {
+  std::string problem;
+  auto database = CompilationDatabase::loadFromDirectory(directory, problem);
+  if (!database)
+    throw UsageError("no usable compile_commands.json in '" + directory + "'");
+  return database;
+}
+
+/// A file that is built several ways is read once, the first way.
+tooling::CompileCommand findCommand(const ParseRequest &request, const std::string &absolutePath) {
+  std::unique_ptr<CompilationDatabase> database;
+  std::string problem;
+  if (!request.flags)
+    database = request.databaseDirectory.empty()
+                   ? CompilationDatabase::autoDetectFromSource(absolutePath, problem)
+                   : databaseIn(request.databaseDirectory);
+  if (database)
+    if (auto commands = database->getCompileCommands(absolutePath); !commands.empty())
+      return commands.front();
+  return tooling::FixedCompilationDatabase(".", request.flags.value_or(std::vector<std::string>()))
+      .getCompileCommands(absolutePath)
+      .front();
+}
+
+/// Both compilers have these, with values that only GCC takes. None changes what the code means.
+bool onlyShapesOutput(StringRef flag) {
+  return std::ranges::any_of(
+      std::array{"-flto", "-fsanitize", "-fno-sanitize", "-mtune=", "-fprofile", "-fplugin",
+                 "-fdiagnostics", "-fcf-protection", "-fopt-info", "-fdump-", "-mfpmath=", "-specs",
+                 "-fpermissive", "-fveclib", "-ftree-", "-fzero-call-used-regs", "-gz", "-Wa,"},
+      [&](const char *start) { return flag.starts_with(start); });
+}
+
+} // namespace
+
+tooling::CompileCommand commandFor(const ParseRequest &request, const std::string &absolutePath,
+                                   std::string &messages) {
+  tooling::CompileCommand command = findCommand(request, absolutePath);
+  std::vector<std::string> &arguments = command.CommandLine;
+  std::vector<const char *> words;
+  for (const std::string &argument : llvm::drop_begin(arguments))
+    words.push_back(argument.c_str());
+  unsigned missingAt = 0, missingCount = 0;
+  llvm::opt::InputArgList parsed = driver::getDriverOptTable().ParseArgs(
+      words, missingAt, missingCount, llvm::opt::Visibility(driver::options::ClangOption));
+  std::vector<std::string> kept = arguments;
+  for (const llvm::opt::Arg *flag : llvm::reverse(parsed)) {
+    const std::string &word = arguments[1 + flag->getIndex()];
+    bool foreign = flag->getOption().matches(driver::options::OPT_UNKNOWN) ||
+                   flag->getOption().hasFlag(driver::options::Unsupported);
+    bool separate = flag->getNumValues() == 1 && flag->getIndex() + 1 < words.size() &&
+                    flag->getValue() == words[flag->getIndex() + 1];
+    if (!foreign && !onlyShapesOutput(word))
+      continue;
+    static std::mutex lock;
+    static std::set<std::string> reported;
+    if (std::lock_guard held(lock); foreign && reported.insert(word).second)
+      messages += "loopwright: warning: ignoring '" + word + "', which Clang does not know\n";
+    kept.erase(kept.begin() + 1 + flag->getIndex(), kept.begin() + 2 + flag->getIndex() + separate);
+  }
+  arguments = kept;
+  return command;
+}
+
+std::vector<std::string> filesInDatabase(const std::string &directory) {
+  std::vector<std::string> files = databaseIn(directory)->getAllFiles();
+  std::erase_if(files, [](const std::string &path) {
+    using namespace driver::types;
+    ID type = lookupTypeForExtension(llvm::sys::path::extension(path).substr(1));
+    return type != TY_C && type != TY_CXX;
+  });
+  std::ranges::sort(files);
+  return files;
+}
+
+} // namespace lw

@@ -1,0 +1,289 @@
+#include "analyzer/frontend/FunctionReader.h"
+
+namespace lw {
+namespace {
+
+using clang::dyn_cast;
+using clang::isa;
+
+/// A struct or array is copied number by number, up to this size.
+constexpr int64_t MaxCopiedBytes = 512;
+
+bool isAssignment(const clang::Expr &expr) {
+  const auto *binary = dyn_cast<clang::BinaryOperator>(expr.IgnoreParenImpCasts());
+  return binary && binary->isAssignmentOp() && !binary->getType()->isPointerType();
+}
+
+bool copiesBytes(const clang::FunctionDecl *callee) {
+  const auto *method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(callee);
+  return method && method->isTrivial() && method->getOverloadedOperator() == clang::OO_Equal;
+}
+
+} // namespace
+
+const clang::Expr *targetOf(const clang::Stmt &statement) {
+  const auto *unary = dyn_cast<clang::UnaryOperator>(&statement);
+  const auto *pair = dyn_cast<clang::BinaryOperator>(&statement);
+  return unary && unary->isIncrementDecrementOp() ? unary->getSubExpr()
+         : pair && pair->isAssignmentOp()         ? pair->getLHS()
+                                                  : nullptr;
+}
+
+Node &FunctionReader::emit(ExprPtr assignment, const clang::Stmt &use) {
+  if (!effects)
+    throw obstacle(use, "this has an effect that happens only on a condition, or in a loop's "
+                        "header; make it a statement of its own");
+  Node &node = add(Node::Statement, *effects->whole);
+  node.expr = std::move(assignment);
+  effects->now.push_back(&node);
+  return node;
+}
+
+FunctionReader::NewNodes FunctionReader::gather(const clang::Stmt &whole,
+                                                const std::function<void()> &work) {
+  Effects own{&whole};
+  llvm::SaveAndRestore collecting(effects, &own);
+  work();
+  own.now.insert(own.now.end(), own.later.begin(), own.later.end());
+  return own.now;
+}
+
+Place FunctionReader::temporary(const std::string &name, clang::QualType type,
+                                const clang::Expr &use) {
+  if (type.isDestructedType() || (type->isArrayType() && type->isVariablyModifiedType()))
+    throw obstacle(use, "a temporary of type '" + typeText(type) + "' is not modelled");
+  Variable &variable = function.add(describe(name, type));
+  variable.implicit = true;
+  emit(nullptr, use).variable = &variable;
+  return {&variable};
+}
+
+Place FunctionReader::pinned(const Place &place, clang::QualType type, const clang::Expr &use) {
+  if (place.subscripts.empty())
+    return place;
+  Place reference = temporary("referent", context.getLValueReferenceType(type), use);
+  effects->now.back()->expr = binary(Op::Assign, access(reference.root), pointerTo(place));
+  return reference;
+}
+
+ExprPtr FunctionReader::valueOrChain(const clang::Expr &expr) {
+  if (!isAssignment(expr))
+    return value(expr);
+  if (const auto *cast = dyn_cast<clang::ImplicitCastExpr>(expr.IgnoreParens()))
+    return converted(valueOrChain(*cast->getSubExpr()), cast->getType(), expr.getSourceRange());
+  return assignment(*expr.IgnoreParens());
+}
+
+ExprPtr FunctionReader::assignment(const clang::Expr &expr) {
+  clang::SourceRange where = expr.getSourceRange();
+  const clang::Expr &lvalue = *targetOf(expr)->IgnoreParens();
+  const auto *unary = dyn_cast<clang::UnaryOperator>(&expr);
+  const auto *pair = dyn_cast<clang::BinaryOperator>(&expr);
+  Place cell = place(lvalue);
+  if (lvalue.getType()->isPointerType() && !lvalue.getType().isVolatileQualified()) {
+    Place target = follow(cell, lvalue.getType()->getPointeeType());
+    if (pair && pair->getOpcode() == clang::BO_Assign) {
+      target = pointee(*pair->getRHS());
+    } else {
+      if (lvalue.getType()->isVoidPointerType())
+        throw obstacle(where, "arithmetic on 'void *' is not modelled");
+      ExprPtr by = unary ? integer(1) : convert(value(*pair->getRHS()), IndexType);
+      bool forward = unary ? unary->isIncrementOp() : pair->getOpcode() == clang::BO_AddAssign;
+      target.advance(forward ? by : operation(Op::Negate, IndexType, {by}));
+    }
+    return binary(Op::Assign, accessTo(function, cell, textAt(lvalue), spanOf(where)),
+                  pointerTo(target));
+  }
+  ExprPtr target = load(cell, lvalue), stored;
+  if (unary) {
+    Type promoted = target->type.bits < 32 ? IntType : target->type;
+    stored = binary(unary->isIncrementOp() ? Op::Add : Op::Sub, convert(target, promoted),
+                    convert(integer(1, IntType), promoted));
+  } else if (const auto *compound = dyn_cast<clang::CompoundAssignOperator>(pair)) {
+    Op op = *binaryOp(clang::BinaryOperator::getOpForCompoundAssignment(pair->getOpcode()));
+    Type computed = typeOf(compound->getComputationResultType(), where);
+    ExprPtr right = value(*pair->getRHS());
+    stored = binary(op, convert(target, computed),
+                    compound->isShiftAssignOp() ? right : convert(right, computed));
+  } else {
+    return binary(Op::Assign, target, valueOrChain(*pair->getRHS()));
+  }
+  return binary(Op::Assign, target, converted(stored, lvalue.getType(), where));
+}
+
+Place FunctionReader::sideEffect(const clang::Expr &expr) {
+  ExprPtr change = assignment(expr);
+  Place cell = placeOf(*change->operands[0]);
+  const auto *unary = dyn_cast<clang::UnaryOperator>(&expr);
+  bool plain = cell.path.empty() && !cell.root->isReference;
+  if (!unary || !unary->isPostfix()) {
+    if (!plain && anyNode(change->operands[0], [&](const Expr &e) {
+          return &e != change->operands[0].get() && e.variable == change->operands[0]->variable;
+        }))
+      throw obstacle(expr, "this changes its own subscript; make it a statement of its own");
+    emit(change, expr);
+    std::ranges::transform(cell.subscripts, cell.subscripts.begin(), clone);
+    return cell;
+  }
+  // No call in the statement can see such a variable change late.
+  if (effects && effects->mayDefer && plain && !cell.root->reachable) {
+    effects->later.push_back(&emit(change, expr));
+    effects->now.pop_back();
+    return cell;
+  }
+  Place old = temporary(cell.root->name + "_old", expr.getType(), expr);
+  std::ranges::transform(cell.subscripts, cell.subscripts.begin(), clone);
+  copy(old, cell, expr.getType(), expr);
+  emit(change, expr);
+  return old;
+}
+
+void FunctionReader::copy(const Place &target, const std::optional<Place> &source,
+                          clang::QualType type, const clang::Expr &use) {
+  Span span = spanOf(use.getSourceRange());
+  auto at = [&](const Place &part) { return clone(accessTo(function, part, "", span)); };
+  spend(1, use);
+  if (type->isPointerType() && source) {
+    emit(binary(Op::Assign, at(target), clone(pointerTo(follow(*source, type->getPointeeType())))),
+         use);
+    return;
+  }
+  if (!type->isRecordType() && !type->isConstantArrayType()) {
+    Type number = typeOf(type, use.getSourceRange());
+    emit(binary(Op::Assign, at(target), source ? at(*source) : convert(integer(0), number)), use);
+    return;
+  }
+  const clang::CXXRecordDecl *record = type->getAsCXXRecordDecl();
+  if (sizeOf(type) > MaxCopiedBytes || type->isUnionType() || type.isVolatileQualified() ||
+      !type.isTriviallyCopyableType(context) || (record && record->getNumBases()))
+    throw obstacle(use, "copying a whole '" + typeText(type) + "' is not modelled");
+  if (type->isArrayType() || standardName(type) == "array") {
+    clang::QualType element =
+        context.getAsArrayType(type->isArrayType() ? type : record->field_begin()->getType())
+            ->getElementType();
+    for (int64_t index = 0; index * sizeOf(element) < sizeOf(type); ++index) {
+      auto part = [&](const Place &whole) {
+        Place result = *firstElement(whole, type);
+        result.advance(integer(index));
+        return result;
+      };
+      copy(part(target), source ? std::optional(part(*source)) : std::nullopt, element, use);
+    }
+    return;
+  }
+  if (!standardName(type).empty())
+    throw obstacle(use, "copying a whole '" + typeText(type) + "' is not modelled");
+  for (const clang::FieldDecl *member : type->getAsRecordDecl()->fields()) {
+    if (member->getType()->isReferenceType())
+      throw obstacle(use, "copying a whole '" + typeText(type) + "' is not modelled");
+    copy(field(target, *member, use.getSourceRange()),
+         source ? std::optional(field(*source, *member, use.getSourceRange())) : std::nullopt,
+         member->getType(), use);
+  }
+}
+
+void FunctionReader::initializeFromList(const Place &target, clang::QualType type,
+                                        const clang::InitListExpr &list) {
+  if (list.isTransparent())
+    return initialize(target, type, *list.getInit(0));
+  const clang::CXXRecordDecl *record = type->getAsCXXRecordDecl();
+  if (sizeOf(type) > MaxCopiedBytes || type->isUnionType() || (record && record->getNumBases()))
+    throw obstacle(list, "initialising a whole '" + typeText(type) + "' is not modelled");
+  const clang::InitListExpr *elements = &list;
+  if (standardName(type) == "array")
+    elements = list.getNumInits() == 1 ? dyn_cast<clang::InitListExpr>(list.getInit(0)) : nullptr;
+  if (!elements)
+    return copy(target, std::nullopt, type, list);
+  if (const auto *array = context.getAsConstantArrayType(elements->getType())) {
+    for (unsigned index = 0; index < array->getZExtSize(); ++index) {
+      Place element = *firstElement(target, type);
+      element.advance(integer(index));
+      const clang::Expr *init =
+          index < elements->getNumInits() ? elements->getInit(index) : elements->getArrayFiller();
+      if (init)
+        initialize(element, array->getElementType(), *init);
+      else
+        copy(element, std::nullopt, array->getElementType(), list);
+    }
+    return;
+  }
+  for (const clang::FieldDecl *member : type->getAsRecordDecl()->fields()) {
+    if (member->getFieldIndex() >= list.getNumInits() || member->getType()->isReferenceType() ||
+        isa<clang::CXXDefaultInitExpr>(list.getInit(member->getFieldIndex())))
+      throw obstacle(list, "initialising a whole '" + typeText(type) + "' is not modelled");
+    initialize(field(target, *member, list.getSourceRange()), member->getType(),
+               *list.getInit(member->getFieldIndex()));
+  }
+}
+
+void FunctionReader::initialize(const Place &target, clang::QualType type,
+                                const clang::Expr &init) {
+  const clang::Expr &expr = *init.IgnoreParens();
+  if (!type->isRecordType() && !type->isArrayType()) {
+    if (!type->isPointerType() || type.isVolatileQualified())
+      typeOf(type, expr.getSourceRange());
+    ExprPtr stored = type->isPointerType() ? pointerTo(pointee(expr)) : value(init);
+    emit(binary(Op::Assign, clone(accessTo(function, target, "", spanOf(expr.getSourceRange()))),
+                stored),
+         expr);
+    return;
+  }
+  if (const clang::Expr *inner = unwrapped(expr))
+    return initialize(target, type, *inner);
+  if (const auto *list = dyn_cast<clang::InitListExpr>(&expr))
+    return initializeFromList(target, type, *list);
+  if (isa<clang::ImplicitValueInitExpr>(expr))
+    return copy(target, std::nullopt, type, expr);
+  if (const auto *construction = dyn_cast<clang::CXXConstructExpr>(&expr))
+    return construct(target, *construction);
+  if (expr.isGLValue())
+    return copy(target, place(expr), type, expr);
+  if (const auto *invocation = dyn_cast<clang::CallExpr>(&expr)) {
+    call(*invocation, false, target);
+    return;
+  }
+  const auto *cast = dyn_cast<clang::CastExpr>(&expr);
+  if (!cast || !context.hasSameUnqualifiedType(cast->getSubExpr()->getType(), type))
+    throw obstacle(expr, "values of type '" + typeText(type) + "' are not modelled here");
+  initialize(target, type, *cast->getSubExpr());
+}
+
+void FunctionReader::perform(const clang::Expr &statement) {
+  const clang::Expr &expr = *statement.IgnoreParenCasts();
+  if (expr.isInstantiationDependent())
+    throw obstacle(expr, "this depends on a template parameter");
+  const auto *pair = dyn_cast<clang::BinaryOperator>(&expr);
+  const auto *invocation = dyn_cast<clang::CallExpr>(&expr);
+  if (pair && pair->isCommaOp()) {
+    for (const clang::Expr *side : {pair->getLHS(), pair->getRHS()})
+      for (Node *node : gather(*effects->whole, [&] { perform(*side); }))
+        effects->now.push_back(node);
+    return;
+  }
+  bool copiesStruct = (pair && pair->isAssignmentOp() && expr.getType()->isRecordType()) ||
+                      (invocation && isa<clang::CXXOperatorCallExpr>(expr) &&
+                       copiesBytes(invocation->getDirectCallee()));
+  if (copiesStruct) {
+    const clang::Expr &to = *(pair ? pair->getLHS() : invocation->getArg(0));
+    const clang::Expr *from =
+        pair ? pair->getRHS()->IgnoreParenLValueCasts() : invocation->getArg(1);
+    if (!context.hasSameUnqualifiedType(from->getType(), to.getType()))
+      from = pair ? pair->getRHS() : from;
+    Place source = pinned(place(*from), from->getType(), expr);
+    copy(pinned(place(to), to.getType(), expr), source, to.getType(), expr);
+  } else if (invocation) {
+    effects->soleCall = invocation;
+    if (!performLibraryCall(*invocation))
+      call(*invocation, false, {}, true);
+  } else if (targetOf(expr)) {
+    if (pair && pair->getOpcode() == clang::BO_Assign &&
+        isa<clang::DeclRefExpr>(pair->getLHS()->IgnoreParens()))
+      effects->soleCall = pair->getRHS()->IgnoreParenImpCasts();
+    emit(assignment(expr), expr);
+  } else {
+    value(expr);
+    throw obstacle(expr, "this statement assigns nothing");
+  }
+}
+
+} // namespace lw

@@ -1,0 +1,210 @@
+// One function of Clang's as `ir`. Expressions hold calls and calls hold statements, so this is one
+// class, with a file for each group of members. What `ir` cannot express throws a Refusal, which
+// ends up as an Opaque node and never gets back into Clang, which is built without exceptions.
+#pragma once
+
+#include "analyzer/frontend/Spelling.h"
+#include "analyzer/frontend/VariableFlow.h"
+#include "ir/Path.h"
+
+#include <clang/AST/ExprCXX.h>
+#include <clang/AST/StmtCXX.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+#include <algorithm>
+
+namespace lw {
+
+class FunctionReader {
+public:
+  FunctionReader(const clang::FunctionDecl &definition, Function &function);
+  /// Fills in the function.
+  void read();
+
+private:
+  using NewNodes = std::vector<Node *>;
+  using Statements = std::vector<const clang::Stmt *>;
+
+  /// What a callee's parameter or local stands for: a number or an Address, or else some memory.
+  struct Binding {
+    ExprPtr value;
+    std::optional<Place> place;
+  };
+  /// A call whose body is being read in place of it.
+  struct Frame {
+    const clang::FunctionDecl *callee = nullptr;
+    Frame *caller = nullptr;
+    /// Of the outermost call; the body may be in another file.
+    Span span;
+    std::map<const clang::VarDecl *, Binding> bound;
+    std::optional<Place> self, result;
+  };
+  /// The statements that one statement of the user's comes to.
+  struct Effects {
+    const clang::Stmt *whole = nullptr;
+    NewNodes now;
+    /// Post-increments, where they can wait until the end.
+    NewNodes later;
+    bool mayDefer = true;
+    /// The one call that nothing else in the statement could be ordered either way with.
+    const clang::Expr *soleCall = nullptr;
+  };
+
+  // VariableTable.cpp: types, declarations and constants.
+  std::optional<Type> numberType(clang::QualType type) const;
+  Type typeOf(clang::QualType type, clang::SourceRange where) const;
+  std::string typeText(clang::QualType type, const std::string &name = "") const;
+  int64_t sizeOf(clang::QualType type) const;
+  Variable describe(const std::string &name, clang::QualType type) const;
+  const Variable *variable(const clang::VarDecl &declaration, clang::SourceRange use);
+  void traceAlias(const clang::VarDecl &declaration, Variable &pointer);
+  Binding lookUp(const clang::VarDecl &declaration, const clang::Expr &use);
+  Binding captured(const clang::VarDecl &declaration, const clang::Expr &use);
+  Selector indexInto(const clang::ArrayType &array);
+  ExprPtr literal(const clang::Expr &expr);
+  ExprPtr namedConstant(const clang::Expr &expr);
+  bool precedesFunction(clang::SourceLocation where) const;
+  Variable &editable(const Variable *variable) { return function.variables[variable->order]; }
+
+  // PlaceReader.cpp: lvalues and pointers.
+  Place place(const clang::Expr &lvalue);
+  /// What the pointer points at.
+  Place pointee(const clang::Expr &pointer);
+  Place pointeeOfCast(const clang::CastExpr &cast);
+  Place follow(Place cell, clang::QualType element, Selector how = {},
+               const std::string &decay = "");
+  Place field(Place object, const clang::FieldDecl &member, clang::SourceRange where);
+  Place base(Place object, const clang::CastExpr &cast);
+  Place self(const clang::Expr &use);
+  /// Of an array or a standard container.
+  std::optional<Place> firstElement(Place whole, clang::QualType type);
+  ExprPtr lengthOf(Place whole, clang::QualType type, const clang::Expr &use);
+  void offset(Place &place, const ExprPtr &by, const clang::Expr &use);
+  ExprPtr pointerTo(const Place &place);
+  ExprPtr load(const Place &place, const clang::Expr &use);
+
+  // ExpressionReader.cpp: values.
+  ExprPtr value(const clang::Expr &expr);
+  ExprPtr castValue(const clang::CastExpr &cast);
+  ExprPtr operatorValue(const clang::Expr &expr);
+  ExprPtr pointerValue(const clang::BinaryOperator &pair);
+  ExprPtr isNonNull(const clang::Expr &pointer);
+  ExprPtr test(const clang::Expr &condition);
+  ExprPtr converted(const ExprPtr &value, clang::QualType to, clang::SourceRange where);
+
+  // EffectReader.cpp: assignments and initialisation.
+  void perform(const clang::Expr &expr);
+  ExprPtr assignment(const clang::Expr &expr);
+  ExprPtr valueOrChain(const clang::Expr &expr);
+  /// An assignment or increment inside an expression; the result holds its value.
+  Place sideEffect(const clang::Expr &expr);
+  void initialize(const Place &target, clang::QualType type, const clang::Expr &init);
+  void initializeFromList(const Place &target, clang::QualType type,
+                          const clang::InitListExpr &list);
+  /// Without a `source`, stores zeros.
+  void copy(const Place &target, const std::optional<Place> &source, clang::QualType type,
+            const clang::Expr &use);
+  Place temporary(const std::string &name, clang::QualType type, const clang::Expr &use);
+  /// The same memory, whatever becomes of its subscripts and pointers.
+  Place pinned(const Place &place, clang::QualType type, const clang::Expr &use);
+  Node &emit(ExprPtr assignment, const clang::Stmt &use);
+  NewNodes gather(const clang::Stmt &whole, const std::function<void()> &work);
+
+  // CallReader.cpp: the standard library, and bodies read in place.
+  /// A number, or the Address of what a pointer points at. With `asPlace`, a reference gives an
+  /// Address too. Null for a call whose `result` is a struct or unused.
+  ExprPtr call(const clang::CallExpr &call, bool asPlace, const std::optional<Place> &result = {},
+               bool unused = false);
+  ExprPtr mathCall(const clang::CallExpr &call, llvm::StringRef name);
+  ExprPtr containerCall(const clang::CallExpr &call, bool asPlace);
+  bool performLibraryCall(const clang::CallExpr &call);
+  void construct(const Place &target, const clang::CXXConstructExpr &construction);
+  Frame enter(const clang::FunctionDecl &callee, llvm::ArrayRef<const clang::Expr *> arguments,
+              bool substitute, const clang::Expr &use);
+  const clang::FunctionDecl &bodyOf(const clang::FunctionDecl *callee, const clang::Expr &use);
+  void within(Frame &callee, const std::function<void()> &work);
+  void runBody(Frame &callee, const clang::Expr &use);
+  bool isFormula(const clang::FunctionDecl &callee);
+  ExprPtr formula(Statements rest, bool asPlace);
+  Binding bind(clang::QualType type, const clang::Expr &init);
+  const VariableFlow &flowOf(const clang::FunctionDecl &callee);
+
+  // StatementReader.cpp
+  /// Which jump the statements being read may take: the tree shows it as branches.
+  enum class Exit { None, Continue, Return };
+  Node &add(Node::Kind kind, const clang::Stmt &statement);
+  static void adopt(Node &parent, Node &child);
+  /// A Block of the statements of `statement`, braced or not.
+  Node &block(const clang::Stmt *statement, Exit exit = Exit::None);
+  void appendAll(Statements statements, Node &parent, Exit exit);
+  void appendBranches(const clang::IfStmt &choice, const Statements &rest, Node &parent, Exit exit);
+  void append(const clang::Stmt &statement, Node &parent);
+  void appendJump(const clang::Stmt &jump, Node &parent);
+  void appendAsOne(const NewNodes &parts, const clang::Stmt &whole, Node &parent);
+  void appendDeclarations(const clang::DeclStmt &group, Node &parent);
+  Node &appendIf(const clang::IfStmt &choice, Node &parent);
+  Node &opaque(const clang::Stmt &statement, const Finding &why);
+  /// Whether it does nothing. A macro that may do something elsewhere makes the code fragile.
+  bool isIdle(const clang::Stmt &statement);
+  static Statements contentsOf(const clang::Stmt *statement);
+  Span header(clang::SourceLocation keyword, clang::SourceLocation closing) const;
+
+  // LoopReader.cpp
+  Node &readLoop(const clang::Stmt &loop);
+  bool readCountedHeader(const clang::ForStmt &loop, Node &node);
+  bool readStep(const clang::Expr &increment, Node &node);
+  void readOtherLoop(const clang::Stmt &loop, Node &node);
+  void readRangeFor(const clang::CXXForRangeStmt &loop, Node &node);
+  void readBody(const clang::Stmt &body, Node &node);
+  void nameLoop(const clang::Stmt &loop, Node &node);
+  Nodes headerPart(const clang::Stmt *part, Node &loop);
+
+  Span spanOf(clang::SourceRange where) const {
+    return frame ? frame->span : spelling.spanOf(where);
+  }
+  /// Empty within a callee, whose names mean nothing to the caller.
+  std::string textAt(const clang::Expr &expr) const { return frame ? "" : spelling.textOf(expr); }
+  Refusal obstacle(clang::SourceRange where, const std::string &message) const {
+    return unknown(spanOf(where), message);
+  }
+  Refusal obstacle(const clang::Stmt &where, const std::string &message) const {
+    return obstacle(where.getSourceRange(), message);
+  }
+  /// Counts work done on callees' bodies, and refuses past the limit.
+  void spend(size_t amount, const clang::Stmt &use);
+
+  const clang::FunctionDecl &definition;
+  const clang::ASTContext &context;
+  Spelling spelling;
+  VariableFlow flow;
+  Function &function;
+  llvm::DenseMap<const clang::VarDecl *, const Variable *> variables;
+  llvm::DenseMap<const Variable *, const clang::VarDecl *> declarations;
+  std::multimap<std::string, const Variable *> constants;
+  std::map<const clang::FunctionDecl *, VariableFlow> calleeFlows;
+  /// What the hidden iterator of each range-for stands on.
+  std::map<const clang::ValueDecl *, Place> iterators;
+  const Variable *thisObject = nullptr;
+  /// Null in the function's own text.
+  Frame *frame = nullptr;
+  /// Null where an expression is evaluated only on a condition, or more than once.
+  Effects *effects = nullptr;
+  /// For the next node that is added.
+  std::string fragile;
+  bool inlined = false;
+  int depth = 0, forksAround = 0;
+  size_t spent = 0;
+};
+
+/// The name of a class template of the standard library that `type` instantiates, or nothing.
+llvm::StringRef standardName(clang::QualType type);
+/// Whether `test` is true of the statement or of anything inside it.
+bool anyWithin(const clang::Stmt *statement, const std::function<bool(const clang::Stmt &)> &test);
+/// The operand that an assignment or increment changes, or null.
+const clang::Expr *targetOf(const clang::Stmt &statement);
+bool isLoop(const clang::Stmt &statement);
+/// What a node that only C++'s bookkeeping adds stands for, or null.
+const clang::Expr *unwrapped(const clang::Expr &expr);
+std::optional<Op> binaryOp(clang::BinaryOperatorKind kind);
+
+} // namespace lw

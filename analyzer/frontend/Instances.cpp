@@ -1,0 +1,169 @@
+#include "analyzer/frontend/Instances.h"
+#include "analyzer/frontend/FunctionReader.h"
+#include "ir/ExprPrinter.h"
+
+#include <clang/AST/DeclTemplate.h>
+
+using namespace clang;
+
+namespace lw {
+namespace {
+
+using Definitions = std::vector<const FunctionDecl *>;
+
+void findInstances(const Decl &declaration, const FunctionDecl &pattern, Definitions &found) {
+  if (const auto *generic = dyn_cast<FunctionTemplateDecl>(&declaration)) {
+    for (const FunctionDecl *instance : generic->specializations())
+      findInstances(*instance, pattern, found);
+  } else if (const auto *generic = dyn_cast<ClassTemplateDecl>(&declaration)) {
+    for (const ClassTemplateSpecializationDecl *instance : generic->specializations())
+      findInstances(*instance, pattern, found);
+  } else if (const auto *function = dyn_cast<FunctionDecl>(&declaration)) {
+    function = function->getDefinition();
+    if (function && function->getBody() && !function->isDependentContext() &&
+        function->getTemplateInstantiationPattern() == &pattern &&
+        !llvm::is_contained(found, function))
+      found.push_back(function);
+  } else if (const auto *record = dyn_cast<CXXRecordDecl>(&declaration)) {
+    for (const Decl *member : record->decls())
+      findInstances(*member, pattern, found);
+  }
+}
+
+Definitions instancesOf(const FunctionDecl &pattern) {
+  const Decl *outermost = pattern.getDescribedFunctionTemplate();
+  for (const DeclContext *scope = pattern.getParent(); scope; scope = scope->getParent()) {
+    const auto *record = dyn_cast<CXXRecordDecl>(scope);
+    if (const auto *partial = dyn_cast<ClassTemplatePartialSpecializationDecl>(scope))
+      outermost = partial->getSpecializedTemplate();
+    else if (record && record->getDescribedClassTemplate())
+      outermost = record->getDescribedClassTemplate();
+  }
+  Definitions found;
+  if (outermost)
+    findInstances(*outermost, pattern, found);
+  return found;
+}
+
+/// Whether code inside the template can write the type.
+bool canSpell(QualType type, const FunctionDecl &pattern) {
+  const TagDecl *tag = type.getNonReferenceType()->getPointeeOrArrayElementType()->getAsTagDecl();
+  if (!tag)
+    return true;
+  const auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(tag);
+  const Decl *named =
+      instance ? static_cast<const Decl *>(instance->getSpecializedTemplate()) : tag;
+  return tag->hasNameForLinkage() && tag->isDefinedOutsideFunctionOrMethod() &&
+         (tag->getAccess() == AS_none || tag->getAccess() == AS_public) &&
+         pattern.getASTContext().getSourceManager().isBeforeInTranslationUnit(
+             named->getCanonicalDecl()->getLocation(), pattern.getBeginLoc()) &&
+         (!instance || llvm::all_of(instance->getTemplateArgs().asArray(), [&](auto &argument) {
+           return argument.getKind() != TemplateArgument::Type ||
+                  canSpell(argument.getAsType(), pattern);
+         }));
+}
+
+/// Outermost first. A definition outside its class names the class's parameters afresh.
+std::vector<const TemplateParameterList *> parametersOf(const FunctionDecl &pattern) {
+  std::vector<const TemplateParameterList *> lists;
+  for (unsigned at = 0; at < pattern.getNumTemplateParameterLists(); ++at)
+    lists.push_back(pattern.getTemplateParameterList(at));
+  for (const DeclContext *scope = pattern.getLexicalParent(); scope;
+       scope = scope->getLexicalParent())
+    if (const TemplateParameterList *own = cast<Decl>(scope)->getDescribedTemplateParams())
+      lists.insert(lists.begin(), own);
+  if (const TemplateParameterList *own = pattern.getDescribedTemplateParams())
+    lists.push_back(own);
+  return lists;
+}
+
+std::vector<const TemplateArgumentList *> argumentsOf(const FunctionDecl &instance) {
+  std::vector<const TemplateArgumentList *> lists;
+  for (const DeclContext *scope = instance.getParent(); scope; scope = scope->getParent())
+    if (const auto *record = dyn_cast<ClassTemplateSpecializationDecl>(scope))
+      lists.insert(lists.begin(), &record->getTemplateInstantiationArgs());
+  if (const TemplateArgumentList *own = instance.getTemplateSpecializationArgs())
+    lists.push_back(own);
+  return lists;
+}
+
+void describeInstance(const FunctionDecl &instance, const FunctionDecl &pattern,
+                      const SourceFile &file, Function &function) {
+  PrintingPolicy policy = instance.getASTContext().getPrintingPolicy();
+  policy.SuppressUnwrittenScope = true;
+  std::vector<const TemplateParameterList *> parameters = parametersOf(pattern);
+  std::vector<const TemplateArgumentList *> arguments = argumentsOf(instance);
+  std::vector<std::string> texts, tests;
+  bool testable = parameters.size() == arguments.size(), onlyNumbers = true;
+  for (auto [names, values] : llvm::zip(parameters, arguments))
+    for (auto [parameter, argument] : llvm::zip(*names, values->asArray())) {
+      std::string &text = texts.emplace_back(), name = parameter->getNameAsString();
+      llvm::raw_string_ostream out(text);
+      argument.print(policy, out, true);
+      bool isType = argument.getKind() == TemplateArgument::Type;
+      // What has no name is not used, and cannot matter.
+      if (name.empty() && !parameter->isImplicit())
+        continue;
+      testable &= !parameter->isImplicit() &&
+                  (isType || argument.getKind() == TemplateArgument::Integral) &&
+                  canSpell(isType ? argument.getAsType() : argument.getIntegralType(), pattern);
+      onlyNumbers &= !isType || argument.getAsType()->isArithmeticType();
+      tests.push_back(isType ? joined({"__is_same(", name, ", ", text, ")"}, "")
+                             : joined({name, text}, " == "));
+    }
+  function.instance = "<" + joined(texts, ", ") + ">";
+  function.instanceTest = tests.empty() ? "true" : joined(tests, " && ");
+  if (!testable)
+    function.noRewrite = "the template cannot name its arguments " + function.instance +
+                         ", so a rewrite could not be kept to them";
+  else if (!onlyNumbers && !file.hasIfConstexpr)
+    function.noRewrite = "a rewrite for " + function.instance +
+                         " might not compile for other arguments; from C++17 on it can be kept "
+                         "from them";
+}
+
+/// `header` has all but the body, and a lambda takes it from the function around it.
+void readWithLambdas(const FunctionDecl &definition, const Function &header, SourceFile &file) {
+  FunctionReader(definition, file.functions.emplace_back(header)).read();
+  std::function<void(const Stmt *)> search = [&](const Stmt *statement) {
+    const auto *lambda = dyn_cast_or_null<LambdaExpr>(statement);
+    if (!lambda) {
+      if (statement)
+        llvm::for_each(statement->children(), search);
+      return;
+    }
+    if (!anyWithin(lambda->getBody(), isLoop))
+      return;
+    Definitions bodies;
+    Function inner = header;
+    if (const FunctionTemplateDecl *generic = lambda->getDependentCallOperator()) {
+      for (const FunctionDecl *instance : generic->specializations())
+        if (instance->getBody())
+          bodies.push_back(instance);
+      if (!bodies.empty())
+        inner.noRewrite = "a generic lambda cannot name its arguments' types, so a rewrite could "
+                          "not be kept to them";
+    }
+    if (bodies.empty())
+      bodies.push_back(lambda->getCallOperator());
+    for (const FunctionDecl *body : bodies)
+      readWithLambdas(*body, inner, file);
+  };
+  search(definition.getBody());
+}
+
+} // namespace
+
+void readDefinition(const FunctionDecl &definition, unsigned preambleOffset, SourceFile &file) {
+  Function header{.name = definition.getNameAsString(), .preambleOffset = preambleOffset};
+  Definitions instances = instancesOf(definition);
+  if (instances.empty())
+    readWithLambdas(definition, header, file);
+  for (const FunctionDecl *instance : instances) {
+    Function own = header;
+    describeInstance(*instance, definition, file, own);
+    readWithLambdas(*instance, own, file);
+  }
+}
+
+} // namespace lw

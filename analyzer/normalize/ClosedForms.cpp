@@ -1,0 +1,128 @@
+#include "analyzer/normalize/ClosedForms.h"
+#include "ir/IndexAlgebra.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+bool isRingOperation(Op op) {
+  return op == Op::Add || op == Op::Sub || op == Op::Mul || op == Op::Negate;
+}
+
+bool keepsValue(const Expr &cast) {
+  return cast.fits || holdsAllOf(cast.type, cast.operands[0]->type);
+}
+
+/// Rewritten code runs only where 64-bit sizes are far from their limits.
+ExprPtr atom(const ExprPtr &value) {
+  if (value->op == Op::Integer)
+    return integer(value->integer);
+  return value->type.bits == 64 ? narrowed(value, IndexType) : convert(value, IndexType);
+}
+
+ExprPtr distributed(const Expr &value, const std::function<ExprPtr(const ExprPtr &)> &lift) {
+  std::vector<ExprPtr> operands;
+  std::ranges::transform(value.operands, std::back_inserter(operands), lift);
+  return operation(value.op, IndexType, operands);
+}
+
+ExprPtr lifted(const ExprPtr &value, int bits) {
+  bool modular = bits > 0 && value->type.bits >= bits;
+  if (value->op == Op::Cast && !value->operands[0]->type.isReal() &&
+      (modular || keepsValue(*value)))
+    return lifted(value->operands[0], modular ? bits : 0);
+  if (isRingOperation(value->op) && (modular || value->type.kind == Type::Signed))
+    return distributed(*value, [&](auto &operand) { return lifted(operand, modular ? bits : 0); });
+  return atom(value);
+}
+
+/// One side of a loop's test, in which nothing that involves the counter wraps.
+ExprPtr sideOfTest(const ExprPtr &side, const Variable *counter) {
+  if (!mentions(side, counter))
+    return lifted(side, 0);
+  if (side->op == Op::Cast && !side->operands[0]->type.isReal())
+    return sideOfTest(side->operands[0], counter);
+  if (isRingOperation(side->op))
+    return distributed(*side, [&](auto &operand) { return sideOfTest(operand, counter); });
+  return atom(side);
+}
+
+ExprPtr choice(const ExprPtr &test, const ExprPtr &yes, const ExprPtr &no) {
+  return operation(Op::Select, IndexType, {test, yes, no});
+}
+
+ExprPtr tripsUnder(const ExprPtr &test, const Node &loop, bool alone) {
+  auto &operands = test->operands;
+  if (test->op == Op::Cast && isPredicate(operands[0]->op))
+    return tripsUnder(operands[0], loop, alone);
+  if (test->op == Op::And) {
+    ExprPtr a = tripsUnder(operands[0], loop, false), b = tripsUnder(operands[1], loop, false);
+    return a && b ? choice(binary(Op::Lt, a, b), a, b) : nullptr;
+  }
+  if (!isPredicate(test->op))
+    return tripsUnder(binary(Op::Ne, test, integer(0, test->type)), loop, alone);
+  if (!isComparison(test->op) || test->op == Op::Eq || (test->op == Op::Ne && !alone) ||
+      operands[0]->type.isReal())
+    return nullptr;
+
+  // The loop goes on while `room` is positive, and each iteration uses `pace` of it.
+  static const Variable position{.name = "position", .type = IndexType};
+  ExprPtr room = withCounter(
+      minus(sideOfTest(operands[1], loop.variable), sideOfTest(operands[0], loop.variable)),
+      loop.variable, access(&position));
+  std::optional<int64_t> change = slope(room, &position);
+  if (!change || std::abs(*change) > INT32_MAX)
+    return nullptr;
+  int64_t pace = -*change * loop.step;
+  if (test->op == Op::Gt || test->op == Op::Ge || (test->op == Op::Ne && pace < 0)) {
+    room = times(room, -1);
+    pace = -pace;
+  }
+  if (pace <= 0)
+    return nullptr;
+  room = plus(withCounter(room, &position, asIndex(loop.start)),
+              test->op == Op::Le || test->op == Op::Ge);
+  if (room->op == Op::Integer)
+    return integer(room->integer > 0 ? (room->integer + pace - 1) / pace : loop.testsAfter);
+  return choice(binary(Op::Gt, room, integer(0)),
+                pace == 1 ? room : binary(Op::Div, plus(room, pace - 1), integer(pace)),
+                integer(loop.testsAfter));
+}
+
+} // namespace
+
+ExprPtr asIndex(const ExprPtr &value, int bits) {
+  return simplifyIndex(lifted(value, bits));
+}
+
+bool neverWraps(const ExprPtr &value) {
+  if (value->type.kind != Type::Signed || (value->op == Op::Cast && !keepsValue(*value)))
+    return false;
+  return !isRingOperation(value->op) || std::ranges::all_of(value->operands, neverWraps);
+}
+
+ExprPtr withCounter(const ExprPtr &index, const Variable *counter, const ExprPtr &value) {
+  ExprPtr result = rewrite(index, [&](const ExprPtr &e) -> ExprPtr {
+    bool widened = e->op == Op::Cast && e->type == IndexType && e->operands[0]->variable == counter;
+    return widened || e->variable == counter ? narrowed(value, e->type) : nullptr;
+  });
+  return result->op == Op::Address || result->op == Op::Select ? result : simplifyIndex(result);
+}
+
+ExprPtr product(const ExprPtr &a, const ExprPtr &b) {
+  return simplifyIndex(binary(Op::Mul, a, b));
+}
+
+ExprPtr iterationOf(const Node &loop) {
+  ExprPtr distance =
+      times(minus(asIndex(access(loop.variable)), asIndex(loop.start)), loop.step > 0 ? 1 : -1);
+  return std::abs(loop.step) == 1 ? distance
+                                  : binary(Op::Div, distance, integer(std::abs(loop.step)));
+}
+
+ExprPtr tripCountOf(const Node &loop) {
+  return tripsUnder(loop.expr, loop, true);
+}
+
+} // namespace lw

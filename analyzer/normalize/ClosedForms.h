@@ -1,0 +1,22 @@
+// Users' integer expressions as index expressions, on which algebra is allowed.
+#pragma once
+
+#include "ir/Tree.h"
+
+namespace lw {
+
+/// An index expression that equals `value` modulo 2^bits, or exactly if `bits` is 0.
+ExprPtr asIndex(const ExprPtr &value, int bits = 0);
+/// Whether no wrapping arithmetic or conversion decides the value.
+bool neverWraps(const ExprPtr &value);
+/// The closed form `index` with the index expression `value` in place of a counter.
+ExprPtr withCounter(const ExprPtr &index, const Variable *counter, const ExprPtr &value);
+ExprPtr product(const ExprPtr &a, const ExprPtr &b);
+
+/// How many iterations have gone before the present one.
+ExprPtr iterationOf(const Node &loop);
+/// How often the loop runs, provided that its test does not wrap around and that it ends, which the
+/// model sees to. Null unless the test is linear in the counter.
+ExprPtr tripCountOf(const Node &loop);
+
+} // namespace lw

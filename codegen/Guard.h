@@ -1,0 +1,37 @@
+// The tests in front of rewritten loops.
+#pragma once
+
+#include "codegen/HostArithmetic.h"
+#include "codegen/SourceText.h"
+
+namespace lw {
+
+struct Guard {
+  /// Declarations and statements that must come first.
+  Lines preparation;
+  /// The parts of a conjunction; none when nothing needs testing.
+  std::vector<std::string> conditions;
+};
+
+/// Memory that the new loops need. Without it, the original loops run.
+struct Allocation {
+  Lines declarations, statements;
+  std::vector<std::string> pointers;
+};
+
+/// Tests the model's assumptions, that its arrays do not overlap, and that `arithmetic` does not
+/// overflow, so it must be built after all other use of that. It loads nothing that the original
+/// would not.
+Guard buildGuard(const Model &model, const Allocation &allocation, HostArithmetic &arithmetic,
+                 Printer &printer);
+
+/// True where the sizes and the addresses of `variables` can be loaded; null if they always can.
+/// Throws a Refusal if they never can.
+ExprPtr loadTest(const Model &model, const VariableSet &variables, HostArithmetic &arithmetic);
+/// The same, and that the assumptions hold and nothing that `arithmetic` has given overflows.
+ExprPtr sizeTest(const Model &model, const VariableSet &variables, HostArithmetic &arithmetic);
+
+/// Constant conditions under which private members lie at the offsets that generated code uses.
+std::vector<std::string> pinnedClasses(const Model &model);
+
+} // namespace lw

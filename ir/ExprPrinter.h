@@ -1,0 +1,52 @@
+// Prints expressions as C that is also C++, or as OpenCL C 1.2.
+#pragma once
+
+#include "ir/Expr.h"
+
+namespace lw {
+
+enum class Dialect {
+  /// Among the user's statements, with no header to rely on.
+  C,
+  /// In generated functions that include the runtime's header.
+  HostC,
+  OpenCl
+};
+
+class ExprPrinter {
+public:
+  explicit ExprPrinter(Dialect dialect = Dialect::C, bool c89 = false)
+      : c89(c89), dialect(dialect) {}
+  virtual ~ExprPrinter() = default;
+
+  std::string type(Type type) const;
+  std::string expr(const ExprPtr &expr) const { return print(expr, 0); }
+
+  /// Integers that are held as indices, whatever their own types.
+  VariableSet widened;
+  /// C89 has no `long long`, and takes declarations only at the start of a block.
+  const bool c89;
+
+protected:
+  virtual std::string nameOf(const Variable *variable) const { return variable->text(); }
+
+private:
+  std::string print(const ExprPtr &expr, int outerPrecedence) const;
+  std::string literal(const Expr &expr) const;
+  std::string accessText(const Expr &expr) const;
+  std::string address(const Expr &element) const;
+  std::string assignment(const Expr &expr) const;
+  std::string infix(const Expr &expr) const;
+  std::vector<std::string> texts(const std::vector<ExprPtr> &exprs) const;
+  std::string call(const std::string &function, const std::vector<ExprPtr> &arguments) const;
+
+  Dialect dialect;
+};
+
+/// Several lanes of memory that holds single values. It is printed through the type `lw_TYPE`,
+/// which the program must define as TYPE with the alignment of one lane.
+bool isVectorAccess(const Expr &expr);
+
+std::string joined(const std::vector<std::string> &parts, const std::string &separator);
+
+} // namespace lw
