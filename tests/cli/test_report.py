@@ -81,15 +81,17 @@ f.c:3: region in 'blur', to line 5
         self.assertEqual(sorted(each["text"] for each in region["assumptions"]),
                          ["c and a do not overlap", "c and b do not overlap"])
 
-    def test_a_scalar_is_private_only_if_dead_afterwards(self):
+    def test_a_scalar_is_private_unless_data_decides_a_last_value_that_is_read(self):
         text = """double a[9];
                   double f(void) {
                     double t;
-                    for (int i = 0; i < 9; i++) { t = a[i]; a[i] = t * t; }
+                    for (int i = 0; i < 9; i++) if (TEST) { t = a[i]; a[i] = t * t; }
                     return RESULT;
                   }"""
-        self.assertIn("parallel with private t", self.deps(text, "--", "-DRESULT=0"))
-        self.assertIn("serial: carries", self.deps(text, "--", "-DRESULT=t"))
+        for test, result, verdict in [("i < 7", "t", "parallel with private t"),
+                                      ("a[i] > 0", "0", "parallel with private t"),
+                                      ("a[i] > 0", "t", "serial: may carry")]:
+            self.assertIn(verdict, self.deps(text, "--", f"-DTEST={test}", f"-DRESULT={result}"))
 
     def test_an_indirect_subscript_is_inexact(self):
         text = "int a[9], at[9];\nvoid f(void) { for (int i = 0; i < 9; i++) a[at[i]] = i; }\n"

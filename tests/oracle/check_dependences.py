@@ -5,7 +5,8 @@ import json
 from tests.harness import loopwright
 from tests.oracle import options as command_line
 from tests.oracle.affine_generator import any_program
-from tests.oracle.conflicts import KINDS, conflicts, directions, distances, shared_loops
+from tests.oracle.conflicts import (KINDS, binds, carrier, conflicts, directions, distances,
+                                    exposures)
 
 
 class Expected:
@@ -14,9 +15,10 @@ class Expected:
     def __init__(self, program, direct):
         self.program, self.direct = program, direct
         self.distances = {}
-        self.carriers = set()
+        self.carriers, self.exposed = set(), set()
 
     def add_size(self, n):
+        self.exposed |= exposures(self.program, n)
         examples = {(source.reference, source.writes, sink.reference, sink.writes,
                      distances(source, sink)): (source, sink)
                     for source, sink in conflicts(self.program, n, self.direct)}
@@ -27,9 +29,7 @@ class Expected:
             known = self.distances.setdefault(key, vector)
             self.distances[key] = tuple(int(new) if new == old == int(new) else None
                                         for new, old in zip(vector, known))
-            if "<" in key[-1]:
-                loops = shared_loops(source.statement, sink.statement)
-                self.carriers.add(loops[key[-1].index("<")])
+            self.carriers.add((source.reference.variable, carrier(source, sink)))
 
     def facts(self):
         result = {(*key, vector, "exact") for key, vector in self.distances.items()}
@@ -37,7 +37,8 @@ class Expected:
             result.add((each.name, each.line, "out", each.target.text))
             result |= {(each.name, each.line, "in", read.text) for read in each.reads}
         if not self.direct:
-            result |= {(loop.counter, loop.line, "parallel", loop not in self.carriers)
+            serial = {loop for name, loop in self.carriers if binds(name, loop, self.exposed)}
+            result |= {(loop.counter, loop.line, "parallel", loop not in serial)
                        for loop in self.program.loops}
         return result
 

@@ -7,7 +7,8 @@ from collections import Counter
 from tests.harness import loopwright, step_options
 from tests.oracle import options as command_line
 from tests.oracle.affine_generator import perfect_nest
-from tests.oracle.conflicts import KINDS, conflicts, directions, distances, histories
+from tests.oracle.conflicts import (KINDS, binds, carrier, conflicts, directions, distances,
+                                    exposures, histories)
 from tests.oracle.steps import Order, Step, random_steps
 
 LISTS_PER_NEST = 3
@@ -22,8 +23,11 @@ REFUSAL = re.compile(
 
 def is_illegal(program, steps, rounds):
     order = Order(program.loops, steps)
-    return any(order.breaks(source.values, sink.values) for sizes in rounds for n in sizes
-               for source, sink in conflicts(program, n))
+    sizes = [n for each in rounds for n in each]
+    exposed = set().union(*(exposures(program, n) for n in sizes))
+    return any(order.breaks(source.values, sink.values)
+               and binds(source.reference.variable, carrier(source, sink), exposed)
+               for n in sizes for source, sink in conflicts(program, n))
 
 
 def assignments(text):

@@ -3,6 +3,8 @@
 import functools
 from collections import defaultdict, namedtuple
 
+from tests.oracle.program import RANKS
+
 Access = namedtuple("Access", "instance statement values reference writes")
 KINDS = {(True, False): "flow", (False, True): "anti", (True, True): "output"}
 
@@ -31,6 +33,33 @@ def conflicts(program, n, direct=False):
             earlier.append(sink)
             if sink.writes:
                 earlier_writes.append(sink)
+
+
+def exposures(program, n):
+    """Each scalar with each loop in which it is read before that iteration has written it.
+
+    In any other loop, every iteration can have a copy of its own."""
+    result = set()
+    for (variable, *subscripts), history in histories(program, n).items():
+        write = None
+        for access in [] if subscripts else history:
+            if access.writes:
+                write = access
+                continue
+            vector = distances(write, access) if write else ()
+            same = next((at for at, each in enumerate(vector) if each), len(vector))
+            result |= {(variable, loop) for loop in access.statement.loops[same:]}
+    return result
+
+
+def carrier(source, sink):
+    loops = shared_loops(source.statement, sink.statement)
+    return next((loop for loop, each in zip(loops, distances(source, sink)) if each), None)
+
+
+def binds(variable, loop, exposed):
+    """Whether a conflict that the loop carries remains when scalars are made private."""
+    return RANKS[variable] > 0 or loop is None or (variable, loop) in exposed
 
 
 @functools.cache
