@@ -89,14 +89,10 @@ public:
   void build() {
     readSurroundings();
     addNodes(model.region.nodes, model.context, {});
-    std::map<const Variable *, std::vector<Reference *>, ByOrder> byVariable;
-    for (Reference &reference : model.references)
-      byVariable[reference.variable()].push_back(&reference);
-    for (auto &[variable, references] : byVariable) {
-      if (model.usage.declared.contains(variable))
+    for (const Reference &reference : model.references)
+      if (const Variable *variable = reference.variable(); model.usage.declared.contains(variable))
         model.shapes[variable].declaredIn = declaredIn[variable->object()];
-      readSubscripts(model, reader, references);
-    }
+    readSubscripts(model, reader);
     findOverlaps(model);
     findLoads(model);
     isl::set assumed = model.assumed();

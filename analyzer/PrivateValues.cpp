@@ -30,6 +30,32 @@ bool canBeCopied(const Model &model, const Variable &variable) {
   return isDirect(variable) && variable.path.size() == variable.extents.size();
 }
 
+/// The writes that a read may see, if the text alone shows that one of them, in a block around the
+/// read, always comes first. That is so for most temporaries, and spares the exact analysis.
+std::optional<std::vector<int>> writesSeenBy(const Model &model, int read,
+                                             const std::vector<int> &references) {
+  const Reference &own = model.references[read];
+  const Statement &user = model.statementOf(own);
+  auto covers = [&](int at) {
+    const Reference &write = model.references[at];
+    const Node &node = *model.statementOf(write).node;
+    return write.writes && write.statement < own.statement && encloses(node.parent, user.node) &&
+           sameExpr(*write.expr, *own.expr) &&
+           std::ranges::all_of(own.expr->operands, [](auto &e) { return e->op == Op::Integer; });
+  };
+  auto cover = std::find_if(references.rbegin(), references.rend(), covers);
+  if (cover == references.rend())
+    return std::nullopt;
+  size_t depth = model.statementOf(model.references[*cover]).loops.size();
+  std::vector<int> seen;
+  std::copy_if(cover.base() - 1, references.end(), std::back_inserter(seen), [&](int at) {
+    const Reference &write = model.references[at];
+    return write.writes && (write.statement < own.statement ||
+                            sharedDepth(model.statementOf(write).loops, user.loops) > depth);
+  });
+  return seen;
+}
+
 /// Groups a variable's references by the values that pass between them, and keeps the groups that
 /// no value enters from outside the region.
 std::vector<PrivateValue> privateValuesOf(const Model &model, const Variable *variable,
@@ -54,9 +80,26 @@ std::vector<PrivateValue> privateValuesOf(const Model &model, const Variable *va
     for (int from = group[a], to = group[b]; auto &[reference, leader] : group)
       leader = leader == from ? to : leader;
   };
-  for (Dependence dependence : all) {
-    if (dependence.kind != DependenceKind::Flow || !group.contains(dependence.sink))
+  // The other reads may see a value from another iteration, or from before the region.
+  std::set<int> doubtful;
+  for (int read : references) {
+    if (model.references[read].writes)
       continue;
+    std::optional<std::vector<int>> writes = writesSeenBy(model, read, references);
+    if (!writes)
+      doubtful.insert(read);
+    for (int write : writes.value_or(std::vector<int>()))
+      join(write, read);
+  }
+  auto seesEntry = [&](int reference) {
+    return !local && doubtful.contains(reference) && dataflow.seesEntryValue(reference);
+  };
+  if (renaming == Renaming::No && std::ranges::any_of(references, seesEntry))
+    return {};
+  for (const Dependence &candidate : all) {
+    if (candidate.kind != DependenceKind::Flow || !doubtful.contains(candidate.sink))
+      continue;
+    Dependence dependence = candidate;
     dependence.pairs = dataflow.direct(dependence);
     if (dependence.pairs.is_empty())
       continue;
@@ -84,9 +127,7 @@ std::vector<PrivateValue> privateValuesOf(const Model &model, const Variable *va
   }
   std::vector<PrivateValue> result;
   for (auto &[leader, value] : values)
-    if (local || std::ranges::none_of(value.references, [&](int reference) {
-          return !model.references[reference].writes && dataflow.seesEntryValue(reference);
-        }))
+    if (std::ranges::none_of(value.references, seesEntry))
       result.push_back(value);
   return result;
 }
@@ -119,7 +160,8 @@ std::optional<std::vector<LastWrite>> lastWritesOf(const Model &model, const Var
         LastWrite{at, last.bind(model.statementOf(model.references[at]).tuple)});
     for (const Dependence &dependence : all)
       if (dependence.kind == DependenceKind::Output && dependence.sink == at)
-        write.earlier.emplace_back(dependence).pairs = dependence.pairs.intersect_range(last);
+        write.earlier.push_back(
+            {dependence.kind, dependence.source, at, dependence.pairs.intersect_range(last)});
   }
   return result;
 }
@@ -160,15 +202,31 @@ Constraints constraintsOf(const Model &model, const std::vector<Dependence> &all
   for (const PrivateValue &value : result.privates)
     for (int reference : value.references)
       valueOf[reference] = &value;
-  for (Dependence dependence : all) {
+  int patterns = 0;
+  for (const Dependence &dependence : all)
+    patterns = std::max(patterns, dependence.pattern + 1);
+  std::map<std::pair<int, size_t>, std::optional<Dependence>> narrowed;
+  for (const Dependence &dependence : all) {
     const PrivateValue *value = valueOf[dependence.source];
     if (value != valueOf[dependence.sink])
       continue;
-    if (value)
-      dependence.pairs =
-          dependence.pairs.intersect(sameIterations(model, dependence, value->loops.size()));
-    if (!dependence.pairs.is_empty())
+    if (!value) {
       result.dependences.push_back(dependence);
+      continue;
+    }
+    auto [found, fresh] = narrowed.try_emplace({dependence.pattern, value->loops.size()});
+    if (fresh) {
+      isl::map pairs =
+          dependence.pairs.intersect(sameIterations(model, dependence, value->loops.size()));
+      if (!pairs.is_empty())
+        found->second = Dependence{.pairs = pairs, .pattern = patterns++};
+    }
+    if (!found->second)
+      continue;
+    Dependence &own = result.dependences.emplace_back(dependence);
+    own.pairs = withNames(model, found->second->pairs, model.references[own.source],
+                          model.references[own.sink]);
+    own.pattern = found->second->pattern;
   }
   return result;
 }

@@ -10,10 +10,31 @@ using Subscripts = std::vector<std::optional<isl::pw_aff>>;
 /// A product of the reader's factors.
 using Stride = std::vector<int>;
 
+/// Long bodies repeat a few subscripts hundreds of times. isl objects are shared, not copied, so
+/// their addresses tell what has been worked out already; the model keeps the keys alive.
+struct Memo {
+  using Instances = std::pair<const isl_set *, Nodes>;
+  struct Subscript {
+    ExprPtr written;
+    std::optional<isl::pw_aff> value;
+  };
+  struct Overrun {
+    isl::pw_aff extent;
+    /// The instances whose subscript is outside the row, and the sizes that have one.
+    isl::set strays, sizes;
+    bool atAllSizes;
+  };
+  std::map<Instances, std::vector<Subscript>> subscripts;
+  std::multimap<std::pair<const isl_set *, const isl_pw_aff *>, Overrun> overruns;
+  /// The subscripts that are not constant, with null for the others.
+  std::map<std::pair<Instances, std::vector<const isl_pw_aff *>>, isl::map> elements;
+};
+
 class SubscriptReader {
 public:
-  SubscriptReader(Model &model, AffineReader &reader, const std::vector<Reference *> &references)
-      : model(model), reader(reader), references(references),
+  SubscriptReader(Model &model, AffineReader &reader, Memo &memo,
+                  const std::vector<Reference *> &references)
+      : model(model), reader(reader), memo(memo), references(references),
         variable(references.front()->variable()), shape(model.shapes[variable]) {}
 
   void read() {
@@ -31,6 +52,30 @@ private:
   static isl::set outsideRow(const Reference &reference, const isl::pw_aff &subscript,
                              const isl::pw_aff &extent) {
     return reference.instances.subtract(within(subscript, constant(0), extent));
+  }
+
+  Memo::Instances instancesOf(const Reference &reference) const {
+    return {reference.instances.get(), model.statementOf(reference).loops};
+  }
+
+  std::optional<isl::pw_aff> valueOf(const ExprPtr &written, const Reference &reference) {
+    std::vector<Memo::Subscript> &known = memo.subscripts[instancesOf(reference)];
+    for (const Memo::Subscript &each : known)
+      if (sameExpr(*each.written, *written))
+        return each.value;
+    known.push_back({written, reader.subscript(written, reference.instances)});
+    return known.back().value;
+  }
+
+  const Memo::Overrun &overrunOf(const Reference &reference, const isl::pw_aff &subscript,
+                                 const isl::pw_aff &extent) {
+    std::pair<const isl_set *, const isl_pw_aff *> key(reference.instances.get(), subscript.get());
+    for (auto [at, end] = memo.overruns.equal_range(key); at != end; ++at)
+      if (looksEqual(at->second.extent, extent))
+        return at->second;
+    isl::set strays = outsideRow(reference, subscript, extent), sizes = reader.sizesOf(strays);
+    bool always = !sizes.is_empty() && reader.sizesOf(reference.instances).is_subset(sizes);
+    return memo.overruns.emplace(key, Memo::Overrun{extent, strays, sizes, always})->second;
   }
 
   /// A container knows how far a subscript can go where nothing else does.
@@ -53,13 +98,14 @@ private:
                                   : std::nullopt);
     // A pointer into a row knows nothing of where that ends.
     bool walked = variable->object()->walked && variable->extents.size() > 1, leavesRows = false;
+    std::set<const Memo::Overrun *> seen;
     isl::set rowsHold = everything();
     std::vector<std::pair<const Reference *, isl::set>> doubts;
     for (Reference *reference : references) {
       enter(*reference);
       reference->subscripts.clear();
       for (const ExprPtr &written : reference->expr->operands) {
-        std::optional<isl::pw_aff> subscript = reader.subscript(written, reference->instances);
+        std::optional<isl::pw_aff> subscript = valueOf(written, *reference);
         size_t at = reference->subscripts.size();
         reference->subscripts.push_back(subscript);
         if (at == 0 || !shape.extents[at])
@@ -68,14 +114,14 @@ private:
           leavesRows |= walked && !layoutOf(*variable).inRecord;
           continue;
         }
-        isl::set strays = outsideRow(*reference, *subscript, *shape.extents[at]);
-        isl::set outside = reader.sizesOf(strays);
-        leavesRows |=
-            !outside.is_empty() && (reader.sizesOf(reference->instances).is_subset(outside) ||
-                                    (walked && !reader.avoidable(strays, reference->instances)));
-        rowsHold = rowsHold.subtract(outside).coalesce();
+        const Memo::Overrun &overrun = overrunOf(*reference, *subscript, *shape.extents[at]);
+        if (overrun.sizes.is_empty() || !seen.insert(&overrun).second)
+          continue;
+        leavesRows |= overrun.atAllSizes ||
+                      (walked && !reader.avoidable(overrun.strays, reference->instances));
+        rowsHold = rowsHold.subtract(overrun.sizes).coalesce();
         if (walked)
-          doubts.emplace_back(reference, strays);
+          doubts.emplace_back(reference, overrun.strays);
       }
     }
     if (leavesRows)
@@ -217,6 +263,11 @@ private:
   }
 
   bool splitIntoRows() {
+    if (std::ranges::none_of(references, [](const Reference *reference) {
+          return anyNode(reference->expr->operands[0],
+                         [](const Expr &e) { return e.op == Op::Mul; });
+        }))
+      return false;
     std::vector<Polynomial> flat;
     std::vector<Reference *> split;
     for (Reference *reference : references) {
@@ -260,16 +311,42 @@ private:
   }
 
   isl::map elementsOf(const Reference &reference) const {
+    if (!reference.affine() || reference.openEnded || !shape.declaredIn.empty())
+      return elementsAt(reference, reference.subscripts, true);
+    Subscripts moving = reference.subscripts;
+    std::vector<const isl_pw_aff *> key;
+    for (std::optional<isl::pw_aff> &subscript : moving) {
+      if (asConstant(*subscript))
+        subscript.reset();
+      key.push_back(subscript ? subscript->get() : nullptr);
+    }
+    auto found = memo.elements.find({instancesOf(reference), key});
+    if (found == memo.elements.end())
+      found =
+          memo.elements
+              .emplace(std::pair(instancesOf(reference), key), elementsAt(reference, moving, false))
+              .first;
+    isl::map result = found->second.set_domain_tuple(plainId(model.statementOf(reference).name))
+                          .set_range_tuple(idOf(variable));
+    for (size_t at = 0; at < moving.size(); ++at)
+      if (!moving[at])
+        result = withValue(result, int(at), *asConstant(*reference.subscripts[at]));
+    return result;
+  }
+
+  /// With `bounded`, what data decides stays within the extents.
+  isl::map elementsAt(const Reference &reference, const Subscripts &subscripts,
+                      bool bounded) const {
     Subscripts all;
     for (const Node *loop : shape.declaredIn)
       all.emplace_back(named(loop->variable));
-    all.insert(all.end(), reference.subscripts.begin(), reference.subscripts.end());
+    all.insert(all.end(), subscripts.begin(), subscripts.end());
     std::vector<isl::id> element = coordinates(all.size());
     isl::set touched = reference.instances;
     for (size_t at = 0; at < all.size(); ++at) {
       if (all[at])
         touched = touched.intersect(named(element[at]).eq_set(*all[at]));
-      if (at < shape.declaredIn.size() || (all[at] && !reference.openEnded))
+      if (!bounded || at < shape.declaredIn.size() || (all[at] && !reference.openEnded))
         continue;
       if (auto &extent = shape.extents[at - shape.declaredIn.size()])
         touched = touched.intersect(within(named(element[at]), constant(0), *extent));
@@ -281,6 +358,7 @@ private:
 
   Model &model;
   AffineReader &reader;
+  Memo &memo;
   const std::vector<Reference *> &references;
   const Variable *variable;
   Shape &shape;
@@ -288,9 +366,13 @@ private:
 
 } // namespace
 
-void readSubscripts(Model &model, AffineReader &reader,
-                    const std::vector<Reference *> &references) {
-  SubscriptReader(model, reader, references).read();
+void readSubscripts(Model &model, AffineReader &reader) {
+  std::map<const Variable *, std::vector<Reference *>, ByOrder> byVariable;
+  for (Reference &reference : model.references)
+    byVariable[reference.variable()].push_back(&reference);
+  Memo memo;
+  for (auto &[variable, references] : byVariable)
+    SubscriptReader(model, reader, memo, references).read();
 }
 
 } // namespace lw

@@ -5,9 +5,9 @@
 
 namespace lw {
 
-/// `references` are all those to one variable. Sets their subscripts and elements.
+/// Sets the subscripts and elements of all references. A Shape's `declaredIn` must be set already.
 ///
 /// A flat subscript such as `i*n + j` becomes `[i][j]` in rows of `n`, which assumes 0 <= j < n.
-void readSubscripts(Model &model, AffineReader &reader, const std::vector<Reference *> &references);
+void readSubscripts(Model &model, AffineReader &reader);
 
 } // namespace lw

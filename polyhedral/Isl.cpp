@@ -172,6 +172,28 @@ isl::map coincides(const isl::map &first, const isl::map &second) {
   return first.apply_range(second.reverse());
 }
 
+isl::map withoutNames(const isl::map &map) {
+  return isl::manage(
+      isl_map_reset_tuple_id(isl_map_reset_tuple_id(map.copy(), isl_dim_in), isl_dim_out));
+}
+
+isl::map withoutCoordinate(const isl::map &map, int position) {
+  return isl::manage(isl_map_project_out(map.copy(), isl_dim_out, unsigned(position), 1));
+}
+
+uint32_t hashOf(const isl::map &map) {
+  return isl_map_get_hash(map.get());
+}
+
+bool looksEqual(const isl::map &a, const isl::map &b) {
+  return a.space().range().is_equal(b.space().range()) &&
+         checked(isl_map_plain_is_equal(a.get(), b.get()));
+}
+
+bool looksEqual(const isl::pw_aff &a, const isl::pw_aff &b) {
+  return checked(isl_pw_aff_plain_is_equal(a.get(), b.get()));
+}
+
 LastImages lastImages(const isl::map &map, const isl::set &domain) {
   isl_set *rest = nullptr;
   isl_map *images = isl_map_partial_lexmax(
@@ -241,6 +263,11 @@ isl::set withSign(const isl::set &set, int dimension, int sign) {
 
 isl::set withValue(const isl::set &set, int dimension, int64_t value) {
   return isl::manage(isl_set_fix_val(set.copy(), isl_dim_set, dimension, number(value).release()));
+}
+
+isl::map withValue(const isl::map &map, int dimension, int64_t value) {
+  return isl::manage(
+      isl_map_fix_val(map.copy(), isl_dim_out, unsigned(dimension), number(value).release()));
 }
 
 Sample smallSample(const isl::set &set) {

@@ -54,6 +54,14 @@ isl::map precedes(const isl::map &first, const isl::map &second);
 /// Pairs with the same image.
 isl::map coincides(const isl::map &first, const isl::map &second);
 
+/// With no names on its two tuples.
+isl::map withoutNames(const isl::map &map);
+isl::map withoutCoordinate(const isl::map &map, int position);
+/// Cheap tests: maps that are equal but written differently may fail them.
+uint32_t hashOf(const isl::map &map);
+bool looksEqual(const isl::map &a, const isl::map &b);
+bool looksEqual(const isl::pw_aff &a, const isl::pw_aff &b);
+
 struct LastImages {
   isl::map images;
   /// The part of the domain that has none.
@@ -89,6 +97,8 @@ ConstantBounds constantBounds(const isl::pw_aff &value, const isl::set &where);
 /// Keeps the points whose coordinate has the sign of `sign`.
 isl::set withSign(const isl::set &set, int dimension, int sign);
 isl::set withValue(const isl::set &set, int dimension, int64_t value);
+/// The same for a coordinate of the images.
+isl::map withValue(const isl::map &map, int dimension, int64_t value);
 
 struct Sample {
   std::vector<std::pair<const Variable *, int64_t>> sizes;

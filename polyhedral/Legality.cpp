@@ -10,6 +10,7 @@ public:
   OrderCheck(const Model &model, const Plan &plan, const PlanNode &piece)
       : model(model), piece(piece), unitOf(unitsOfStatements(model, plan)) {
     walk(piece, [&](const PlanNode &node) {
+      hasPacking |= node.tiling != nullptr;
       std::vector<int> units = unitsOf(node);
       contents[&node] = {units.begin(), units.end()};
     });
@@ -22,10 +23,15 @@ public:
     int sink = model.references[dependence.sink].statement;
     if (!holds(piece, source) || !holds(piece, sink))
       return std::nullopt;
+    bool packed = hasPacking && dependence.kind == DependenceKind::Flow;
+    std::tuple key(dependence.pattern, unitOf[source], unitOf[sink], anyOrder);
+    if (dependence.pattern >= 0 && !packed && kept.contains(key))
+      return std::nullopt;
     isl::map pairs = dependence.pairs;
     auto violation = [&](Violation::Kind kind, const isl::map &offending, const PlanNode *loop) {
       Violation result{kind, dependence};
       result.dependence->pairs = offending;
+      result.dependence->pattern = -1;
       if (loop) {
         result.loop = *loop;
         result.loop->children.clear();
@@ -58,6 +64,7 @@ public:
         break;
       node = &*first;
     }
+    kept.insert(key);
     return std::nullopt;
   }
 
@@ -94,6 +101,9 @@ private:
   const Model &model;
   const PlanNode &piece;
   std::vector<int> unitOf;
+  bool hasPacking = false;
+  /// The patterns that are known to keep their order between two units.
+  std::set<std::tuple<int, int, int, bool>> kept;
   std::map<const PlanNode *, std::set<int>> contents;
   std::map<std::tuple<const PlanNode *, int, int>, Comparison> comparisons;
 };

@@ -84,6 +84,12 @@ const Variable *anchorOf(const Function &function, const Variable &variable) {
                 : nullptr;
 }
 
+isl::map withNames(const Model &model, const isl::map &pairs, const Reference &source,
+                   const Reference &sink) {
+  return pairs.set_domain_tuple(plainId(model.statementOf(source).name))
+      .set_range_tuple(plainId(model.statementOf(sink).name));
+}
+
 const char *nameOf(DependenceKind kind) {
   return kind == DependenceKind::Flow ? "flow" : kind == DependenceKind::Anti ? "anti" : "output";
 }

@@ -140,6 +140,9 @@ const Variable *anchorOf(const Function &function, const Variable &variable);
 
 enum class DependenceKind { Flow, Anti, Output };
 const char *nameOf(DependenceKind kind);
+/// Pairs of instances, as pairs of the statements that make the two references.
+isl::map withNames(const Model &model, const isl::map &pairs, const Reference &source,
+                   const Reference &sink);
 
 struct Dependence {
   DependenceKind kind = DependenceKind::Flow;
@@ -149,6 +152,10 @@ struct Dependence {
   isl::map pairs;
   /// False when the pairs may be more than really conflict.
   bool exact = true;
+  /// Dependences with the same pattern join statements in the same two loops, in the same textual
+  /// order, and have the same `pairs` but for the statements' names. Most regions have few, so what
+  /// is found for one is reused for the rest. Whoever changes `pairs` resets it to -1.
+  int pattern = -1;
   /// The index of the Reduction that both ends belong to, or -1.
   int reduction = -1;
 };

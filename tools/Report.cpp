@@ -77,10 +77,13 @@ void addAssumptions(const Model &model, RegionReport &report) {
 
 void addDependences(const Model &model, const std::vector<Dependence> &dependences,
                     RegionReport &report) {
+  std::map<int, std::vector<DependenceVector>> byPattern;
   for (const Dependence &dependence : dependences) {
     const Reference &source = model.references[dependence.source];
     const Reference &sink = model.references[dependence.sink];
-    for (const DependenceVector &vector : vectorsOf(model, dependence)) {
+    if (dependence.pattern < 0 || !byPattern.contains(dependence.pattern))
+      byPattern[dependence.pattern] = vectorsOf(model, dependence);
+    for (const DependenceVector &vector : byPattern.at(dependence.pattern)) {
       size_t level = std::ranges::find(vector.signs, 1) - vector.signs.begin();
       report.dependences.push_back(
           {dependence.kind, source.variable()->name, model.statementOf(source).name,

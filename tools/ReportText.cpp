@@ -50,6 +50,7 @@ Lines statementLines(const RegionReport &region) {
 
 Lines dependenceLines(const RegionReport &region, bool signs) {
   std::vector<Row> rows;
+  std::set<Row> seen;
   for (const auto &dependence : region.dependences) {
     bool inLoop = !dependence.vector.signs.empty();
     Row row{nameOf(dependence.kind),
@@ -59,7 +60,7 @@ Lines dependenceLines(const RegionReport &region, bool signs) {
             inLoop ? "direction " + directionText(dependence.vector, signs) : "",
             dependence.carrier.empty() ? "loop-independent" : "carried by " + dependence.carrier,
             dependence.exact ? "" : "(may exist)"};
-    if (!std::ranges::count(rows, row))
+    if (seen.insert(row).second)
       rows.push_back(row);
   }
   return rows.empty() ? Lines{"none"} : table(rows);

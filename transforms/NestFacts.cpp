@@ -1,4 +1,5 @@
 #include "transforms/NestFacts.h"
+#include "analyzer/Dataflow.h"
 #include "analyzer/DependenceAnalysis.h"
 #include "analyzer/ModelBuilder.h"
 #include "analyzer/Vectors.h"
@@ -87,7 +88,10 @@ LoopFacts loopFacts(const Model &model, const std::vector<Dependence> &all, cons
     facts.unknown = refusal.finding.message;
     return facts;
   }
+  std::set<int> notCarried;
   for (const Dependence &dependence : all) {
+    if (notCarried.contains(dependence.pattern))
+      continue;
     Nodes loops = sharedLoops(model, dependence);
     size_t level = std::ranges::find(loops, loop) - loops.begin();
     if (level == loops.size())
@@ -101,9 +105,13 @@ LoopFacts loopFacts(const Model &model, const std::vector<Dependence> &all, cons
     bool isPrivate = ownCopies.contains(variable);
     bool improves = !facts.carried || (dependence.kind < facts.carried->kind);
     if (!(facts.parallel ? isPrivate && !facts.privates.contains(variable)
-                         : !isPrivate && improves) ||
-        dependence.pairs.intersect(agreeing(level)).is_subset(agreeing(level + 1)))
+                         : !isPrivate && improves))
       continue;
+    if (dependence.pairs.intersect(agreeing(level)).is_subset(agreeing(level + 1))) {
+      if (dependence.pattern >= 0)
+        notCarried.insert(dependence.pattern);
+      continue;
+    }
     if (!isPrivate)
       facts.carried = dependence;
     else if (!variable->object()->implicit)
@@ -151,15 +159,19 @@ std::vector<ConcurrentPair> concurrentPairs(const Model &model,
   // joins[a][b] is the number of outer loops within one iteration of which a path leads from a to
   // b.
   size_t count = model.statements.size();
+  std::map<int, int> depths;
   std::vector joins(count, std::vector<int>(count, -1));
   for (const Dependence &dependence : all) {
     int a = model.references[dependence.source].statement;
     int b = model.references[dependence.sink].statement;
-    int depth = a == b ? -1 : int(sharedLoops(model, dependence).size());
-    while (depth > joins[a][b] &&
-           dependence.pairs.is_disjoint(coincides(progressOf(model.statements[a], depth),
-                                                  progressOf(model.statements[b], depth))))
-      --depth;
+    if (a == b)
+      continue;
+    auto [known, fresh] = depths.try_emplace(dependence.pattern);
+    int &depth = known->second;
+    if (fresh || dependence.pattern < 0)
+      for (depth = int(sharedLoops(model, dependence).size()); dependence.pairs.is_disjoint(
+               sameIterations(model.statements[a], model.statements[b], depth));)
+        --depth;
     joins[a][b] = std::max(joins[a][b], depth);
   }
   for (size_t test = 0; test < count; ++test)

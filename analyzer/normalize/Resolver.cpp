@@ -34,6 +34,8 @@ Region Resolver::run() {
   for (;;) {
     settled = true;
     Region result = attempt();
+    for (const Variable *integer : std::exchange(givenUp, {}))
+      settled &= !integers.erase(integer);
     if (settled && failure)
       throw Refusal(*failure);
     if (settled)
@@ -91,8 +93,8 @@ void Resolver::recordFinals(const Region &result, const Values &values) {
 }
 
 void Resolver::giveUp(const Variable *integer) {
-  if (!probing && integers.erase(integer))
-    settled = false;
+  if (!probing && integers.contains(integer))
+    givenUp.insert(integer);
 }
 
 void Resolver::fail(Span where, const std::string &why) {

@@ -71,6 +71,7 @@ private:
   // The rest belongs to one attempt.
   std::shared_ptr<Resolution> resolution;
   std::optional<Refusal> failure;
+  VariableSet givenUp;
   std::map<const Node *, Motion> motions;
   std::map<const Node *, const Variable *> targets;
   /// The loops around the node being copied, and that node.
