@@ -22,6 +22,34 @@ Span spanOf(const Expr &expr) {
   return expr.span.line || expr.operands.empty() ? expr.span : spanOf(*expr.operands[0]);
 }
 
+/// The same value wherever `expr` has one. Generated code evaluates a size ahead of the region,
+/// also where the original would never have divided or shifted by it.
+ExprPtr unableToTrap(const ExprPtr &expr) {
+  return rewrite(expr, [](const ExprPtr &e) -> ExprPtr {
+    bool divides = e->op == Op::Div || e->op == Op::Rem;
+    if ((!divides && e->op != Op::Shl && e->op != Op::Shr) ||
+        (e->operands[1]->op == Op::Integer && e->operands[1]->integer > 0))
+      return nullptr;
+    ExprPtr left = unableToTrap(e->operands[0]), right = unableToTrap(e->operands[1]);
+    ExprPtr result = withOperands(*e, {left, right}), defined;
+    if (divides) {
+      defined = binary(Op::Ne, right, integer(0, right->type));
+      if (e->type.kind == Type::Signed)
+        defined = binary(
+            Op::And, defined,
+            binary(Op::Or, binary(Op::Ne, right, integer(-1, right->type)),
+                   binary(Op::Ne, left, integer(INT64_MIN >> (64 - e->type.bits), e->type))));
+    } else {
+      Type count{Type::Unsigned, right->type.bits};
+      defined = binary(Op::Lt, convert(right, count), integer(e->type.bits, count));
+      if (e->op == Op::Shl)
+        result =
+            convert(binary(Op::Shl, convert(left, {Type::Unsigned, e->type.bits}), right), e->type);
+    }
+    return operation(Op::Select, e->type, {defined, result, integer(0, e->type)});
+  });
+}
+
 } // namespace
 
 AffineReader::AffineReader(Model &model, bool symbolic) : model(model), symbolic(symbolic) {}
@@ -68,10 +96,7 @@ isl::pw_aff AffineReader::size(const Variable *variable) {
 bool AffineReader::isInvariant(const ExprPtr &expr) const {
   bool result = true;
   walk(expr, [&](const ExprPtr &e) {
-    // It is evaluated ahead of the region, so it must be unable to trap.
-    if (e->type.isReal() || ((e->op == Op::Div || e->op == Op::Rem) &&
-                             (e->operands[1]->op != Op::Integer || e->operands[1]->integer <= 0)))
-      result = false;
+    result &= !e->type.isReal();
     if (const Variable *v = e->variable)
       result &= !v->isArray() && !model.usage.assigned.contains(v) &&
                 !model.usage.counters.contains(v) && !model.usage.declared.contains(v);
@@ -79,19 +104,23 @@ bool AffineReader::isInvariant(const ExprPtr &expr) const {
   return result;
 }
 
-isl::pw_aff AffineReader::derived(const ExprPtr &expr) {
+isl::pw_aff AffineReader::derived(const ExprPtr &written) {
+  ExprPtr expr = unableToTrap(written);
   for (auto &known : model.derivedSizes)
     if (sameExpr(*known->definition, *expr))
       return named(known.get());
   std::string name;
-  walk(expr, [&](const ExprPtr &e) {
+  walk(written, [&](const ExprPtr &e) {
     if (e->variable)
       name += (name.empty() ? "" : "_") + e->variable->name;
   });
   // After the function's variables and before generated ones.
   int order = (1 << 19) + int(model.derivedSizes.size());
-  model.derivedSizes.push_back(std::make_shared<Variable>(
-      Variable{.name = name, .type = expr->type, .definition = expr, .order = order}));
+  model.derivedSizes.push_back(
+      std::make_shared<Variable>(Variable{.name = name.empty() ? "size" : name,
+                                          .type = expr->type,
+                                          .definition = expr,
+                                          .order = order}));
   return size(model.derivedSizes.back().get());
 }
 
@@ -176,7 +205,16 @@ std::optional<isl::pw_aff> AffineReader::congruent(const ExprPtr &expr, const is
   case Op::Shl:
   case Op::Shr:
   case Op::BitAnd:
-    return byConstant(expr, where);
+    if (std::optional<isl::pw_aff> result = byConstant(expr, where))
+      return result;
+    [[fallthrough]];
+  case Op::BitOr:
+  case Op::BitXor:
+    return isInvariant(expr) ? std::optional(derived(expr)) : std::nullopt;
+  case Op::Complement: {
+    auto operand = congruent(operands[0], where);
+    return operand ? std::optional(operand->neg().add_constant(-1)) : std::nullopt;
+  }
   default:
     break;
   }
@@ -256,17 +294,17 @@ std::optional<isl::pw_aff> AffineReader::product(const ExprPtr &expr, const isl:
 
 std::optional<isl::pw_aff> AffineReader::byConstant(const ExprPtr &expr, const isl::set &where) {
   std::optional<int64_t> by = fold(expr->operands[1], where);
-  if (!by)
-    return isInvariant(expr) && expr->op != Op::Shl && expr->op != Op::Shr
-               ? std::optional(derived(expr))
-               : std::nullopt;
-  std::optional<isl::pw_aff> left = value(expr->operands[0], where);
+  std::optional<isl::pw_aff> left = by ? value(expr->operands[0], where) : std::nullopt;
   if (!left)
     return std::nullopt;
-  if (expr->op == Op::BitAnd)
-    return *by >= 0 && std::has_single_bit(uint64_t(*by) + 1)
-               ? std::optional(left->mod(number(*by).add(1)))
-               : std::nullopt;
+  if (expr->op == Op::BitAnd) {
+    // A mask keeps the low bits, or all but those.
+    uint64_t low = *by < 0 ? ~*by : *by;
+    if (!std::has_single_bit(low + 1))
+      return std::nullopt;
+    isl::pw_aff rest = left->mod(number(int64_t(low)).add(1));
+    return *by < 0 ? left->sub(rest) : rest;
+  }
   if (expr->op == Op::Shl || expr->op == Op::Shr) {
     if (*by < 0 || *by >= expr->type.bits)
       return std::nullopt;

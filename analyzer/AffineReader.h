@@ -72,7 +72,7 @@ private:
   std::optional<Polynomial> multiply(Polynomial left, Polynomial right);
   isl::pw_aff wrapped(const isl::pw_aff &value, const Expr &expr, const isl::set &where);
   isl::pw_aff size(const Variable *variable);
-  isl::pw_aff derived(const ExprPtr &expr);
+  isl::pw_aff derived(const ExprPtr &written);
   bool isInvariant(const ExprPtr &expr) const;
 
   Model &model;

@@ -145,7 +145,9 @@ private:
       model.loops.emplace(&loop, readLoopDomain(loop, where, reader));
     } catch (const Refusal &) {
       reader.deferredWraps = nullptr;
-      if (loops.size() == 1 || !cannotWrap(loop))
+      // The nests inside such a loop are better off as regions of their own.
+      bool wrapsNests = loops.size() == 1 && std::ranges::any_of(loop.children, containsLoop);
+      if (wrapsNests || !cannotWrap(loop))
         throw;
       control = addDataHeader(loop, where, control);
     }
@@ -162,7 +164,7 @@ private:
     reader.counters = countersOf(loops);
   }
 
-  /// An inner loop that data bounds may run any number of iterations, in order.
+  /// A loop that data bounds may run any number of iterations, in order.
   Control addDataHeader(const Node &loop, const isl::set &where, Control control) {
     model.dataTests.insert(&loop);
     enter(nullptr);

@@ -131,6 +131,8 @@ struct Resolution {
   /// The region's nodes in the function's own tree.
   Nodes source;
   std::deque<Node> storage;
+  /// Stand-ins for nodes of that tree, which copies may name as their originals.
+  std::shared_ptr<std::deque<Node>> lowered;
   VariableSet variables;
   /// On reaching each node. Null is unknown, and one that is left out is still as on entry.
   std::map<const Node *, Substitution> valuesAt;

@@ -97,7 +97,7 @@ struct Model {
   std::map<const Node *, LoopDomain> loops;
   /// The instances, in named form, that reach each node.
   std::map<const Node *, isl::set> reach;
-  /// The `if`s whose conditions, and the inner loops whose headers, depend on data.
+  /// The `if`s whose conditions, and the loops whose headers, depend on data.
   std::set<const Node *> dataTests;
 
   /// The integers that bounds and subscripts use and the region does not change.

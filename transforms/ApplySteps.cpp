@@ -63,6 +63,9 @@ std::variant<VerifiedPlan, Violation> applySteps(const Model &model, const Const
       named.push_back(loop.origin);
   for (const Node *loop : named)
     for (const Node *around = loop; model.reach.contains(around); around = around->parent) {
+      if (model.dataTests.contains(around) && model.loops.size() == 1)
+        throw unknown(headOf(*around), "this loop's bounds are not affine in unchanging sizes; "
+                                       "compute how often it runs ahead of it");
       if (model.dataTests.contains(around))
         throw unknown(
             headOf(*around),

@@ -388,7 +388,7 @@ void FunctionReader::construct(const Place &target, const clang::CXXConstructExp
   if (constructor.isTrivial() && constructor.isDefaultConstructor())
     return;
   if (constructor.isTrivial())
-    return copy(target, place(*construction.getArg(0)), type, construction);
+    return copy(target, sourceOfCopy(*construction.getArg(0)), type, construction);
   if (type->isArrayType() || type.isDestructedType() ||
       construction.getConstructor()->getParent()->isDynamicClass() || !effects)
     throw obstacle(construction, "making a '" + typeText(type) + "' is not modelled");

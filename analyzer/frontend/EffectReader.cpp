@@ -237,7 +237,7 @@ void FunctionReader::initialize(const Place &target, clang::QualType type,
   if (const auto *construction = dyn_cast<clang::CXXConstructExpr>(&expr))
     return construct(target, *construction);
   if (expr.isGLValue())
-    return copy(target, place(expr), type, expr);
+    return copy(target, sourceOfCopy(expr), type, expr);
   if (const auto *invocation = dyn_cast<clang::CallExpr>(&expr)) {
     call(*invocation, false, target);
     return;
@@ -269,8 +269,8 @@ void FunctionReader::perform(const clang::Expr &statement) {
         pair ? pair->getRHS()->IgnoreParenLValueCasts() : invocation->getArg(1);
     if (!context.hasSameUnqualifiedType(from->getType(), to.getType()))
       from = pair ? pair->getRHS() : from;
-    Place source = pinned(place(*from), from->getType(), expr);
-    copy(pinned(place(to), to.getType(), expr), source, to.getType(), expr);
+    Place source = wholeValue(*from);
+    copy(wholeValue(to), source, to.getType(), expr);
   } else if (invocation) {
     effects->soleCall = invocation;
     if (!performLibraryCall(*invocation))

@@ -6,19 +6,18 @@ namespace {
 using clang::dyn_cast;
 using clang::isa;
 
-/// `value != 0` as an int.
-ExprPtr truthOf(ExprPtr value) {
-  while (value->op == Op::Cast && isPredicate(value->operands[0]->op))
-    value = value->operands[0];
-  return isPredicate(value->op) ? value : binary(Op::Ne, value, convert(integer(0), value->type));
-}
-
 bool reinterprets(clang::CastKind kind) {
   return kind == clang::CK_BitCast || kind == clang::CK_LValueBitCast ||
          kind == clang::CK_LValueToRValueBitCast;
 }
 
 } // namespace
+
+ExprPtr truthOf(ExprPtr value) {
+  while (value->op == Op::Cast && isPredicate(value->operands[0]->op))
+    value = value->operands[0];
+  return isPredicate(value->op) ? value : binary(Op::Ne, value, convert(integer(0), value->type));
+}
 
 const clang::Expr *unwrapped(const clang::Expr &expr) {
   if (const auto *full = dyn_cast<clang::FullExpr>(&expr))

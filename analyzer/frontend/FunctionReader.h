@@ -45,6 +45,8 @@ private:
     NewNodes now;
     /// Post-increments, where they can wait until the end.
     NewNodes later;
+    /// In a loop's test, the condition on which they happen; null if they always do.
+    ExprPtr laterIf;
     bool mayDefer = true;
     /// The one call that nothing else in the statement could be ordered either way with.
     const clang::Expr *soleCall = nullptr;
@@ -68,6 +70,15 @@ private:
 
   // PlaceReader.cpp: lvalues and pointers.
   Place place(const clang::Expr &lvalue);
+  /// Where a struct is laid over an array of its numbers, as in `*(complex *)(data + 2 * i)`: the
+  /// first number of the struct or member. No pointer or reference may be formed from the result.
+  std::optional<Place> overlay(const clang::Expr &lvalue);
+  Place sourceOfCopy(const clang::Expr &lvalue) {
+    std::optional<Place> numbers = overlay(lvalue);
+    return numbers ? *numbers : place(lvalue);
+  }
+  /// A struct that is about to be copied, or copied into. It stays put if subscripts change.
+  Place wholeValue(const clang::Expr &lvalue);
   /// What the pointer points at.
   Place pointee(const clang::Expr &pointer);
   Place pointeeOfCast(const clang::CastExpr &cast);
@@ -153,6 +164,7 @@ private:
   Node &readLoop(const clang::Stmt &loop);
   bool readCountedHeader(const clang::ForStmt &loop, Node &node);
   bool readStep(const clang::Expr &increment, Node &node);
+  Effects readTest(const clang::Expr &condition, Node &loop);
   void readOtherLoop(const clang::Stmt &loop, Node &node);
   void readRangeFor(const clang::CXXForRangeStmt &loop, Node &node);
   void readBody(const clang::Stmt &body, Node &node);
@@ -206,5 +218,7 @@ bool isLoop(const clang::Stmt &statement);
 /// What a node that only C++'s bookkeeping adds stands for, or null.
 const clang::Expr *unwrapped(const clang::Expr &expr);
 std::optional<Op> binaryOp(clang::BinaryOperatorKind kind);
+/// `value != 0` as an int.
+ExprPtr truthOf(ExprPtr value);
 
 } // namespace lw

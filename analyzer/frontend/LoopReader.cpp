@@ -179,6 +179,34 @@ void FunctionReader::readBody(const clang::Stmt &body, Node &node) {
   appendAll(contentsOf(&body), node, Exit::Continue);
 }
 
+/// Sets the loop's test, and gives the effects of evaluating it once.
+FunctionReader::Effects FunctionReader::readTest(const clang::Expr &condition, Node &loop) {
+  Effects own{&condition};
+  llvm::SaveAndRestore collecting(effects, &own);
+  bool modelled = true;
+  const auto *both = dyn_cast<clang::BinaryOperator>(condition.IgnoreParenImpCasts());
+  if (both && both->getOpcode() == clang::BO_LAnd && !both->getLHS()->HasSideEffects(context) &&
+      anyWithin(both->getRHS(), [](auto &part) { return targetOf(part) != nullptr; })) {
+    // As in `i > 0 && i--`.
+    own.laterIf = truthOf(test(*both->getLHS()));
+    loop.expr = binary(Op::And, clone(own.laterIf), truthOf(test(*both->getRHS())));
+    modelled = own.now.empty() && own.later.size() == 1 &&
+               own.later.front()->expr->operands[1]->op != Op::Address;
+  } else {
+    loop.expr = test(condition);
+  }
+  for (const NewNodes &list : {own.now, own.later})
+    for (Node *effect : list) {
+      modelled &= effect->kind == Node::Statement && !effect->variable;
+      effect->parent = &loop;
+      effect->inHeader = true;
+    }
+  if (!modelled || (loop.testsAfter && !own.later.empty()))
+    throw obstacle(condition, "the effects of this test are not modelled; "
+                              "move them into the loop's body");
+  return own;
+}
+
 /// The test's effects happen once more than the body's.
 void FunctionReader::readOtherLoop(const clang::Stmt &loop, Node &node) {
   LoopParts parts = partsOf(loop);
@@ -194,27 +222,19 @@ void FunctionReader::readOtherLoop(const clang::Stmt &loop, Node &node) {
                                       : Place{variable(*tested, loop.getSourceRange())};
     node.follows = cell && cell->path.empty() ? cell->root : nullptr;
   }
-  auto readTest = [&] {
-    Effects own{parts.test};
-    llvm::SaveAndRestore collecting(effects, &own);
-    node.expr = test(*parts.test);
-    for (const NewNodes &list : {own.now, own.later})
-      for (Node *effect : list) {
-        if (effect->kind != Node::Statement || effect->variable ||
-            (node.testsAfter && !own.later.empty()))
-          throw obstacle(*parts.test, "the effects of this test are not modelled; "
-                                      "move them into the loop's body");
-        effect->parent = &node;
-        effect->inHeader = true;
-      }
-    return own;
-  };
   auto extend = [](Nodes &list, const auto &more) {
     list.insert(list.end(), more.begin(), more.end());
   };
-  Effects first = readTest(), again = readTest();
+  Effects first = readTest(*parts.test, node), again = readTest(*parts.test, node);
   if (!node.testsAfter)
     extend(node.setup, first.now);
+  if (first.laterIf) {
+    ExprPtr &change = first.later.front()->expr;
+    const ExprPtr &target = change->operands[0];
+    change =
+        binary(Op::Assign, target,
+               operation(Op::Select, target->type, {first.laterIf, change->operands[1], target}));
+  }
   extend(node.finish, first.later);
   extend(node.children, again.later);
   Nodes increment = headerPart(parts.increment, node);

@@ -25,6 +25,27 @@ bool sameElements(const clang::ASTContext &context, clang::QualType a, clang::Qu
          sameElements(context, first->getElementType(), second->getElementType());
 }
 
+/// Whether the struct is nothing but numbers of one type, singly or in plain arrays.
+bool consistsOf(const clang::ASTContext &context, clang::QualType type, clang::QualType number) {
+  const clang::RecordDecl *record = type->getAsRecordDecl();
+  const clang::CXXRecordDecl *withBases = type->getAsCXXRecordDecl();
+  if (!record || !record->isCompleteDefinition() || record->field_empty() ||
+      !standardName(type).empty() || !type.isTriviallyCopyableType(context) ||
+      (withBases && withBases->getNumBases()))
+    return false;
+  return llvm::all_of(record->fields(), [&](const clang::FieldDecl *member) {
+    const auto *array = context.getAsConstantArrayType(member->getType());
+    return context.hasSameUnqualifiedType(array ? array->getElementType() : member->getType(),
+                                          number) &&
+           context.getFieldOffset(member) % context.getTypeSize(number) == 0;
+  });
+}
+
+/// A place of a struct or array type ends in a number only if it comes from `overlay`.
+bool isOverlay(const Place &place) {
+  return place.endsInIndex() && place.path.back().number;
+}
+
 bool canName(const clang::FunctionDecl &user, const clang::Decl &member) {
   return member.getAccess() == clang::AS_public || member.getAccess() == clang::AS_none ||
          member.getDeclContext()->Encloses(&user);
@@ -51,6 +72,8 @@ Place FunctionReader::follow(Place cell, clang::QualType element, Selector how,
 }
 
 std::optional<Place> FunctionReader::firstElement(Place whole, clang::QualType type) {
+  if (type->isArrayType() && isOverlay(whole))
+    return whole;
   type = type.getNonReferenceType();
   llvm::StringRef name = standardName(type);
   if (const clang::ArrayType *array = context.getAsArrayType(type)) {
@@ -97,6 +120,11 @@ Place FunctionReader::field(Place object, const clang::FieldDecl &member,
   std::string name = member.getNameAsString();
   if (member.isBitField())
     throw obstacle(where, "the bit-field '" + name + "' shares its bytes with its neighbours");
+  if (isOverlay(object)) {
+    object.advance(
+        integer(int64_t(context.getFieldOffset(&member) / 8) / object.path.back().bytes));
+    return object;
+  }
   Selector step{.name = "." + name,
                 .after = name.empty() ? "" : "." + name,
                 .bytes = int64_t(context.getFieldOffset(&member) / 8),
@@ -181,8 +209,52 @@ ExprPtr FunctionReader::load(const Place &place, const clang::Expr &use) {
   return result;
 }
 
+std::optional<Place> FunctionReader::overlay(const clang::Expr &lvalue) {
+  const clang::Expr &expr = *lvalue.IgnoreParenNoopCasts(context);
+  const auto *unary = dyn_cast<clang::UnaryOperator>(&expr);
+  const auto *member = dyn_cast<clang::MemberExpr>(&expr);
+  const auto *part = member ? dyn_cast<clang::FieldDecl>(member->getMemberDecl()) : nullptr;
+  std::optional<Place> whole;
+  if (const auto *subscript = dyn_cast<clang::ArraySubscriptExpr>(&expr)) {
+    const clang::Expr &array = *subscript->getBase()->IgnoreParenImpCasts();
+    if (array.getType()->isArrayType() && (whole = overlay(array)))
+      whole->advance(value(*subscript->getIdx()));
+    return whole;
+  }
+  if (part && !member->isArrow()) {
+    whole = overlay(*member->getBase());
+  } else if (part || (unary && unary->getOpcode() == clang::UO_Deref)) {
+    const auto *cast = dyn_cast<clang::ExplicitCastExpr>(
+        (part ? member->getBase() : unary->getSubExpr())->IgnoreParens());
+    const clang::Expr *source = cast ? cast->getSubExpr() : nullptr;
+    if (source && source->getType()->isPointerType() &&
+        numberType(source->getType()->getPointeeType()) &&
+        consistsOf(context, cast->getType()->getPointeeType(),
+                   source->getType()->getPointeeType())) {
+      if (!isOverlay(*(whole = pointee(*source))))
+        throw obstacle(*cast, "this lays a struct over a number that is not in an array");
+      pointerTo(*whole);
+    }
+  }
+  return whole && part ? field(*whole, *part, expr.getSourceRange()) : whole;
+}
+
+Place FunctionReader::wholeValue(const clang::Expr &lvalue) {
+  std::optional<Place> numbers = overlay(lvalue);
+  if (!numbers)
+    return pinned(place(lvalue), lvalue.getType(), lvalue);
+  clang::QualType number =
+      context.getBaseElementType(lvalue.getType()->getAsRecordDecl()->field_begin()->getType());
+  Place pointer = temporary("referent", context.getPointerType(number), lvalue);
+  effects->now.back()->expr = binary(Op::Assign, access(pointer.root), pointerTo(*numbers));
+  return follow(pointer, number);
+}
+
 Place FunctionReader::place(const clang::Expr &lvalue) {
   const clang::Expr &expr = *lvalue.IgnoreParens();
+  if (numberType(expr.getType()))
+    if (std::optional<Place> number = overlay(expr))
+      return *number;
   if (const auto *full = dyn_cast<clang::FullExpr>(&expr))
     return place(*full->getSubExpr());
   if (const auto *given = dyn_cast<clang::CXXDefaultArgExpr>(&expr))

@@ -21,11 +21,12 @@ public:
         clang::CharSourceRange::getTokenRange(range), sources, context.getLangOpts()));
   }
 
-  /// The text of `range` with the whole of every macro use that it touches.
+  /// The text of `range` with the whole of every macro use that it touches. Code from another file
+  /// has no text, and stands at the `#include`.
   Span expansionSpan(clang::SourceRange range) const {
     return spanOfCharacters(clang::Lexer::getAsCharRange(sources.getExpansionRange(range), sources,
                                                          context.getLangOpts()))
-        .value_or(Span{});
+        .value_or(inclusionOf(range.getBegin()));
   }
 
   Span spanOf(clang::SourceRange range) const {
@@ -36,7 +37,7 @@ public:
   std::optional<unsigned> afterSemicolon(clang::SourceLocation token) const {
     auto next = clang::Lexer::findNextToken(sources.getExpansionRange(token).getEnd(), sources,
                                             context.getLangOpts());
-    if (!next || !next->is(clang::tok::semi))
+    if (!next || !next->is(clang::tok::semi) || !sources.isWrittenInMainFile(next->getLocation()))
       return std::nullopt;
     return sources.getFileOffset(next->getEndLoc());
   }
@@ -106,6 +107,15 @@ private:
       end = useEnd;
     }
     return name;
+  }
+
+  Span inclusionOf(clang::SourceLocation where) const {
+    where = sources.getExpansionLoc(where);
+    if (sources.isWrittenInMainFile(where))
+      return {};
+    while (where.isValid() && !sources.isWrittenInMainFile(where))
+      where = sources.getExpansionLoc(sources.getIncludeLoc(sources.getFileID(where)));
+    return spanOfCharacters(clang::CharSourceRange::getCharRange(where, where)).value_or(Span{});
   }
 
   const clang::LangOptions &options() const { return context.getLangOpts(); }

@@ -135,8 +135,9 @@ void FunctionReader::adopt(Node &parent, Node &child) {
 }
 
 Span FunctionReader::header(clang::SourceLocation keyword, clang::SourceLocation closing) const {
-  return !frame && keyword.isFileID() && closing.isFileID() ? spelling.spanOf({keyword, closing})
-                                                            : Span{};
+  return !frame && keyword.isFileID() && closing.isFileID()
+             ? spelling.exactSpan({keyword, closing}).value_or(Span{})
+             : Span{};
 }
 
 Node &FunctionReader::block(const clang::Stmt *statement, Exit exit) {

@@ -52,20 +52,23 @@ ExprPtr choice(const ExprPtr &test, const ExprPtr &yes, const ExprPtr &no) {
   return operation(Op::Select, IndexType, {test, yes, no});
 }
 
-ExprPtr tripsUnder(const ExprPtr &test, const Node &loop, bool alone) {
+/// `limit` is how often the tests in front of this one let the loop run, if there are any.
+ExprPtr tripsUnder(const ExprPtr &test, const Node &loop, const ExprPtr &limit) {
   auto &operands = test->operands;
   if (test->op == Op::Cast && isPredicate(operands[0]->op))
-    return tripsUnder(operands[0], loop, alone);
+    return tripsUnder(operands[0], loop, limit);
   if (test->op == Op::And) {
-    ExprPtr a = tripsUnder(operands[0], loop, false), b = tripsUnder(operands[1], loop, false);
-    return a && b ? choice(binary(Op::Lt, a, b), a, b) : nullptr;
+    // A `!=` may never fail, so it needs the other side for a limit.
+    bool swapped = !limit && anyNode(operands[0], [](const Expr &e) { return e.op == Op::Ne; });
+    if (swapped && anyNode(operands[1], [](const Expr &e) { return e.op == Op::Ne; }))
+      return nullptr;
+    ExprPtr first = tripsUnder(operands[swapped], loop, limit);
+    return first ? tripsUnder(operands[!swapped], loop, first) : nullptr;
   }
   if (!isPredicate(test->op))
-    return tripsUnder(binary(Op::Ne, test, integer(0, test->type)), loop, alone);
-  if (!isComparison(test->op) || test->op == Op::Eq || (test->op == Op::Ne && !alone) ||
-      operands[0]->type.isReal())
+    return tripsUnder(binary(Op::Ne, test, integer(0, test->type)), loop, limit);
+  if (!isComparison(test->op) || test->op == Op::Eq || operands[0]->type.isReal())
     return nullptr;
-
   // The loop goes on while `room` is positive, and each iteration uses `pace` of it.
   static const Variable position{.name = "position", .type = IndexType};
   ExprPtr room = withCounter(
@@ -83,11 +86,18 @@ ExprPtr tripsUnder(const ExprPtr &test, const Node &loop, bool alone) {
     return nullptr;
   room = plus(withCounter(room, &position, asIndex(loop.start)),
               test->op == Op::Le || test->op == Op::Ge);
-  if (room->op == Op::Integer)
-    return integer(room->integer > 0 ? (room->integer + pace - 1) / pace : loop.testsAfter);
-  return choice(binary(Op::Gt, room, integer(0)),
-                pace == 1 ? room : binary(Op::Div, plus(room, pace - 1), integer(pace)),
-                integer(loop.testsAfter));
+  if (test->op == Op::Ne && limit)
+    return pace != 1 || loop.testsAfter ? nullptr
+                                        : choice(binary(Op::And, binary(Op::Ge, room, integer(0)),
+                                                        binary(Op::Lt, room, limit)),
+                                                 room, limit);
+  ExprPtr trips =
+      room->op == Op::Integer
+          ? integer(room->integer > 0 ? (room->integer + pace - 1) / pace : loop.testsAfter)
+          : choice(binary(Op::Gt, room, integer(0)),
+                   pace == 1 ? room : binary(Op::Div, plus(room, pace - 1), integer(pace)),
+                   integer(loop.testsAfter));
+  return limit ? choice(binary(Op::Lt, limit, trips), limit, trips) : trips;
 }
 
 } // namespace
@@ -122,7 +132,7 @@ ExprPtr iterationOf(const Node &loop) {
 }
 
 ExprPtr tripCountOf(const Node &loop) {
-  return tripsUnder(loop.expr, loop, true);
+  return tripsUnder(loop.expr, loop, nullptr);
 }
 
 } // namespace lw

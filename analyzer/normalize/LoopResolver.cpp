@@ -162,6 +162,39 @@ void Resolver::addPhases(const Node &source, Node &loop, const std::vector<Value
     value = nullptr;
 }
 
+/// A counted loop in the form of any other, so that its counter can be resolved.
+const Node &Resolver::asWhileLoop(const Node &loop) {
+  if (auto found = std::ranges::find(*lowered, &loop, &Node::original); found != lowered->end())
+    return *found;
+  const Variable *counter = loop.variable;
+  Node &result = lowered->emplace_back(loop);
+  auto setCounter = [&](const ExprPtr &value) {
+    return &lowered->emplace_back(Node{.kind = Node::Statement,
+                                       .span = headOf(loop),
+                                       .parent = &result,
+                                       .inHeader = true,
+                                       .expr = binary(Op::Assign, access(counter), value)});
+  };
+  Type sum = loop.stepWraps ? Type{Type::Unsigned, 64} : counter->type;
+  Node *setup = setCounter(loop.start);
+  setup->variable = loop.declaresCounter ? counter : nullptr;
+  result.setup = {setup};
+  result.children.push_back(
+      setCounter(convert(binary(loop.step > 0 ? Op::Add : Op::Sub, convert(access(counter), sum),
+                                integer(std::abs(loop.step), sum)),
+                         counter->type)));
+  result.original = &loop;
+  result.variable = &function.add(
+      {.name = counter->name, .type = IndexType, .automatic = true, .implicit = true});
+  result.follows = counter;
+  result.start = integer(0);
+  result.step = 1;
+  result.declaresCounter = true;
+  result.stepWraps = false;
+  result.header = {};
+  return result;
+}
+
 void Resolver::addLoop(const Node &source, Node &outer, Values &values) {
   Node *parent = &outer;
   if (!source.setup.empty() || !source.finish.empty()) {
@@ -193,7 +226,12 @@ void Resolver::addLoop(const Node &source, Node &outer, Values &values) {
   noteWrite(loop.variable, values);
   loops.push_back(&source);
   const Values before = values;
-  bool anchored = loop.start && !changesIn(source, loop.start);
+  // A resolved integer in the start stands for a value from before the loop.
+  bool anchored = loop.start && !changesIn(source, rewrite(loop.start, [&](const ExprPtr &e) {
+                                             return integers.contains(e->variable)
+                                                        ? integer(0, e->type)
+                                                        : nullptr;
+                                           }));
   for (const Variable *changed : VariableSet(written[&source])) {
     if (motion.steps.contains(changed))
       values[changed] = advanced(changed, motion.steps.at(changed),

@@ -50,13 +50,19 @@ VariableSet indexVariables(const Region &region) {
       });
   });
   std::erase_if(wanted, [&](auto *v) { return !changing.contains(v) && !v->implicit; });
+  // A counter that also serves as a plain variable is one throughout.
+  for (const Variable *counter : usage.counters)
+    if (usage.assigned.contains(counter) || usage.strayReads.contains(counter)) {
+      wanted.insert(counter);
+      usage.assigned.insert(counter);
+    }
   for (size_t known = 0; std::exchange(known, wanted.size()) != wanted.size();)
     for (auto &[target, value] : assignments)
       if (wanted.contains(target))
         noteReads(value);
   std::erase_if(wanted, [&](const Variable *v) {
     return v->kind != Variable::Scalar || v->root || v->isReference || v->type.isReal() ||
-           !usage.assigned.contains(v) || usage.counters.contains(v);
+           !usage.assigned.contains(v);
   });
   return wanted;
 }

@@ -9,6 +9,18 @@ namespace {
 
 /// A chain of variables that each use the last one twice would double at every link.
 constexpr size_t MaxClosedFormNodes = 400;
+/// Each one that chooses a value doubles the pieces of every set that it bounds.
+constexpr size_t MaxComparisons = 3;
+
+size_t comparisonsIn(const ExprPtr &value) {
+  std::vector<ExprPtr> distinct;
+  walk(value, [&](const ExprPtr &e) {
+    if (isComparison(e->op) &&
+        std::ranges::none_of(distinct, [&](auto &known) { return sameExpr(*known, *e); }))
+      distinct.push_back(e);
+  });
+  return distinct.size();
+}
 
 /// Turns a choice among addresses into a test for whether it picks `other`; null if it may pick any
 /// but that one and the container's own.
@@ -34,7 +46,9 @@ Region Resolver::run() {
   for (;;) {
     settled = true;
     Region result = attempt();
-    for (const Variable *integer : std::exchange(givenUp, {}))
+    // Until all writes are known, a loop's motion is not, and a value may only seem lost.
+    VariableSet lost = std::exchange(givenUp, {});
+    for (const Variable *integer : settled ? lost : VariableSet())
       settled &= !integers.erase(integer);
     if (settled && failure)
       throw Refusal(*failure);
@@ -44,7 +58,7 @@ Region Resolver::run() {
 }
 
 Region Resolver::attempt() {
-  resolution = std::make_shared<Resolution>(Resolution{.source = region.nodes});
+  resolution = std::make_shared<Resolution>(Resolution{.source = region.nodes, .lowered = lowered});
   failure.reset();
   motions.clear();
   targets.clear();
@@ -279,7 +293,7 @@ ExprPtr Resolver::resolve(const ExprPtr &expr, const Values &values) {
 
 Node &Resolver::copyInto(Node &parent, const Node &source, const Values &values) {
   Node &copy = (probing ? scratch : resolution->storage).emplace_back(source);
-  copy.original = &source;
+  copy.original = source.original ? source.original : &source;
   copy.parent = &parent;
   copy.children.clear();
   copy.setup.clear();
@@ -379,12 +393,16 @@ void Resolver::addIf(const Node &source, Node &copy, Values &values) {
   addNodes({source.children[0]}, copy, values);
   addNodes({source.children[1]}, copy, otherwise);
   values = merged(isClosed(copy.expr) ? copy.expr : nullptr, values, otherwise);
+  for (auto &[variable, value] : values)
+    if (integers.contains(variable) && value && value->op == Op::Select &&
+        value->operands[0] == copy.expr && comparisonsIn(value) > MaxComparisons)
+      value = nullptr;
 }
 
 void Resolver::addNodes(const Nodes &sources, Node &parent, Values &values) {
   for (const Node *source : sources) {
     if (source->kind == Node::Loop) {
-      addLoop(*source, parent, values);
+      addLoop(integers.contains(source->variable) ? asWhileLoop(*source) : *source, parent, values);
       continue;
     }
     Node &copy = copyInto(parent, *source, values);

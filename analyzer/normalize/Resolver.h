@@ -47,6 +47,7 @@ private:
   void recordFinals(const Region &result, const Values &values);
 
   // LoopResolver.cpp
+  const Node &asWhileLoop(const Node &loop);
   void addLoop(const Node &source, Node &parent, Values &values);
   const Motion &motionOf(const Node &loop);
   bool changesIn(const Node &loop, const ExprPtr &expr);
@@ -67,6 +68,7 @@ private:
   /// writes, so these grow from one attempt to the next.
   std::map<const Node *, VariableSet> written;
   bool settled = false;
+  std::shared_ptr<std::deque<Node>> lowered = std::make_shared<std::deque<Node>>();
 
   // The rest belongs to one attempt.
   std::shared_ptr<Resolution> resolution;

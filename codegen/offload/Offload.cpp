@@ -107,6 +107,11 @@ private:
     Model model = buildModel(simplifyStatements(normalize(region), simplified));
     if (model.statements.empty())
       throw unknown(span, "the loop has no statement");
+    for (const Statement &statement : model.statements)
+      if (const Node *loop = statement.loops.empty() ? nullptr : statement.loops.front();
+          model.dataTests.contains(loop))
+        throw unknown(headOf(*loop), "the bounds of loop '" + loop->variable->name +
+                                         "' are not affine in unchanging sizes");
     if (!region.function->noHostCalls.empty())
       throw unknown(span, region.function->noHostCalls);
     checkReplaceable(file, region);
