@@ -71,12 +71,40 @@ private:
     return isl::schedule::from_domain(instances.unbind_params(instance));
   }
 
+  /// isl may move a piece out of a loop, behind the pieces that it follows in all iterations. That
+  /// keeps the order, but parts it from its iteration's private values. A piece without code that
+  /// both begins and ends each iteration follows and precedes all others, and so holds them
+  /// together.
+  isl::schedule keepIterationsWhole(const isl::schedule &contents, const PlanPath &loops) {
+    static const Variable end{.name = "end", .type = IndexType};
+    Scope inner = scope;
+    std::vector<int> units = unitsOf(*loops.back());
+    std::erase_if(inner.units, [&](auto &unit) { return !std::ranges::count(units, unit.first); });
+    Variables members{&end};
+    for (const PlanNode *loop : loops) {
+      inner = inside(inner, *loop);
+      members.push_back(loop->variable.get());
+    }
+    isl::set iterations = whereAnythingRuns(inner, *loops.back());
+    isl::multi_id instance = tuple("P" + std::to_string(pieces.size()), members);
+    pieces.push_back({loops.back(), members, instance, {}});
+    auto at = [&](int64_t side) {
+      return isl::schedule::from_domain(
+                 iterations.intersect(named(&end).eq_set(constant(side))).unbind_params(instance))
+          .release();
+    };
+    return isl::manage(isl_schedule_sequence(isl_schedule_sequence(at(0), contents.copy()), at(1)));
+  }
+
   std::optional<isl::schedule> loopSchedule(const PlanNode &loop, PlanPath loops) {
     size_t first = pieces.size();
     loops.push_back(&loop);
     std::optional<isl::schedule> contents = scheduleOf(loop.children, loops);
     if (!contents)
       return std::nullopt;
+    if (pieces.size() > first + 1 &&
+        (loop.role == PlanNode::Parallel || (hooks.iteration && !hooks.iteration(loop).empty())))
+      contents = keepIterationsWhole(*contents, loops);
     std::optional<isl::union_pw_aff> band;
     for (size_t at = first; at < pieces.size(); ++at) {
       const Piece &piece = pieces[at];
@@ -125,6 +153,8 @@ private:
            .expr = expr(choice.cond()),
            .body = convert(choice.then_node(), loop),
            .otherwise = choice.has_else_node() ? convert(choice.else_node(), loop) : Codes()});
+      if (result.back().body.empty() && result.back().otherwise.empty())
+        result.pop_back();
     } else if (node.isa<isl::ast_node_for>()) {
       result.push_back(convertFor(node.as<isl::ast_node_for>(), *loop));
     } else {

@@ -25,6 +25,7 @@ function(add_python_test name seconds)
 endfunction()
 
 add_python_test(oracle-dependences 30 tests.oracle.check_dependences)
+add_python_test(oracle-mixed 50 tests.oracle.check_mixed)
 add_python_test(oracle-legality 10 tests.oracle.check_legality)
 add_python_test(oracle-transformed 10 tests.oracle.check_transformed)
 add_python_test(oracle-offloaded-cpu 20 tests.oracle.check_offloaded --device=cpu)

@@ -66,12 +66,16 @@ def limits(source, scope):
     below, short = rng.choice([0, 0, 0, 1, 2]), rng.choice([0, 0, 0, 1, 2])
     low = str(below)
     other = rng.choice(scope.indices) if scope.indices else None
-    shape = source.pick({"rectangle": 14, "minimum": 1, "from outer": bool(other),
+    shape = source.pick({"rectangle": 14, "minimum": 1, "computed": 1, "from outer": bool(other),
                          "to outer": bool(other), "band": 0.7 * bool(other),
                          "bound in data": 0.6 * bool(other)})
     if shape == "minimum":
         end, above = minimum(source, rng.choice(["m", "11"]), "n"), source.padding
         size = "n"
+    elif shape == "computed":
+        forms = ["(n & ~3)", "(n & m)", "(n >> m % 2)", "(n / (m + 1))"]
+        end = rng.choice(forms + ["(n / m)", "(n % m)"] * ("m" in scope.positive))
+        size, above = "n", source.padding
     elif shape == "from outer":
         low, below = other.text, other.below
     elif shape == "to outer":
@@ -97,7 +101,8 @@ def counted(source, scope, whole=False):
         "rising": 14, "inclusive": 1.5 * signed, "!=": 2, "compound": 1.5 * partial,
         "strided": 1.5 * partial, "falling": 2 * signed, "i-- > 0": 1.5, "falling from end": 0.7,
         "falling to wrap": 1 * (kind in ("size_t", "unsigned") and low == "0"), "while": 2,
-        "do": 0.8, "while (n--)": 1.2, "comma": 1.2})
+        "do": 0.8, "while (n--)": 1.2, "comma": 1.2, "i > 0 && i--": 1 * (low == "0"),
+        "counter reused": 1})
     plain = source.size_type in SIGNED and bound in ("n", "m")
     cast = signed and not plain and (short or form in ("inclusive", "falling"))
     end = offset(f"(int){bound}" if cast else bound, -short)
@@ -109,7 +114,7 @@ def counted(source, scope, whole=False):
     if form == "rising" and signed and short and not low.isdigit():
         guarded = False
     name, first = counter(source, scope, kind)
-    blocked = guarded or (form in ("while", "while (n--)") and first != name)
+    blocked = guarded or (form in ("while", "while (n--)", "counter reused") and first != name)
     if blocked:
         source.open(guard if guarded else "")
 
@@ -133,6 +138,10 @@ def counted(source, scope, whole=False):
         start(source, first, end if low == "0" else f"{end} - {grouped(low)}")
         source.open(f"while ({name}{rng.choice(['--', '-- > 0'])})")
         index = name if low == "0" else f"{name} + {low}"
+    elif form == "counter reused":
+        start(source, first, low)
+        source.open(f"for ({name} = {low}; {test}; {step})" if source.chance(0.5)
+                    else f"for (; {test}; {step})")
     elif form == "comma":
         other = source.fresh("mirror")
         if first == name:
@@ -148,6 +157,7 @@ def counted(source, scope, whole=False):
             "falling": f"{end} - 1; {name} >= {low}; "
                        + rng.choice([f"{name}--"] * 3 + [f"{name} -= {stride}"] * partial),
             "i-- > 0": f"{end}; {name}-- > {low};",
+            "i > 0 && i--": f"{end}; {name} > 0 && {name}--;",
             "falling from end": f"{end}; {name} > {low}; --{name}",
             "falling to wrap": f"{end} - 1; {name} != ({kind})-1; {name}--",
         }.get(form, f"{low}; {test}; {step}")))
