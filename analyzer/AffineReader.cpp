@@ -66,7 +66,10 @@ bool AffineReader::avoidable(const isl::set &violations, const isl::set &where) 
   isl::set running = sizesOf(where), large = running;
   for (const Variable *size : model.sizes)
     if (!std::ranges::count(outerCounters, size))
-      large = large.intersect(named(size).ge_set(constant(UsefulSize)));
+      large =
+          size->isDistance
+              ? large.subtract(within(named(size), constant(1 - UsefulSize), constant(UsefulSize)))
+              : large.intersect(named(size).ge_set(constant(UsefulSize)));
   return !impossible((impossible(large) ? running : large).subtract(sizesOf(violations)));
 }
 
@@ -358,6 +361,8 @@ std::optional<Polynomial> AffineReader::multiply(Polynomial left, Polynomial rig
     return std::nullopt;
   Term by = right.terms[0];
   std::optional<int64_t> scale = asConstant(by.coefficient);
+  if (constantFactors && scale >= UsefulSize && !isNumber(left))
+    scale.reset();
   if (!scale) {
     auto known = std::ranges::find_if(
         factors, [&](auto &factor) { return asConstant(factor.sub(by.coefficient)) == 0; });

@@ -61,6 +61,8 @@ public:
   /// Of the loops around the region.
   Variables outerCounters;
   std::vector<isl::pw_aff> factors;
+  /// While set, a large constant counts as a factor of polynomials too.
+  bool constantFactors = false;
 
 private:
   std::optional<isl::pw_aff> congruent(const ExprPtr &expr, const isl::set &where);

@@ -38,7 +38,7 @@ public:
         variable(references.front()->variable()), shape(model.shapes[variable]) {}
 
   void read() {
-    if (variable->extents.size() != 1 || !splitIntoRows())
+    if (variable->extents.size() != 1 || (!splitIntoRows() && !splitIntoConstantRows()))
       readAsDeclared();
     for (Reference *reference : references)
       reference->elements = elementsOf(*reference);
@@ -171,6 +171,44 @@ private:
     return strides;
   }
 
+  /// In `a[i*s + j*t]` neither stride is known to divide the other. Takes the one that moves with
+  /// the outer loop for a multiple of the other, and gives the remainder that must be 0 for that.
+  ExprPtr nestStrides(std::vector<Polynomial> &flat, const Nodes &loops) {
+    std::vector<int> order;
+    for (const Node *loop : loops)
+      for (const Term &term : flat.front().terms)
+        if (term.factors.size() == 1 && involves(term.coefficient, loop->variable) &&
+            !std::ranges::count(order, term.factors[0]))
+          order.push_back(term.factors[0]);
+    std::vector<ExprPtr> strides;
+    for (int factor : order) {
+      if (std::optional<int64_t> fixed = asConstant(reader.factors[factor]))
+        strides.push_back(integer(*fixed));
+      for (const Variable *size : model.sizes)
+        if (!size->definition && asConstant(reader.factors[factor].sub(named(size))) == 0)
+          strides.push_back(narrowed(access(size), IndexType));
+    }
+    if (order.size() < 2 || strides.size() != order.size())
+      return nullptr;
+    ExprPtr remainders;
+    for (size_t at = 0; at + 1 < order.size(); ++at) {
+      int ratio = int(reader.factors.size());
+      reader.factors.push_back(reader.extent(binary(Op::Div, strides[at], strides[at + 1])));
+      for (Polynomial &subscript : flat)
+        for (Term &term : subscript.terms)
+          if (auto own = std::ranges::find(term.factors, order[at]); own != term.factors.end()) {
+            *own = order[at + 1];
+            term.factors.push_back(ratio);
+            std::ranges::sort(term.factors);
+          }
+      ExprPtr remainder = binary(Op::Rem, strides[at], strides[at + 1]);
+      if (std::optional<int64_t> left = asConstant(reader.extent(remainder)); left.value_or(0) != 0)
+        return nullptr;
+      remainders = remainders ? binary(Op::BitOr, remainders, remainder) : remainder;
+    }
+    return remainders;
+  }
+
   static Stride quotient(const Stride &whole, const Stride &part) {
     Stride rest;
     std::ranges::set_difference(whole, part, std::back_inserter(rest));
@@ -278,6 +316,10 @@ private:
       }
     }
     std::optional<std::vector<Stride>> strides = stridesOf(flat);
+    ExprPtr remainder =
+        strides ? nullptr : nestStrides(flat, model.statementOf(*split.front()).loops);
+    if (remainder)
+      strides = stridesOf(flat);
     if (!strides || strides->size() == 1)
       return false;
     shape.offset = takeOffset(flat);
@@ -300,6 +342,13 @@ private:
         return false;
       split[at]->subscripts = {parts->begin(), parts->end()};
     }
+    if (reader.constantFactors &&
+        std::ranges::all_of(outside, [&](auto &strays) { return reader.impossible(strays); }))
+      return false;
+    if (const Expr &written = *split.front()->expr; remainder)
+      reader.assume(Assumption::WithinRow, written.span,
+                    "each stride of " + written.text + " is a multiple of the next",
+                    reader.extent(remainder).ne_set(constant(0)));
     for (size_t at = 0; at < split.size(); ++at) {
       const Expr &written = *split[at]->expr;
       reader.assume(Assumption::WithinRow, written.span, written.text + " stays within its row",
@@ -308,6 +357,18 @@ private:
                     "the subscript of " + written.text + " does not wrap around", wrapping[at]);
     }
     return true;
+  }
+
+  /// `a[i*640 + j]` is affine as it is. But where only a size bounds j, iterations meet at sizes
+  /// that
+  /// the user never means, and a test can rule those out.
+  bool splitIntoConstantRows() {
+    if (!model.usage.assigned.contains(variable))
+      return false;
+    reader.constantFactors = true;
+    bool split = splitIntoRows();
+    reader.constantFactors = false;
+    return split;
   }
 
   isl::map elementsOf(const Reference &reference) const {

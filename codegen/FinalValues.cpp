@@ -61,6 +61,8 @@ Lines finalValues(const Model &model, HostArithmetic &arithmetic, Printer &print
                                              "' may be read after the nest, and " +
                                              "where it ends up does not follow from the sizes");
     std::string text = printer.expr(value);
+    if (variable->isIterator || variable->root)
+      text = joined({"(__typeof__(", variable->text(), "))(", text, ")"}, "");
     if (together) {
       std::string name = printer.names.fresh(variable->name + "_last");
       kept.push_back(joined({"__typeof__(", variable->text(), ") ", name, " = ", text, ";"}, ""));

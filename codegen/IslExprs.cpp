@@ -22,6 +22,16 @@ Op opOf(isl_ast_expr_op_type type) {
   return ops.at(type);
 }
 
+/// To find where a strided loop meets a tile, isl multiplies a size by the tile's whole span.
+bool mayOverflow(const Expr &product) {
+  if (product.op != Op::Mul || product.operands[0]->op != Op::Integer)
+    return false;
+  const ExprPtr &size =
+      product.operands[1]->op == Op::Cast ? product.operands[1]->operands[0] : product.operands[1];
+  return size->variable && std::abs(product.operands[0]->integer) >
+                               INT64_MAX / 4 / (size->type.bits == 64 ? MaxSize : int64_t(1) << 32);
+}
+
 ExprPtr translate(const isl::ast_expr &expr, const std::map<isl_id *, ExprPtr> &iterators) {
   if (expr.isa<isl::ast_expr_int>()) {
     std::optional<int64_t> value = toInteger(expr.as<isl::ast_expr_int>().val());
@@ -41,6 +51,8 @@ ExprPtr translate(const isl::ast_expr &expr, const std::map<isl_id *, ExprPtr> &
   operands.reserve(call.n_arg());
   for (int at = 0; at < int(call.n_arg()); ++at)
     operands.push_back(translate(call.arg(at), iterators));
+  if ((op == Op::FloorDiv || op == Op::Div || op == Op::Rem) && anyNode(operands[0], mayOverflow))
+    throw unknown({}, "the new loop bounds would need more than 64 bits");
   if (op == Op::Negate || op == Op::Select)
     return operation(op, IndexType, operands);
   ExprPtr result = operands.front();

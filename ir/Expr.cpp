@@ -85,6 +85,32 @@ bool isPredicate(Op op) {
   return isComparison(op) || op == Op::And || op == Op::Or || op == Op::Not;
 }
 
+namespace {
+
+bool isAllOnes(const Expr &value) {
+  if (value.op == Op::Cast) {
+    Type from = value.operands[0]->type;
+    return (from.kind == Type::Signed || from.bits >= value.type.bits) &&
+           isAllOnes(*value.operands[0]);
+  }
+  if (value.op == Op::Negate || value.op == Op::Complement)
+    return isLiteral(value.operands[0], value.op == Op::Negate);
+  if (value.variable && value.variable->kind == Variable::Constant)
+    return isAllOnes(*value.variable->definition);
+  return value.op == Op::Integer &&
+         (value.integer == -1 || uint64_t(value.integer) == UINT64_MAX >> (64 - value.type.bits));
+}
+
+} // namespace
+
+bool endsByWrapping(const Expr &test, const Expr &counter) {
+  if (test.op == Op::Cast && isPredicate(test.operands[0]->op))
+    return endsByWrapping(*test.operands[0], counter);
+  return counter.type.kind == Type::Unsigned &&
+         (test.op == Op::Lt || (test.op == Op::Ne && isAllOnes(*test.operands[1]))) &&
+         sameExpr(*test.operands[0], counter);
+}
+
 bool sameExpr(const Expr &a, const Expr &b) {
   return a.op == b.op && a.type == b.type && a.variable == b.variable && a.integer == b.integer &&
          std::bit_cast<uint64_t>(a.real) == std::bit_cast<uint64_t>(b.real) &&

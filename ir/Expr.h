@@ -56,6 +56,9 @@ struct Selector {
   /// C writes these around the text so far. For an Index or a Fixed, `after` turns the container
   /// into a pointer to its elements.
   std::string before, after;
+  /// For a Member that is not public, its class. Only the derived object may name it, as in
+  /// `this->Base::count`.
+  std::string owner;
   /// An Index's extent, if C promises one, or a Fixed's subscript.
   ExprPtr value;
   /// The extent in a parameter such as `double a[100]`, which promises nothing.
@@ -103,6 +106,8 @@ struct Variable {
   Path path;
   /// Position among the function's variables; it makes output deterministic.
   int order = 0;
+  /// A size that is the difference of two pointers, and as likely negative as not.
+  bool isDistance = false;
   /// A pointer could reach it: it is global, static, behind a pointer, or its address escapes.
   bool reachable = false;
 
@@ -116,6 +121,8 @@ struct Variable {
   bool isReference = false;
   /// A pointer or reference parameter that the function never changes.
   bool fixedParameter = false;
+  /// A class that wraps a pointer, and must be made from one explicitly.
+  bool isIterator = false;
   bool restricted = false;
   bool inRegister = false;
   /// The user's function has no name for it: it is a callee's, or stands for a loop's progress.
@@ -202,6 +209,9 @@ bool isLazy(Op op);
 bool isComparison(Op op);
 /// Whether the result is a truth value.
 bool isPredicate(Op op);
+/// Whether `test` is `counter < bound` or `counter != -1` in an unsigned type, which a falling
+/// counter fails as soon as it wraps around.
+bool endsByWrapping(const Expr &test, const Expr &counter);
 bool sameExpr(const Expr &a, const Expr &b);
 
 /// Calls `visit` on every node, parents first.

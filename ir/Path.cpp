@@ -20,6 +20,10 @@ size_t blockOf(Steps path) {
          path.begin();
 }
 
+bool isBase(const Selector &step) {
+  return step.kind == Selector::Member && step.name.empty() && !step.before.empty();
+}
+
 bool isArrow(Steps path, size_t at) {
   return path[at].kind == Selector::Fixed && isLiteral(path[at].value, 0) && at > 0 &&
          path[at - 1].kind == Selector::Follow && path[at].after.empty() && at + 1 < path.size() &&
@@ -39,7 +43,11 @@ std::pair<std::string, const Selector *> spell(const Variable &root, Steps path,
     const Selector &step = path[at];
     if (step.kind == Selector::Index && next == given.end())
       return {text, &step};
-    if (isArrow(path, at))
+    auto member = std::find_if_not(path.begin() + at, path.end(), isBase);
+    if (isBase(step) && member != path.end() && !member->owner.empty()) {
+      text += "." + member->owner + "::" + member->after.substr(1);
+      at = member - path.begin();
+    } else if (isArrow(path, at))
       text += "->" + path[++at].after.substr(1);
     else if (text == "(*this)" && step.kind == Selector::Member && step.after.starts_with('.'))
       text = "this->" + step.after.substr(1);
@@ -212,6 +220,9 @@ Selector sizeQuery() {
 }
 
 bool sameSelector(const Selector &a, const Selector &b) {
+  // One member may be written by its name in one place, and by its offset in another.
+  if (a.kind == Selector::Member && b.kind == Selector::Member && !a.name.empty())
+    return a.name == b.name && a.bytes == b.bytes;
   return a.kind == b.kind && a.name == b.name && a.before == b.before && a.after == b.after &&
          a.bytes == b.bytes && (a.kind != Selector::Fixed || sameExpr(*a.value, *b.value));
 }

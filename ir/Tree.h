@@ -85,6 +85,8 @@ struct Function {
   unsigned preambleOffset = 0;
   /// Why generated host code cannot be called from this function, if it cannot.
   std::string noHostCalls;
+  /// It may run at compile time.
+  bool isConstexpr = false;
   /// For one instantiation of a template: its arguments, and the constant test that picks it out.
   std::string instance, instanceTest;
   /// Why its text cannot be rewritten at all, if it cannot.

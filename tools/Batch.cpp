@@ -22,7 +22,9 @@ std::vector<Outcome> runOnFiles(const std::vector<std::string> &files, unsigned 
       work(files[at], outcome);
     } catch (const UsageError &error) {
       outcome.status = BadInput;
-      outcome.messages += "loopwright: error: " + std::string(error.what()) + "\n";
+      std::string why = error.what();
+      bool unclear = files.size() > 1 && why.find(files[at]) == std::string::npos;
+      outcome.messages += "loopwright: error: " + (unclear ? files[at] + ": " : "") + why + "\n";
     } catch (const std::exception &fault) {
       outcome.status = Fault;
       outcome.messages += "loopwright: internal error in '" + files[at] + "': " + fault.what() +

@@ -14,6 +14,8 @@ constexpr double WorkPerItem = 32768;
 constexpr double ItemsWanted = 16;
 /// Expanded scalars live on a work-item's stack.
 constexpr int64_t MaxExpandedBytes = 1 << 20;
+/// The bounds of a strided loop's tiles multiply sizes by this, which must not overflow.
+constexpr double MaxTileSpan = 1 << 20;
 /// A loop shorter than this leaves what it walks over in the cache.
 constexpr double ShortLoop = 32;
 
@@ -229,7 +231,9 @@ std::vector<PlanNode> workItems(const Group &group, std::vector<WorkItemLoop> lo
   }
   PlanNode loop = group.header(loops.front().choice, PlanNode::WorkItem);
   if (loops.front().size > 1) {
-    loop = tileLoopOf(loop, loops.front().size);
+    int64_t longest = powerOfTwoBelow(MaxTileSpan / double(loop.stride));
+    loop = tileLoopOf(loop, loop.stride == 1 ? loops.front().size
+                                             : std::min(loops.front().size, longest));
     loop.role = PlanNode::WorkItem;
   }
   loops.erase(loops.begin());

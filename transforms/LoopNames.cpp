@@ -62,6 +62,10 @@ void resolve(Step &step, const Nodes &all, const Nodes &earlier) {
     for (const Nodes &reading : readings)
       if (!std::ranges::count(choices, reading[at]))
         choices.push_back(reading[at]);
+    if (choices.size() > 1 && choices.front()->span.line == choices.back()->span.line)
+      throw UsageError(
+          toString(step) + ": '" + step.loops[at].counter + "' names several loops at line " +
+          std::to_string(choices.front()->span.line) + "; give each a line of its own");
     if (choices.size() > 1)
       throw UsageError(toString(step) + ": '" + step.loops[at].counter +
                        "' names several loops; write one of " + listOf(choices) +

@@ -62,11 +62,6 @@ clang::QualType objectType(const clang::Expr &object) {
   return object.getType()->isPointerType() ? object.getType()->getPointeeType() : object.getType();
 }
 
-bool isClosure(clang::QualType type) {
-  const clang::CXXRecordDecl *record = type.getNonReferenceType()->getAsCXXRecordDecl();
-  return record && record->isLambda();
-}
-
 std::string quotedName(const clang::FunctionDecl *callee) {
   return callee ? "'" + callee->getNameAsString() + "'" : "a function pointer";
 }
@@ -92,6 +87,11 @@ bool writesOutside(const Nodes &body) {
 
 } // namespace
 
+bool isClosure(clang::QualType type) {
+  const clang::CXXRecordDecl *record = type.getNonReferenceType()->getAsCXXRecordDecl();
+  return record && record->isLambda();
+}
+
 void FunctionReader::spend(size_t amount, const clang::Stmt &use) {
   if (depth > MaxExpressionDepth)
     throw obstacle(use, "this expression is nested more than " +
@@ -116,6 +116,14 @@ ExprPtr FunctionReader::mathCall(const clang::CallExpr &call, llvm::StringRef na
       numberType(call.getArg(0)->getType())) {
     ExprPtr a = argument(0), b = argument(1);
     return name == "min" ? choose(b, a, b, a) : choose(a, b, b, a);
+  }
+  if ((name == "isnan" || name == "isfinite") && call.getNumArgs() == 1) {
+    // Only a NaN differs from itself, and x - x is one unless x is finite.
+    ExprPtr x = argument(0);
+    if (name == "isfinite")
+      x = binary(Op::Sub, x, clone(x));
+    return converted(binary(name == "isnan" ? Op::Ne : Op::Eq, x, clone(x)), call.getType(),
+                     call.getSourceRange());
   }
   if (name == "clamp" && call.getNumArgs() == 3) {
     ExprPtr x = argument(0), low = argument(1), high = argument(2);
@@ -405,6 +413,12 @@ ExprPtr FunctionReader::call(const clang::CallExpr &call, bool asPlace,
                              const std::optional<Place> &result, bool unused) {
   const clang::FunctionDecl *direct = call.getDirectCallee();
   if (direct && isFromLibrary(*direct) && !result && !unused) {
+    if (const clang::CXXOperatorCallExpr *use = asIteratorOperator(call))
+      return iteratorCall(*use, asPlace);
+    if (std::optional<Place> end = call.getType()->isPointerType()
+                                       ? endOfRange(call, operandsOf(call).object)
+                                       : std::nullopt)
+      return addressOf(function, *end);
     llvm::StringRef name = libraryName(direct);
     if ((name == "move" || name == "forward") && call.getNumArgs() == 1)
       return asPlace ? addressOf(function, place(*call.getArg(0))) : value(*call.getArg(0));

@@ -75,6 +75,9 @@ tooling::CompileCommand commandFor(const ParseRequest &request, const std::strin
       messages += "loopwright: warning: ignoring '" + word + "', which Clang does not know\n";
     kept.erase(kept.begin() + 1 + flag->getIndex(), kept.begin() + 2 + flag->getIndex() + separate);
   }
+  // Clang ignores this flag of GCC's. Its flag for OpenCL leaves a mark in the language options.
+  if (std::ranges::count(kept, "-fsingle-precision-constant"))
+    kept.insert(kept.begin() + 1, {"-Xclang", "-cl-single-precision-constant"});
   arguments = kept;
   return command;
 }
@@ -86,6 +89,8 @@ std::vector<std::string> filesInDatabase(const std::string &directory) {
     ID type = lookupTypeForExtension(llvm::sys::path::extension(path).substr(1));
     return type != TY_C && type != TY_CXX;
   });
+  if (files.empty())
+    throw UsageError("the compile_commands.json in '" + directory + "' lists no C or C++ file");
   std::ranges::sort(files);
   return files;
 }

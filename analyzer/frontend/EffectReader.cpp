@@ -22,6 +22,8 @@ bool copiesBytes(const clang::FunctionDecl *callee) {
 } // namespace
 
 const clang::Expr *targetOf(const clang::Stmt &statement) {
+  if (const clang::CXXOperatorCallExpr *call = asIteratorOperator(statement))
+    return movesIterator(*call) ? call->getArg(0) : nullptr;
   const auto *unary = dyn_cast<clang::UnaryOperator>(&statement);
   const auto *pair = dyn_cast<clang::BinaryOperator>(&statement);
   return unary && unary->isIncrementDecrementOp() ? unary->getSubExpr()
@@ -75,6 +77,8 @@ ExprPtr FunctionReader::valueOrChain(const clang::Expr &expr) {
 }
 
 ExprPtr FunctionReader::assignment(const clang::Expr &expr) {
+  if (const clang::CXXOperatorCallExpr *call = asIteratorOperator(expr))
+    return iteratorAssignment(*call);
   clang::SourceRange where = expr.getSourceRange();
   const clang::Expr &lvalue = *targetOf(expr)->IgnoreParens();
   const auto *unary = dyn_cast<clang::UnaryOperator>(&expr);
@@ -116,7 +120,8 @@ Place FunctionReader::sideEffect(const clang::Expr &expr) {
   Place cell = placeOf(*change->operands[0]);
   const auto *unary = dyn_cast<clang::UnaryOperator>(&expr);
   bool plain = cell.path.empty() && !cell.root->isReference;
-  if (!unary || !unary->isPostfix()) {
+  // Of an iterator's operators, only the postfix ones give a copy.
+  if (unary ? !unary->isPostfix() : !asIteratorOperator(expr) || expr.isGLValue()) {
     if (!plain && anyNode(change->operands[0], [&](const Expr &e) {
           return &e != change->operands[0].get() && e.variable == change->operands[0]->variable;
         }))
@@ -143,6 +148,12 @@ void FunctionReader::copy(const Place &target, const std::optional<Place> &sourc
   Span span = spanOf(use.getSourceRange());
   auto at = [&](const Place &part) { return clone(accessTo(function, part, "", span)); };
   spend(1, use);
+  if (!iteratedType(type).isNull()) {
+    if (!source)
+      throw obstacle(use, "this iterator points nowhere");
+    emit(binary(Op::Assign, at(target), clone(pointerTo(throughIterator(*source, type)))), use);
+    return;
+  }
   if (type->isPointerType() && source) {
     emit(binary(Op::Assign, at(target), clone(pointerTo(follow(*source, type->getPointeeType())))),
          use);
@@ -219,6 +230,13 @@ void FunctionReader::initializeFromList(const Place &target, clang::QualType typ
 void FunctionReader::initialize(const Place &target, clang::QualType type,
                                 const clang::Expr &init) {
   const clang::Expr &expr = *init.IgnoreParens();
+  if (!iteratedType(type).isNull()) {
+    ExprPtr stored = pointerTo(iteratorTarget(expr));
+    emit(binary(Op::Assign, clone(accessTo(function, target, "", spanOf(expr.getSourceRange()))),
+                stored),
+         expr);
+    return;
+  }
   if (!type->isRecordType() && !type->isArrayType()) {
     if (!type->isPointerType() || type.isVolatileQualified())
       typeOf(type, expr.getSourceRange());
@@ -263,7 +281,9 @@ void FunctionReader::perform(const clang::Expr &statement) {
   bool copiesStruct = (pair && pair->isAssignmentOp() && expr.getType()->isRecordType()) ||
                       (invocation && isa<clang::CXXOperatorCallExpr>(expr) &&
                        copiesBytes(invocation->getDirectCallee()));
-  if (copiesStruct) {
+  if (asIteratorOperator(expr) && targetOf(expr)) {
+    emit(assignment(expr), expr);
+  } else if (copiesStruct) {
     const clang::Expr &to = *(pair ? pair->getLHS() : invocation->getArg(0));
     const clang::Expr *from =
         pair ? pair->getRHS()->IgnoreParenLValueCasts() : invocation->getArg(1);

@@ -111,6 +111,13 @@ ExprPtr FunctionReader::value(const clang::Expr &expr) {
     return value(*inner);
   if (const auto *cast = dyn_cast<clang::CastExpr>(&expr))
     return castValue(*cast);
+  // C++20 makes `!=` of `==`, and `<` of `<=>`.
+  if (const auto *rewritten = dyn_cast<clang::CXXRewrittenBinaryOperator>(&expr)) {
+    auto form = rewritten->getDecomposedForm();
+    if (asIteratorOperator(*form.InnerBinOp) && form.Opcode != clang::BO_Cmp)
+      return compareIterators(form.Opcode, *form.LHS, *form.RHS, expr);
+    return value(*rewritten->getSemanticForm());
+  }
   if (const auto *invocation = dyn_cast<clang::CallExpr>(&expr)) {
     ExprPtr result = call(*invocation, false);
     typeOf(expr.getType(), expr.getSourceRange());

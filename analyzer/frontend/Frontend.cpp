@@ -6,6 +6,7 @@
 #include <clang/AST/DeclCXX.h>
 #include <clang/AST/DeclTemplate.h>
 
+#include <clang/AST/DeclFriend.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
@@ -79,24 +80,74 @@ public:
             sources.getFileOffset(token.getEndLoc());
       else if (token.is(tok::hash) && token.isAtStartOfLine())
         noteIfPragma(sources.getFileOffset(token.getLocation()));
-    for (Decl *declaration : context.getTranslationUnitDecl()->decls()) {
-      SourceLocation begin = sources.getExpansionLoc(declaration->getBeginLoc());
-      if (!sources.isWrittenInMainFile(begin))
-        continue;
-      for (const Attr *attribute : declaration->attrs()) {
-        SourceLocation at = sources.getExpansionLoc(attribute->getLocation());
-        if (!attribute->isInherited() && sources.isWrittenInMainFile(at) && at < begin)
-          begin = at;
-      }
-      unsigned offset = sources.getFileOffset(begin);
-      unsigned preamble = offset - (sources.getColumnNumber(sources.getMainFileID(), offset) - 1);
+
+    for (Group &group : groupsIn(context)) {
+      group.begin = beforeAttributes(group.begin);
+      unsigned preamble =
+          group.begin - (sources.getColumnNumber(sources.getMainFileID(), group.begin) - 1);
       // The line may start with a byte order mark, or with the end of something else.
-      bool startsLine = file.text.find_first_not_of(" \t", preamble) == offset;
-      collect(declaration, startsLine ? aboveComments(preamble) : offset);
+      bool startsLine = file.text.find_first_not_of(" \t", preamble) == group.begin;
+      for (Decl *declaration : group.declarations)
+        collect(declaration, startsLine ? aboveComments(preamble) : group.begin);
     }
   }
 
 private:
+  /// Declarations at file scope whose texts overlap, as a variable's and its lambda's do.
+  struct Group {
+    unsigned begin, end;
+    std::vector<Decl *> declarations;
+  };
+
+  static std::vector<Group> groupsIn(const ASTContext &context) {
+    const SourceManager &sources = context.getSourceManager();
+    std::vector<Group> groups;
+    for (Decl *declaration : context.getTranslationUnitDecl()->decls()) {
+      Group own{UINT_MAX, 0, {declaration}};
+      auto cover = [&](SourceLocation where) {
+        if (where = sources.getExpansionLoc(where);
+            where.isValid() && sources.isWrittenInMainFile(where)) {
+          own.begin = std::min(own.begin, sources.getFileOffset(where));
+          own.end = std::max(own.end, sources.getFileOffset(where));
+        }
+      };
+      cover(declaration->getBeginLoc());
+      if (const FunctionDecl *function = declaration->getAsFunction())
+        cover(function->getOuterLocStart());
+      if (own.begin == UINT_MAX)
+        continue;
+      cover(declaration->getEndLoc());
+      for (const Attr *attribute : declaration->attrs())
+        if (!attribute->isInherited())
+          cover(attribute->getLocation());
+      for (; !groups.empty() && groups.back().end >= own.begin; groups.pop_back()) {
+        own.begin = std::min(own.begin, groups.back().begin);
+        own.end = std::max(own.end, groups.back().end);
+        own.declarations.insert(own.declarations.begin(), groups.back().declarations.begin(),
+                                groups.back().declarations.end());
+      }
+      groups.push_back(own);
+    }
+    return groups;
+  }
+
+  /// Clang leaves `[[...]]` out of the declaration that it stands in front of.
+  unsigned beforeAttributes(unsigned offset) const {
+    for (;;) {
+      StringRef before = StringRef(file.text).take_front(offset);
+      size_t opening = before.substr(before.find_last_of(";{}#") + 1).contains("[[")
+                           ? before.rfind("[[")
+                           : StringRef::npos;
+      if (opening == StringRef::npos)
+        return offset;
+      auto comment = comments.upper_bound(opening);
+      if ((comment != comments.begin() && opening < std::prev(comment)->second) ||
+          before.substr(before.rfind('\n', opening) + 1).ltrim().starts_with("#"))
+        return offset;
+      offset = opening;
+    }
+  }
+
   /// A pragma such as `omp declare simd` must stay with the function below it, as a comment should.
   void noteIfPragma(unsigned hash) {
     StringRef rest = StringRef(file.text).substr(hash + 1).ltrim(" \t");
@@ -120,7 +171,12 @@ private:
   }
 
   void collect(Decl *declaration, unsigned preambleOffset) {
-    if (auto *pattern = dyn_cast<TemplateDecl>(declaration))
+    if (auto *granted = dyn_cast<FriendDecl>(declaration))
+      declaration = granted->getFriendDecl();
+    if (auto *variable = dyn_cast_or_null<VarDecl>(declaration);
+        variable && variable->isConstexpr())
+      lastConstant = variable;
+    if (auto *pattern = dyn_cast_or_null<TemplateDecl>(declaration))
       declaration = pattern->getTemplatedDecl();
     if (auto *definition = dyn_cast_or_null<FunctionDecl>(declaration)) {
       const SourceManager &sources = definition->getASTContext().getSourceManager();
@@ -128,7 +184,12 @@ private:
           definition->isDefaulted() || definition->isTemplateInstantiation() ||
           !sources.isWrittenInMainFile(sources.getExpansionLoc(definition->getEndLoc())))
         return;
-      readDefinition(*definition, preambleOffset, file);
+      // The lambda that initialises a variable comes right after it.
+      bool initialisesConstant = lastConstant && sources.isPointWithin(definition->getEndLoc(),
+                                                                       lastConstant->getBeginLoc(),
+                                                                       lastConstant->getEndLoc());
+      readDefinition(*definition,
+                     {.preambleOffset = preambleOffset, .isConstexpr = initialisesConstant}, file);
     } else if (auto *scope = dyn_cast_or_null<DeclContext>(declaration)) {
       for (Decl *member : scope->decls())
         collect(member, preambleOffset);
@@ -138,6 +199,7 @@ private:
   SourceFile &file;
   /// From the begin to the end of each comment of the main file.
   std::map<unsigned, unsigned> comments;
+  const VarDecl *lastConstant = nullptr;
 };
 
 class ReadAction : public ASTFrontendAction, public tooling::FrontendActionFactory {

@@ -3,7 +3,9 @@
 // ends up as an Opaque node and never gets back into Clang, which is built without exceptions.
 #pragma once
 
+#include "analyzer/frontend/Iterators.h"
 #include "analyzer/frontend/Spelling.h"
+#include "analyzer/frontend/TypeNames.h"
 #include "analyzer/frontend/VariableFlow.h"
 #include "ir/Path.h"
 
@@ -94,6 +96,16 @@ private:
   ExprPtr pointerTo(const Place &place);
   ExprPtr load(const Place &place, const clang::Expr &use);
 
+  // Iterators.cpp
+  Place iteratorTarget(const clang::Expr &iterator);
+  Place throughIterator(const Place &cell, clang::QualType type);
+  /// For the library's `begin` or `end`, as a member of `range` or else as a free function.
+  std::optional<Place> endOfRange(const clang::CallExpr &call, const clang::Expr *range);
+  ExprPtr iteratorAssignment(const clang::CXXOperatorCallExpr &call);
+  ExprPtr iteratorCall(const clang::CXXOperatorCallExpr &call, bool asPlace);
+  ExprPtr compareIterators(clang::BinaryOperatorKind kind, const clang::Expr &left,
+                           const clang::Expr &right, const clang::Expr &whole);
+
   // ExpressionReader.cpp: values.
   ExprPtr value(const clang::Expr &expr);
   ExprPtr castValue(const clang::CastExpr &cast);
@@ -166,6 +178,7 @@ private:
   bool readStep(const clang::Expr &increment, Node &node);
   Effects readTest(const clang::Expr &condition, Node &loop);
   void readOtherLoop(const clang::Stmt &loop, Node &node);
+  void readOwnRange(const clang::CXXForRangeStmt &loop, Node &node);
   void readRangeFor(const clang::CXXForRangeStmt &loop, Node &node);
   void readBody(const clang::Stmt &body, Node &node);
   void nameLoop(const clang::Stmt &loop, Node &node);
@@ -215,6 +228,7 @@ bool anyWithin(const clang::Stmt *statement, const std::function<bool(const clan
 /// The operand that an assignment or increment changes, or null.
 const clang::Expr *targetOf(const clang::Stmt &statement);
 bool isLoop(const clang::Stmt &statement);
+bool isClosure(clang::QualType type);
 /// What a node that only C++'s bookkeeping adds stands for, or null.
 const clang::Expr *unwrapped(const clang::Expr &expr);
 std::optional<Op> binaryOp(clang::BinaryOperatorKind kind);

@@ -1,5 +1,6 @@
 #include "analyzer/frontend/Instances.h"
 #include "analyzer/frontend/FunctionReader.h"
+#include "analyzer/frontend/TypeNames.h"
 #include "ir/ExprPrinter.h"
 
 #include <clang/AST/DeclTemplate.h>
@@ -45,24 +46,6 @@ Definitions instancesOf(const FunctionDecl &pattern) {
   return found;
 }
 
-/// Whether code inside the template can write the type.
-bool canSpell(QualType type, const FunctionDecl &pattern) {
-  const TagDecl *tag = type.getNonReferenceType()->getPointeeOrArrayElementType()->getAsTagDecl();
-  if (!tag)
-    return true;
-  const auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(tag);
-  const Decl *named =
-      instance ? static_cast<const Decl *>(instance->getSpecializedTemplate()) : tag;
-  return tag->hasNameForLinkage() && tag->isDefinedOutsideFunctionOrMethod() &&
-         (tag->getAccess() == AS_none || tag->getAccess() == AS_public) &&
-         pattern.getASTContext().getSourceManager().isBeforeInTranslationUnit(
-             named->getCanonicalDecl()->getLocation(), pattern.getBeginLoc()) &&
-         (!instance || llvm::all_of(instance->getTemplateArgs().asArray(), [&](auto &argument) {
-           return argument.getKind() != TemplateArgument::Type ||
-                  canSpell(argument.getAsType(), pattern);
-         }));
-}
-
 /// Outermost first. A definition outside its class names the class's parameters afresh.
 std::vector<const TemplateParameterList *> parametersOf(const FunctionDecl &pattern) {
   std::vector<const TemplateParameterList *> lists;
@@ -101,15 +84,27 @@ void describeInstance(const FunctionDecl &instance, const FunctionDecl &pattern,
       llvm::raw_string_ostream out(text);
       argument.print(policy, out, true);
       bool isType = argument.getKind() == TemplateArgument::Type;
-      // What has no name is not used, and cannot matter.
-      if (name.empty() && !parameter->isImplicit())
+      // A function cannot use what has no name, but a class can, through its own name.
+      if (name.empty() && !parameter->isImplicit()) {
+        testable &= names == pattern.getDescribedTemplateParams();
         continue;
+      }
       testable &= !parameter->isImplicit() &&
                   (isType || argument.getKind() == TemplateArgument::Integral) &&
                   canSpell(isType ? argument.getAsType() : argument.getIntegralType(), pattern);
       onlyNumbers &= !isType || argument.getAsType()->isArithmeticType();
-      tests.push_back(isType ? joined({"__is_same(", name, ", ", text, ")"}, "")
-                             : joined({name, text}, " == "));
+      auto sameType = [&](const std::string &written, QualType type) {
+        tests.push_back(joined(
+            {"__is_same(", written, ", ", fullName(type, instance.getASTContext()), ")"}, ""));
+      };
+      if (isType) {
+        sameType(name, argument.getAsType());
+        continue;
+      }
+      const auto *number = dyn_cast<NonTypeTemplateParmDecl>(parameter);
+      if (testable && number && number->getType()->isDependentType())
+        sameType("decltype(" + name + ")", argument.getIntegralType());
+      tests.push_back(joined({name, text}, " == "));
     }
   function.instance = "<" + joined(texts, ", ") + ">";
   function.instanceTest = tests.empty() ? "true" : joined(tests, " && ");
@@ -124,10 +119,15 @@ void describeInstance(const FunctionDecl &instance, const FunctionDecl &pattern,
 
 /// `header` has all but the body, and a lambda takes it from the function around it.
 void readWithLambdas(const FunctionDecl &definition, const Function &header, SourceFile &file) {
-  FunctionReader(definition, file.functions.emplace_back(header)).read();
+  Function &own = file.functions.emplace_back(header);
+  FunctionReader(definition, own).read();
+  bool constant = own.isConstexpr;
   std::function<void(const Stmt *)> search = [&](const Stmt *statement) {
     const auto *lambda = dyn_cast_or_null<LambdaExpr>(statement);
     if (!lambda) {
+      const auto *group = dyn_cast_or_null<DeclStmt>(statement);
+      const auto *variable = group ? dyn_cast<VarDecl>(*group->decl_begin()) : nullptr;
+      llvm::SaveAndRestore inside(constant, constant || (variable && variable->isConstexpr()));
       if (statement)
         llvm::for_each(statement->children(), search);
       return;
@@ -136,6 +136,7 @@ void readWithLambdas(const FunctionDecl &definition, const Function &header, Sou
       return;
     Definitions bodies;
     Function inner = header;
+    inner.isConstexpr = constant;
     if (const FunctionTemplateDecl *generic = lambda->getDependentCallOperator()) {
       for (const FunctionDecl *instance : generic->specializations())
         if (instance->getBody())
@@ -146,16 +147,23 @@ void readWithLambdas(const FunctionDecl &definition, const Function &header, Sou
     }
     if (bodies.empty())
       bodies.push_back(lambda->getCallOperator());
-    for (const FunctionDecl *body : bodies)
+    for (const FunctionDecl *body : bodies) {
+      if (const TemplateArgumentList *arguments = body->getTemplateSpecializationArgs()) {
+        inner.instance = header.instance;
+        llvm::raw_string_ostream out(inner.instance);
+        printTemplateArgumentList(out, arguments->asArray(),
+                                  body->getASTContext().getPrintingPolicy());
+      }
       readWithLambdas(*body, inner, file);
+    }
   };
   search(definition.getBody());
 }
 
 } // namespace
 
-void readDefinition(const FunctionDecl &definition, unsigned preambleOffset, SourceFile &file) {
-  Function header{.name = definition.getNameAsString(), .preambleOffset = preambleOffset};
+void readDefinition(const FunctionDecl &definition, Function header, SourceFile &file) {
+  header.name = definition.getNameAsString();
   Definitions instances = instancesOf(definition);
   if (instances.empty())
     readWithLambdas(definition, header, file);

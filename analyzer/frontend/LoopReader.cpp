@@ -30,6 +30,10 @@ std::optional<int64_t> constantOf(const Expr &expr) {
   return value;
 }
 
+template <class More> void extend(Nodes &list, const More &more) {
+  list.insert(list.end(), more.begin(), more.end());
+}
+
 /// The parts that loops of all forms have, each of which may be null.
 struct LoopParts {
   const clang::Stmt *init = nullptr;
@@ -150,7 +154,8 @@ bool FunctionReader::readCountedHeader(const clang::ForStmt &loop, Node &node) {
     node.expr = test(*loop.getCond());
     node.header = header(loop.getForLoc(), loop.getRParenLoc());
     return cell.path.empty() && cell.root->spelling.empty() && !mentions(node.start, cell.root) &&
-           readStep(*loop.getInc(), node);
+           readStep(*loop.getInc(), node) &&
+           !(node.step == -1 && endsByWrapping(*node.expr, *access(cell.root)));
   } catch (const Refusal &) {
     return false;
   }
@@ -222,9 +227,6 @@ void FunctionReader::readOtherLoop(const clang::Stmt &loop, Node &node) {
                                       : Place{variable(*tested, loop.getSourceRange())};
     node.follows = cell && cell->path.empty() ? cell->root : nullptr;
   }
-  auto extend = [](Nodes &list, const auto &more) {
-    list.insert(list.end(), more.begin(), more.end());
-  };
   Effects first = readTest(*parts.test, node), again = readTest(*parts.test, node);
   if (!node.testsAfter)
     extend(node.setup, first.now);
@@ -243,12 +245,24 @@ void FunctionReader::readOtherLoop(const clang::Stmt &loop, Node &node) {
   extend(node.children, again.now);
 }
 
+/// A class of the user's is read as C++ defines the loop, through its `begin` and `end`.
+void FunctionReader::readOwnRange(const clang::CXXForRangeStmt &loop, Node &node) {
+  for (const clang::Stmt *part : {loop.getRangeStmt(), loop.getBeginStmt(), loop.getEndStmt()})
+    extend(node.setup, headerPart(part, node));
+  node.expr = test(*loop.getCond());
+  node.children = headerPart(loop.getLoopVarStmt(), node);
+  readBody(*loop.getBody(), node);
+  extend(node.children, headerPart(loop.getInc(), node));
+}
+
 void FunctionReader::readRangeFor(const clang::CXXForRangeStmt &loop, Node &node) {
   const clang::Expr &range = *loop.getRangeInit();
   if (!loop.getBeginStmt() || range.isInstantiationDependent())
     throw obstacle(range, "this depends on a template parameter");
   nameLoop(loop, node);
   node.setup = headerPart(loop.getInit(), node);
+  if (!range.getType()->isArrayType() && standardName(range.getType()).empty())
+    return readOwnRange(loop, node);
   Place whole;
   for (Node *effect :
        gather(range, [&] { whole = pinned(place(range), range.getType(), range); })) {

@@ -46,11 +46,6 @@ bool isOverlay(const Place &place) {
   return place.endsInIndex() && place.path.back().number;
 }
 
-bool canName(const clang::FunctionDecl &user, const clang::Decl &member) {
-  return member.getAccess() == clang::AS_public || member.getAccess() == clang::AS_none ||
-         member.getDeclContext()->Encloses(&user);
-}
-
 } // namespace
 
 llvm::StringRef standardName(clang::QualType type) {
@@ -134,12 +129,14 @@ Place FunctionReader::field(Place object, const clang::FieldDecl &member,
     step.name = "";
   // An inline accessor uses what its caller may not name, so generated code goes by the offset.
   if (frame && !canName(definition, member)) {
-    const clang::TagDecl *tag = type->getPointeeOrArrayElementType()->getAsTagDecl();
-    if (type->isReferenceType() || (tag && !canName(definition, *tag)))
+    if (type->isReferenceType() || !canSpell(type, definition))
       throw obstacle(where, "the member '" + name + "' cannot be named in the calling function");
     step.before = "(*(" + typeText(context.getPointerType(type)) + ")((char *)&";
     step.after = " + " + std::to_string(step.bytes) + "))";
     step.ownerBytes = sizeOf(context.getRecordType(member.getParent()));
+  } else if (!name.empty() && (member.getAccess() == clang::AS_protected ||
+                               member.getAccess() == clang::AS_private)) {
+    step.owner = fullName(context.getRecordType(member.getParent()), context);
   }
   object.path.push_back(step);
   if (!type->isReferenceType())
@@ -157,7 +154,7 @@ Place FunctionReader::base(Place object, const clang::CastExpr &cast) {
       throw obstacle(cast, "virtual base classes are not modelled");
     const clang::CXXRecordDecl *record = parent->getType()->getAsCXXRecordDecl();
     object.path.push_back(
-        {.before = "((" + typeText(parent->getType().getCanonicalType()) + " &)",
+        {.before = "((" + fullName(parent->getType().getUnqualifiedType(), context) + " &)",
          .after = ")",
          .bytes = context.getASTRecordLayout(derived).getBaseClassOffset(record).getQuantity()});
     derived = record;

@@ -13,8 +13,18 @@ using clang::isa;
 
 constexpr int MaxForks = 4;
 
+/// Sees through `[[likely]]` and `[[unlikely]]`, which change no meaning.
+const clang::Stmt *withoutHints(const clang::Stmt *statement) {
+  const auto *marked = llvm::dyn_cast_or_null<clang::AttributedStmt>(statement);
+  return marked && llvm::all_of(marked->getAttrs(),
+                                llvm::IsaPred<clang::LikelyAttr, clang::UnlikelyAttr>)
+             ? marked->getSubStmt()
+             : statement;
+}
+
 /// The statement that supplies the last token of `statement`.
 const clang::Stmt *lastStatementOf(const clang::Stmt *statement) {
+  statement = withoutHints(statement);
   if (const auto *loop = dyn_cast<clang::ForStmt>(statement))
     return lastStatementOf(loop->getBody());
   if (const auto *loop = dyn_cast<clang::WhileStmt>(statement))
@@ -50,7 +60,7 @@ std::string describeControl(const clang::Stmt &statement) {
 /// Whether some way through the statement's blocks and branches, or with `always` every way, ends
 /// in a jump of the class.
 bool jumps(const clang::Stmt *statement, clang::Stmt::StmtClass jump, bool always) {
-  if (!statement)
+  if (!(statement = withoutHints(statement)))
     return false;
   if (const auto *braces = dyn_cast<clang::CompoundStmt>(statement))
     return llvm::any_of(braces->body(), [&](auto *inner) { return jumps(inner, jump, always); });
@@ -93,8 +103,11 @@ void FunctionReader::read() {
     function.span = whole;
   const auto *method = dyn_cast<clang::CXXMethodDecl>(&definition);
   // C++17 makes every lambda constexpr that can be.
-  if (definition.isConstexpr() && !(method && method->getParent()->isLambda()))
+  function.isConstexpr |= definition.isConstexpr() && !(method && method->getParent()->isLambda());
+  if (function.isConstexpr)
     function.noHostCalls = "it is in a constexpr function";
+  else if (context.getLangOpts().SinglePrecisionConstants)
+    function.noHostCalls = "kernels would not follow -fsingle-precision-constant";
   else if (definition.isInlineSpecified() && definition.isExternallyVisible() &&
            !context.getLangOpts().CPlusPlus)
     function.noHostCalls = "C does not let an extern inline function call a static one";
@@ -102,6 +115,7 @@ void FunctionReader::read() {
 }
 
 FunctionReader::Statements FunctionReader::contentsOf(const clang::Stmt *statement) {
+  statement = withoutHints(statement);
   if (const auto *braces = llvm::dyn_cast_or_null<clang::CompoundStmt>(statement))
     return {braces->body_begin(), braces->body_end()};
   return statement ? Statements{statement} : Statements();
@@ -310,9 +324,14 @@ void FunctionReader::append(const clang::Stmt &statement, Node &parent) {
 Node &FunctionReader::opaque(const clang::Stmt &statement, const Finding &why) {
   Node &node = add(Node::Opaque, statement);
   node.obstacle = {why.where, why.message};
-  // Code under a pragma must keep the form that the pragma asks for.
-  if (isa<clang::Expr, clang::DeclStmt, clang::OMPExecutableDirective, clang::AttributedStmt>(
-          statement))
+  if (const clang::Stmt *governed = underPragma(statement)) {
+    adopt(node, block(governed));
+    walk(node.children, [](const Node &inner) {
+      const_cast<Node &>(inner).fragile = "a pragma or attribute speaks of this code as it is now";
+    });
+    return node;
+  }
+  if (isa<clang::Expr, clang::DeclStmt, clang::OMPExecutableDirective>(statement))
     return node;
   node.isLoop = isLoop(statement);
   // Steps can then name the loop, and learn what is in their way.

@@ -1,4 +1,5 @@
 #include "analyzer/frontend/VariableFlow.h"
+#include "analyzer/frontend/Iterators.h"
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/Expr.h>
@@ -40,6 +41,15 @@ bool isLoopStatement(const Stmt *statement) {
 }
 
 } // namespace
+
+const Stmt *underPragma(const Stmt &statement) {
+  if (const auto *directive = dyn_cast<OMPExecutableDirective>(&statement))
+    return directive->hasAssociatedStmt() && !directive->isStandaloneDirective()
+               ? directive->getRawStmt()
+               : nullptr;
+  const auto *marked = dyn_cast<AttributedStmt>(&statement);
+  return marked ? marked->getSubStmt() : nullptr;
+}
 
 VariableFlow::VariableFlow(const FunctionDecl &function) : function(function) {
   for (const ParmVarDecl *parameter : function.parameters())
@@ -96,6 +106,18 @@ void VariableFlow::scan(const Stmt *statement, Use use) {
     scan(call->getArg(0), use);
     return scan(call->getArg(1), Use::Other);
   }
+  if (const CXXOperatorCallExpr *call = asIteratorOperator(*statement)) {
+    for (const Expr *operand : call->arguments()) {
+      bool moved = operand == call->getArg(0) && movesIterator(*call);
+      scan(operand, !moved                                   ? Use::Read
+                    : call->isGLValue() && use == Use::Other ? Use::Other
+                                                             : Use::Write);
+    }
+    return;
+  }
+  if (const auto *copying = dyn_cast<CXXConstructExpr>(statement);
+      copying && copying->getNumArgs() == 1 && !iteratedType(copying->getType()).isNull())
+    return scan(copying->getArg(0), Use::Read);
   if (const auto *cast = dyn_cast<ImplicitCastExpr>(statement);
       cast && cast->getCastKind() == CK_LValueToRValue)
     return scan(cast->getSubExpr(), Use::Read);
@@ -147,6 +169,8 @@ void VariableFlow::scan(const Stmt *statement, Use use) {
   if (const auto *call = dyn_cast<CallExpr>(statement); call && call->getDirectCallee())
     hiddenPaths |= call->getDirectCallee()->hasAttr<ReturnsTwiceAttr>();
   hiddenPaths |= isa<CXXTryStmt, OMPExecutableDirective>(statement);
+  if (isa<OMPExecutableDirective>(statement))
+    scan(underPragma(*statement), Use::Read);
 
   // The value of a full expression is dropped, so nothing can bind to it.
   bool dropsValues = isa<CompoundStmt, ForStmt, WhileStmt, DoStmt, IfStmt, SwitchCase>(statement) ||

@@ -7,6 +7,9 @@
 
 namespace lw {
 
+/// The code that an OpenMP directive, a loop hint or another attribute applies to, or null.
+const clang::Stmt *underPragma(const clang::Stmt &statement);
+
 class VariableFlow {
 public:
   explicit VariableFlow(const clang::FunctionDecl &function);
@@ -20,7 +23,7 @@ public:
 
   /// Whether it is an automatic variable of this very function, not one that a lambda captures.
   bool owns(const clang::VarDecl &variable) const {
-    return variable.hasLocalStorage() && variable.getDeclContext() == &function &&
+    return variable.hasLocalStorage() && ownerOf(variable) == &function &&
            !variable.isInitCapture();
   }
   bool declares(const clang::IdentifierInfo *name) const { return declarations.contains(name); }
@@ -29,6 +32,14 @@ public:
   bool deadAfter(const clang::Stmt &loop, const clang::VarDecl &variable) const;
 
 private:
+  /// The code under an OpenMP directive is a context of its own.
+  static const clang::DeclContext *ownerOf(const clang::VarDecl &variable) {
+    const clang::DeclContext *owner = variable.getDeclContext();
+    while (clang::isa<clang::CapturedDecl>(owner))
+      owner = owner->getParent();
+    return owner;
+  }
+
   enum class Use { Read, Write, Other };
   void scan(const clang::Stmt *statement, Use use);
   void scanType(clang::QualType type);

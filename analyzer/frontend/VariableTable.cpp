@@ -33,7 +33,7 @@ std::string FunctionReader::typeText(clang::QualType type, const std::string &na
   clang::PrintingPolicy policy = context.getPrintingPolicy();
   policy.SuppressUnwrittenScope = true;
   if (type->getContainedAutoType() || (frame && context.getLangOpts().CPlusPlus))
-    type = type.getCanonicalType();
+    return fullName(type, context, name);
   std::string text = name;
   type.getAsStringInternal(text, policy);
   return text;
@@ -56,6 +56,10 @@ Variable FunctionReader::describe(const std::string &name, clang::QualType decla
                   .automatic = !declared->isReferenceType(),
                   .isReference = declared->isReferenceType(),
                   .restricted = declared.isRestrictQualified()};
+  // A reference is always declared with its value, which gives the type.
+  if (result.isReference && declared->getContainedAutoType())
+    result.declarator = (type.isConstQualified() ? "const auto &" : "auto &") + name;
+  result.isIterator = !iteratedType(type).isNull();
   if (const auto *enumeration = type->getAs<clang::EnumType>(); enumeration && number)
     type = enumeration->getDecl()->getIntegerType();
   result.typeName = typeText(type.getUnqualifiedType());
@@ -93,6 +97,10 @@ const Variable *FunctionReader::variable(const clang::VarDecl &declaration,
     return known;
   if (declaration.getTLSKind() != clang::VarDecl::TLS_None)
     throw obstacle(use, "'" + declaration.getNameAsString() + "' differs from thread to thread");
+  if (const clang::VarDecl *latest = declaration.getMostRecentDecl();
+      latest->hasAttr<clang::AliasAttr>() || latest->hasAttr<clang::AsmLabelAttr>())
+    throw obstacle(use,
+                   "'" + declaration.getNameAsString() + "' may be another name for any variable");
   clang::QualType type = declaration.getType();
   if (type->isDependentType() || type->isUndeducedType())
     throw obstacle(use, "this depends on a template parameter");
@@ -103,6 +111,11 @@ const Variable *FunctionReader::variable(const clang::VarDecl &declaration,
   declarations[&result] = &declaration;
   result.automatic &= flow.owns(declaration);
   result.reachable = !result.automatic || flow.escapes(declaration);
+  // What the compiler declares for a range-for has no name that generated code could use.
+  result.implicit = declaration.isImplicit() && declaration.getName().starts_with("__");
+  if (!result.isReference && !result.implicit && flow.isDeclaredInLoop(declaration) &&
+      type->getContainedAutoType() && !canSpell(type, definition) && !isClosure(type))
+    fragile = "the type of '" + result.name + "' cannot be named here; a reference would do";
   result.inRegister = declaration.getStorageClass() == clang::SC_Register;
   // A type that a macro names stays that macro.
   if (std::string macro = spelling.macroAt(declaration.getTypeSpecStartLoc()); !macro.empty()) {
@@ -179,7 +192,12 @@ FunctionReader::Binding FunctionReader::lookUp(const clang::VarDecl &declaration
   if (!frame) {
     Variable &own = editable(variable(declaration, use.getSourceRange()));
     const auto *reference = dyn_cast<clang::DeclRefExpr>(&use);
-    if (!reference || reference->hasQualifier() || reference->hasExplicitTemplateArgs())
+    if (isa<clang::MemberExpr>(use) && use.HasSideEffects(context))
+      throw obstacle(
+          use, "this has effects on the way to a static member; name the member by its class");
+    if (!reference)
+      respell(function, own, spelling.qualifiedName(declaration));
+    else if (reference->hasQualifier() || reference->hasExplicitTemplateArgs())
       respell(function, own, spelling.textOf(use));
     return {.place = Place{&own}};
   }
@@ -217,6 +235,12 @@ ExprPtr FunctionReader::literal(const clang::Expr &expr) {
 }
 
 ExprPtr FunctionReader::namedConstant(const clang::Expr &expr) {
+  if (clang::SourceLocation at = expr.getBeginLoc();
+      isa<clang::IntegerLiteral>(expr) && at.isMacroID())
+    if (llvm::StringRef macro = clang::Lexer::getImmediateMacroName(at, context.getSourceManager(),
+                                                                    context.getLangOpts());
+        macro == "__LINE__" || macro == "__COUNTER__")
+      fragile = macro.str() + " would have another value in rewritten code";
   // A macro such as `4 * 1024` needs parentheses to stay one operand wherever it is written.
   bool bare = isa<clang::BinaryOperator, clang::UnaryOperator>(expr);
   const auto *reference = dyn_cast<clang::DeclRefExpr>(&expr);

@@ -22,6 +22,20 @@ ExprPtr speculative(const ExprPtr &expr) {
   });
 }
 
+/// The test of a loop that `endsByWrapping`, for its implicit counter, which goes on to -1.
+ExprPtr stoppingAtZero(const Node &loop) {
+  ExprPtr counter = access(loop.variable), test = loop.expr,
+          natural = binary(Op::Ge, counter, integer(0));
+  while (test->op == Op::Cast)
+    test = test->operands[0];
+  int bits = loop.follows->type.bits;
+  if (test->op == Op::Ne && bits == 64)
+    return natural;
+  return binary(Op::And, natural,
+                test->op == Op::Ne ? binary(Op::Lt, counter, integer((int64_t(1) << bits) - 1))
+                                   : test);
+}
+
 ExprPtr inPhase(const ExprPtr &count, size_t period, size_t phase) {
   return binary(Op::Eq, binary(Op::Rem, count, integer(int64_t(period))), integer(int64_t(phase)));
 }
@@ -250,6 +264,9 @@ void Resolver::addLoop(const Node &source, Node &outer, Values &values) {
   std::vector<Values> phases = phasesOf(motion, values);
   current = &source;
   loop.expr = resolve(source.expr, choosePhase(nullptr, phases));
+  if (loop.follows && loop.step == -1 && loop.expr &&
+      endsByWrapping(*source.expr, *access(loop.follows)))
+    loop.expr = stoppingAtZero(loop);
   // The header's text would read a resolved variable where nothing keeps it up to date.
   if (uses != usesBefore)
     loop.header = {};

@@ -248,11 +248,13 @@ ExprPtr Resolver::distance(const Expr &expr, const Values &values) {
     if (sameExpr(*end, *start))
       return offsets;
     // C subtracts only within one array, so the two starts are a fixed distance apart.
-    if (to->subscripts.size() == 1 && from->subscripts.size() == 1)
-      return plus(offsets,
-                  access(spelledSize(function, end->variable->name + " - " + start->variable->name,
-                                     "(" + pointerText(*end->variable) + " - " +
-                                         pointerText(*start->variable) + ")")));
+    if (to->subscripts.size() == 1 && from->subscripts.size() == 1) {
+      const Variable *apart = spelledSize(
+          function, end->variable->name + " - " + start->variable->name,
+          "(" + pointerText(*end->variable) + " - " + pointerText(*start->variable) + ")");
+      function.variables[apart->order].isDistance = true;
+      return plus(offsets, access(apart));
+    }
   }
   fail(expr.span, "the distance between these pointers is not modelled");
   return nullptr;

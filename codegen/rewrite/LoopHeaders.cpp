@@ -49,6 +49,15 @@ private:
     if (!origin.header.line || loop.step != origin.step ||
         (loop.loop->role == PlanNode::Parallel && !isCanonical(origin)))
       return false;
+    // The original may never have reached the header at sizes for which this place is reached.
+    auto mayTrap = [](const Expr &e) {
+      return (e.op == Op::Div || e.op == Op::Rem || e.op == Op::Shl || e.op == Op::Shr) &&
+             anyNode(e.operands[1], [](const Expr &part) {
+               return part.variable && part.variable->kind != Variable::Constant;
+             });
+    };
+    if (anyNode(origin.start, mayTrap) || anyNode(origin.expr, mayTrap))
+      return false;
     Model scratch{.region = {model.region.function, {}},
                   .usage = model.usage,
                   .derivedSizes = model.derivedSizes,
@@ -98,13 +107,23 @@ private:
             arithmetic.fits(affineOf(loop.expr->operands[1]), type, known));
   }
 
+  /// OpenMP counts the iterations in the counter's type.
+  bool spanFits(const Code &loop, const isl::set &iterations) const {
+    Type type = loop.variable->type;
+    isl::pw_aff counter = named(loop.variable);
+    isl::pw_aff distance = counter.sub(affineOf(loop.start)).scale(loop.step > 0 ? 1 : -1);
+    return arithmetic.fits(distance.add_constant(2 * std::abs(loop.step) - 1), type,
+                           iterations.intersect(withinType(counter.add_constant(loop.step), type)));
+  }
+
   void convertFor(Code &loop, const isl::set &known) {
     bool borrowed = false;
     if (std::optional<Code> renamed = withSourceCounter(loop)) {
       isl::set iterations = iterationsOf(*renamed, known);
       if (headerServes(*renamed, iterations, known))
         renamed->text = file.textOf(loop.loop->origin->header);
-      borrowed = !renamed->text.empty() || counterIsWideEnough(*renamed, iterations, known);
+      borrowed = (!renamed->text.empty() || counterIsWideEnough(*renamed, iterations, known)) &&
+                 (loop.loop->role != PlanNode::Parallel || spanFits(*renamed, iterations));
       if (borrowed)
         loop = *renamed;
     }

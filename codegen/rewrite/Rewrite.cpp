@@ -64,6 +64,10 @@ Edit emit(const SourceFile &file, const Model &model, Constants constants,
   bool oneStatement = nest.oneStatement && lines.size() == nest.lines.size();
 
   Guard guard = buildGuard(model, variables.allocation(), arithmetic, printer);
+  if (model.region.function->isConstexpr && (variables.usesThreads() || !model.overlaps.empty() ||
+                                             !variables.allocation().pointers.empty()))
+    throw unknown(span, "a constexpr function can neither start threads, allocate, nor test "
+                        "whether arrays overlap");
   Lines all = relevelled(pins(model), layout);
   if (guard.conditions.empty()) {
     oneStatement &= all.empty();

@@ -307,6 +307,8 @@ Lines UnitVariables::before(const Code &slot) const {
   if (auto found = bindings.find(slot.slot); found != bindings.end())
     for (auto &[variable, value] : found->second) {
       std::string text = value ? print(value, slot) : "";
+      if (value && value->op == Op::Address && variable->isIterator && !variable->isReference)
+        text = joined({variable->typeName, "(", text, ")"}, "");
       if (auto standIn = standIns.find(variable); value && standIn != standIns.end()) {
         lines.push_back(declaratorWithName(*variable, standIn->second) + " = " + text + ";");
         text = standIn->second;

@@ -30,6 +30,7 @@ public:
 
   /// The nest with what keeps last values and wraps sums around it.
   Lines around(Lines nest, const Layout &layout) const;
+  bool usesThreads() const { return threaded; }
   const Allocation &allocation() const { return memory; }
 
 private:

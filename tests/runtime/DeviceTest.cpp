@@ -260,3 +260,34 @@ TEST_CASE("errno and the floating-point environment survive", "[device]") {
   CHECK(rounding == FE_UPWARD);
   CHECK(flags == FE_DIVBYZERO);
 }
+
+TEST_CASE("rows are gathered, and the written ones come back", "[device]") {
+  Doubles first{1, 2, 3}, second{4, 5};
+  lw_rows rows{};
+  lw_add_row(&rows, first.data(), 1, 3, 0, 1);
+  lw_add_row(&rows, second.data(), 0, 2, 2, 0);
+  lw_region *region = lw_region_begin("rows");
+  lw_buffer *buffer = lw_region_rows(region, "rows", &rows, 4, sizeof(double), LW_READ | LW_WRITE);
+  REQUIRE(start(region) != LW_ON_HOST);
+  lw_event last = LW_NO_EVENT;
+  lw_upload(region, &last, buffer);
+  lw_after(region, last);
+  launchScale(region, &last, buffer, 10, 1, 4);
+  lw_after(region, last);
+  lw_download(region, &last, buffer, 0, 4);
+  lw_region_end(region);
+  lw_free_rows(&rows);
+  CHECK(first == Doubles{1, 21, 31});
+  CHECK(second == Doubles{4, 5});
+}
+
+TEST_CASE("a written row that meets another row stays on the host", "[device]") {
+  Doubles array(3);
+  lw_rows rows{};
+  lw_add_row(&rows, array.data(), 0, 2, 0, 1);
+  lw_add_row(&rows, array.data(), 1, 3, 2, 0);
+  lw_region *region = lw_region_begin("overlapping rows");
+  lw_region_rows(region, "rows", &rows, 4, sizeof(double), LW_READ | LW_WRITE);
+  CHECK(start(region) == LW_ON_HOST);
+  lw_free_rows(&rows);
+}
