@@ -60,6 +60,9 @@ Place FunctionReader::iteratorTarget(const clang::Expr &iterator) {
   const clang::Expr &expr = *iterator.IgnoreParenImpCasts();
   if (const clang::Expr *inner = unwrapped(expr))
     return iteratorTarget(*inner);
+  if (const auto *hidden = dyn_cast<clang::DeclRefExpr>(&expr);
+      hidden && iterators.contains(hidden->getDecl()))
+    return iterators.at(hidden->getDecl());
   if (const auto *copying = dyn_cast<clang::CXXConstructExpr>(&expr);
       copying && copying->getNumArgs() == 1 &&
       !iteratedType(copying->getArg(0)->getType()).isNull())

@@ -257,13 +257,10 @@ Place FunctionReader::place(const clang::Expr &lvalue) {
   if (const auto *given = dyn_cast<clang::CXXDefaultArgExpr>(&expr))
     return place(*given->getExpr());
   const auto *unary = dyn_cast<clang::UnaryOperator>(&expr);
-  const auto *overloaded = dyn_cast<clang::CXXOperatorCallExpr>(&expr);
-  if (unary || overloaded)
-    if (const auto *iterator = dyn_cast<clang::DeclRefExpr>(
-            (unary ? unary->getSubExpr() : overloaded->getArg(0))->IgnoreImpCasts());
-        iterator && iterators.contains(iterator->getDecl()))
-      return iterators.at(iterator->getDecl());
-
+  if (const auto *iterator =
+          unary ? dyn_cast<clang::DeclRefExpr>(unary->getSubExpr()->IgnoreImpCasts()) : nullptr;
+      iterator && iterators.contains(iterator->getDecl()))
+    return iterators.at(iterator->getDecl());
   const auto *reference = dyn_cast<clang::DeclRefExpr>(&expr);
   const auto *member = dyn_cast<clang::MemberExpr>(&expr);
   const clang::ValueDecl *named = reference ? reference->getDecl()

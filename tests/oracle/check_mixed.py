@@ -23,8 +23,11 @@ LEAST_SHARES = {"transformed": 0.25, "offloaded": 0.2}
 NAMING = re.compile(r"no loop|names? (more than one|several)|ambiguous|not (in one nest|nested)")
 ENVIRONMENT = {"OMP_NUM_THREADS": 3, "OMP_WAIT_POLICY": "passive",
                "ASAN_OPTIONS": "detect_leaks=0:use_sigaltstack=0"}
-# With no device, offloaded code still runs its guards, and then the original loops.
-NO_DEVICE = {"LOOPWRIGHT_DEVICE": "no such device"}
+# PoCL takes a second to build a program, so most run only on Oclgrind, which interprets them. It
+# also reports races and stray accesses, on standard error.
+SIMULATOR = {"OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
+             "LOOPWRIGHT_FALLBACK": "never", "OCLGRIND_DATA_RACES": 1, "OCLGRIND_NUM_THREADS": 1}
+FLOAT_WARNING = re.compile(r"loopwright: warning: .* lacks correctly rounded .*\n")
 DEVICE = {"LOOPWRIGHT_DEVICE": "cpu", "LOOPWRIGHT_FALLBACK": "never"}
 
 Version = namedtuple("Version", "text command")
@@ -162,10 +165,17 @@ class Batch:
                          **ENVIRONMENT, **variables)
             lines = result.stdout.split("\n")[:-1]
             hashes.update(zip(programs, (line.split()[1:] for line in lines)))
+            report = FLOAT_WARNING.sub("", result.stderr)
             if result.returncode != 0:
                 program = programs[min(len(lines), len(programs) - 1)]
                 self.fail(program, f"the {label} program ends with status {result.returncode}",
                           versions[program].command, result.stderr)
+            elif report and len(programs) == 1:
+                self.fail(programs[0], f"the {label} program draws a report",
+                          versions[programs[0]].command, result.stderr)
+            elif report:
+                for program in programs:
+                    self.execute(executable, [program], versions, label, **variables)
             programs = programs[len(lines) + 1:]
         return hashes
 
@@ -179,8 +189,7 @@ class Batch:
                           versions[program].command)
 
     def run_offloaded(self, executable, programs, versions):
-        self.compare(executable, [each for each in programs if not each.transfers], versions,
-                     "offloaded (no device)", **NO_DEVICE)
+        self.compare(executable, programs, versions, "offloaded (Oclgrind)", **SIMULATOR)
         self.counts["run on the device"] += sum(bool(each.transfers) for each in programs)
         for transfers in ("auto", "copy"):
             chosen = [each for each in programs if transfers in each.transfers]
