@@ -88,7 +88,8 @@ public:
 
   void build() {
     readSurroundings();
-    addNodes(model.region.nodes, model.context, {});
+    // A copy, because the context narrows as unsigned sizes are met.
+    addNodes(model.region.nodes, isl::set(model.context), {});
     for (const Reference &reference : model.references)
       if (const Variable *variable = reference.variable(); model.usage.declared.contains(variable))
         model.shapes[variable].declaredIn = declaredIn[variable->object()];

@@ -69,6 +69,14 @@ void work(int from, unsigned n) {
   printf("%d\\n", i);
 }""", "work(3, 20)", "work(-3, 20)"), "tile(i:4)"),
 
+    "a narrow counter that ends at a size_t": Kept(program("""
+void work(size_t n) {
+  short i;
+  for (i = 0; i != n; ++i)
+    a[i] += b[i];
+  printf("%d\\n", i);
+}""", "work(9)", "work(0)"), "reverse(i)"),
+
     "bounds at the limits of int": Kept(program("""
 void work(int low, int high) {
   for (int i = high; i > low; i--)
