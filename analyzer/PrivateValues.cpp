@@ -24,9 +24,13 @@ bool canBeCopied(const Model &model, const Variable &variable) {
   if (model.usage.declared.contains(&variable))
     return true;
   int64_t bytes = variable.type.bytes();
-  for (const ExprPtr &extent : variable.extents)
-    if (!extent || extent->op != Op::Integer || (bytes *= extent->integer) > MaxPrivateArrayBytes)
+  for (const ExprPtr &extent : variable.extents) {
+    if (!extent || extent->op != Op::Integer)
       return false;
+    bytes *= extent->integer;
+    if (bytes > MaxPrivateArrayBytes)
+      return false;
+  }
   return isDirect(variable) && variable.path.size() == variable.extents.size();
 }
 

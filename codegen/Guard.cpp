@@ -23,21 +23,22 @@ const Lines RowTestStart = {
     "struct $span { " + Address + " $from, $to; int $written; } $next, *$spans;",
     Address + " $used = 0, $gap, $at, $slot, $reach = 0, $written_reach = 0;",
     "$spans = (struct $span *)__builtin_calloc($COUNT, sizeof *$spans);"};
-const Lines RowTestEnd = {"for ($gap = $used / 2; $gap > 0; $gap = $gap == 2 ? 1 : $gap * 5 / 11)",
-                          "  for ($at = $gap; $at < $used; $at++) {",
-                          "    $next = $spans[$at];",
-                          "    for ($slot = $at; $slot >= $gap && $spans[$slot - $gap].$from > "
-                          "$next.$from; $slot -= $gap)",
-                          "      $spans[$slot] = $spans[$slot - $gap];",
-                          "    $spans[$slot] = $next;",
-                          "  }",
-                          "for ($at = 0; $at < $used; $at++) {",
-                          "  $next = $spans[$at];",
-                          "  $FLAG &= $next.$from >= ($next.$written ? $reach : $written_reach);",
-                          "  $reach = $next.$to > $reach ? $next.$to : $reach;",
-                          "  $written_reach = $next.$written ? $next.$to : $written_reach;",
-                          "}",
-                          "__builtin_free($spans);"};
+const Lines RowTestEnd = {
+    "for ($gap = $used / 2; $gap > 0; $gap = $gap == 2 ? 1 : $gap * 5 / 11)",
+    "  for ($at = $gap; $at < $used; $at++) {",
+    "    $next = $spans[$at];",
+    "    for ($slot = $at; $slot >= $gap && $spans[$slot - $gap].$from > $next.$from;",
+    "         $slot -= $gap)",
+    "      $spans[$slot] = $spans[$slot - $gap];",
+    "    $spans[$slot] = $next;",
+    "  }",
+    "for ($at = 0; $at < $used; $at++) {",
+    "  $next = $spans[$at];",
+    "  $FLAG &= $next.$from >= ($next.$written ? $reach : $written_reach);",
+    "  $reach = $next.$to > $reach ? $next.$to : $reach;",
+    "  $written_reach = $next.$written ? $next.$to : $written_reach;",
+    "}",
+    "__builtin_free($spans);"};
 
 bool hasRows(const Variable *variable) {
   return variable->isArray() && layoutOf(*variable).rowRank > 0;

@@ -96,7 +96,8 @@ void FunctionReader::spend(size_t amount, const clang::Stmt &use) {
   if (depth > MaxExpressionDepth)
     throw obstacle(use, "this expression is nested more than " +
                             std::to_string(MaxExpressionDepth) + " deep");
-  if (frame && (spent += amount) > MaxInlinedNodes)
+  spent += frame ? amount : 0;
+  if (frame && spent > MaxInlinedNodes)
     throw obstacle(use, "its body is past the limit of " + std::to_string(MaxInlinedNodes) +
                             " operations");
 }

@@ -214,7 +214,9 @@ std::optional<Place> FunctionReader::overlay(const clang::Expr &lvalue) {
   std::optional<Place> whole;
   if (const auto *subscript = dyn_cast<clang::ArraySubscriptExpr>(&expr)) {
     const clang::Expr &array = *subscript->getBase()->IgnoreParenImpCasts();
-    if (array.getType()->isArrayType() && (whole = overlay(array)))
+    if (array.getType()->isArrayType())
+      whole = overlay(array);
+    if (whole)
       whole->advance(value(*subscript->getIdx()));
     return whole;
   }
@@ -228,7 +230,8 @@ std::optional<Place> FunctionReader::overlay(const clang::Expr &lvalue) {
         numberType(source->getType()->getPointeeType()) &&
         consistsOf(context, cast->getType()->getPointeeType(),
                    source->getType()->getPointeeType())) {
-      if (!isOverlay(*(whole = pointee(*source))))
+      whole = pointee(*source);
+      if (!isOverlay(*whole))
         throw obstacle(*cast, "this lays a struct over a number that is not in an array");
       pointerTo(*whole);
     }

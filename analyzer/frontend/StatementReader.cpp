@@ -60,7 +60,8 @@ std::string describeControl(const clang::Stmt &statement) {
 /// Whether some way through the statement's blocks and branches, or with `always` every way, ends
 /// in a jump of the class.
 bool jumps(const clang::Stmt *statement, clang::Stmt::StmtClass jump, bool always) {
-  if (!(statement = withoutHints(statement)))
+  statement = withoutHints(statement);
+  if (!statement)
     return false;
   if (const auto *braces = dyn_cast<clang::CompoundStmt>(statement))
     return llvm::any_of(braces->body(), [&](auto *inner) { return jumps(inner, jump, always); });

@@ -89,12 +89,14 @@ const Resolver::Motion &Resolver::motionOf(const Node &loop) {
     }
   }
   for (auto [variable, source] : takesFrom)
-    for (size_t length = 2; length <= MaxPeriod && takesFrom.contains(source); ++length)
-      if ((source = takesFrom.at(source)) == variable) {
+    for (size_t length = 2; length <= MaxPeriod && takesFrom.contains(source); ++length) {
+      source = takesFrom.at(source);
+      if (source == variable) {
         motion.rotation[variable] = after.at(variable);
         motion.period = std::lcm(motion.period, length);
         break;
       }
+    }
   if (motion.period > MaxPeriod)
     motion = {motion.steps};
   return motions[&loop] = motion;

@@ -207,7 +207,9 @@ std::optional<Place> Resolver::locate(const Expr &access, const Values &values) 
     bool moved = cell && pointers.contains(cell) && values.contains(cell) &&
                  (!values.at(cell) || values.at(cell)->variable != cell);
     uses += moved;
-    if (moved && !(at = targetOf(cell, access, values)))
+    if (moved)
+      at = targetOf(cell, access, values);
+    if (!at)
       break;
     if (moved && step->kind != Selector::Follow) {
       bool plain = at->endsInIndex() && at->path.back().after.empty();
@@ -335,7 +337,8 @@ void Resolver::addStatement(const Node &source, Node &copy, Values &values) {
     const ExprPtr &target = assignment->operands[0], &stored = assignment->operands[1];
     std::optional<Place> place = declared ? Place{declared} : locate(*target, values);
     if (stored->op == Op::Address) {
-      if ((changed = place ? cellAt(*place) : nullptr))
+      changed = place ? cellAt(*place) : nullptr;
+      if (changed)
         setPointer(source, changed, values);
       else
         fail(target->span, "this stores a pointer in an array, so what later accesses reach is not "
@@ -346,7 +349,8 @@ void Resolver::addStatement(const Node &source, Node &copy, Values &values) {
         settled = false;
       ExprPtr value = resolve(stored, values);
       value = value ? asIndex(value, changed->type.bits) : nullptr;
-      if (!(values[changed] = isClosed(value) ? value : nullptr))
+      values[changed] = isClosed(value) ? value : nullptr;
+      if (!values[changed])
         giveUp(changed);
     } else {
       if (place)
