@@ -70,8 +70,18 @@ std::vector<PrivateValue> privateValuesOf(const Model &model, const Variable *va
       references.push_back(at);
   const Nodes &declaredIn = model.shapes.at(variable).declaredIn;
   bool local = model.usage.declared.contains(variable);
-  if (variable->isArray() && local)
-    return {{variable, references, declaredIn}};
+  if (variable->isArray() && local) {
+    // Where pointers trade places, the loops around the declaration exist once for each phase.
+    std::vector<PrivateValue> copies;
+    for (int reference : references) {
+      Nodes loops = model.statementOf(model.references[reference]).loops;
+      loops.resize(declaredIn.size());
+      if (copies.empty() || copies.back().loops != loops)
+        copies.push_back({variable, {}, loops});
+      copies.back().references.push_back(reference);
+    }
+    return copies;
+  }
   if (variable->isArray())
     renaming = Renaming::No;
 

@@ -10,10 +10,16 @@ bool Reference::affine() const {
 }
 
 isl::set Model::assumed() const {
-  isl::set result = context;
-  for (const Assumption &assumption : assumptions)
-    result = result.intersect(assumption.holds);
-  return result.coalesce();
+  std::vector<isl::set> parts{context};
+  std::ranges::transform(assumptions, std::back_inserter(parts), &Assumption::holds);
+  for (size_t at = 0; at < parts.size(); ++at) {
+    if (at < conjunctions.size() && conjunctions[at].last.get() == parts[at].get())
+      continue;
+    conjunctions.erase(conjunctions.begin() + at, conjunctions.end());
+    isl::set all = at ? conjunctions.back().all.intersect(parts[at]) : parts[at];
+    conjunctions.push_back({parts[at], all.coalesce()});
+  }
+  return conjunctions[assumptions.size()].all;
 }
 
 Variables countersOf(const Nodes &loops) {

@@ -119,6 +119,12 @@ struct Model {
   /// The sizes at which subscripts stay within declared rows, as C requires of them.
   isl::set declaredRowsHold = everything();
 
+  /// What `assumed` has worked out: the context with the first 0, 1, 2 ... assumptions.
+  struct Conjunction {
+    isl::set last, all;
+  };
+  mutable std::vector<Conjunction> conjunctions;
+
   /// `context` and all assumptions.
   isl::set assumed() const;
   const Statement &statementOf(const Reference &reference) const {

@@ -249,13 +249,22 @@ ExprPtr Resolver::distance(const Expr &expr, const Values &values) {
     ExprPtr end = accessTo(function, *to), start = accessTo(function, *from);
     if (sameExpr(*end, *start))
       return offsets;
+    // On trial, a pointer stands for its value in some iteration, which a size would not follow.
+    auto moves = [&](const Place &first) {
+      return first.holder() && pointers.contains(cellAt(*first.holder()));
+    };
+    if (probing && (moves(*to) || moves(*from)))
+      return nullptr;
     // C subtracts only within one array, so the two starts are a fixed distance apart.
     if (to->subscripts.size() == 1 && from->subscripts.size() == 1) {
+      bool backwards = ByOrder()(end->variable->object(), start->variable->object());
+      if (backwards)
+        std::swap(end, start);
       const Variable *apart = spelledSize(
           function, end->variable->name + " - " + start->variable->name,
           "(" + pointerText(*end->variable) + " - " + pointerText(*start->variable) + ")");
       function.variables[apart->order].isDistance = true;
-      return plus(offsets, access(apart));
+      return backwards ? minus(offsets, access(apart)) : plus(offsets, access(apart));
     }
   }
   fail(expr.span, "the distance between these pointers is not modelled");

@@ -199,7 +199,10 @@ void UnitVariables::planBindings(int index) {
     bool changed = values != resolution.valuesAt.end() && values->second.contains(variable);
     ExprPtr value = changed ? values->second.at(variable) : access(variable);
     bool used = std::ranges::count(usage.mentioned, object, &Variable::object) > 0;
-    if (!used && !(declared && changed && value && spells(unit, variable, declaration->second)))
+    bool meansAnother = std::ranges::count(usage.mentioned, object->name,
+                                           [](auto *other) { return other->object()->name; }) > 0;
+    if (!used && (meansAnother ||
+                  !(declared && changed && value && spells(unit, variable, declaration->second))))
       continue;
     checkHidden(variable);
     auto varies = [&](const Expr &e) {

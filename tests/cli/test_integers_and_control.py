@@ -127,6 +127,16 @@ void work(int n) {
   printf("%d\\n", i);
 }""", "work(28)"), "parallel(i)"),
 
+    "a counter with the name of an earlier index variable": Kept(program("""
+void work(int n) {
+  for (int i = 0; i < n; i++) {
+    for (int j = 0, back = n - 1; j < n; j++, back--)
+      grid[i][j] += a[back];
+    for (int j = 1; j < n; j++)
+      grid[i][j] *= b[j];
+  }
+}""", "work(9)"), "interchange(i,j@10)"),
+
     "a goto back makes the counter live": Kept(program("""
 void work(int n) {
   int i = 3, round = 0;

@@ -61,6 +61,28 @@ void work(int k, double *to, const double *from) {
   printf("%d %td %a\\n", k, to - x, *from);
 }""", "work(9, x, y)", "work(0, x, y)", "work(9, x + 1, x)"), "reverse(k)"),
 
+    "a bound that is a distance which shrinks": Kept(program("""
+void work(double *p, const double *end, const double *stream) {
+  for (; p != end; p++)
+    for (int j = 0; j < end - p; j++)
+      *p += stream[j] * j;
+}""", "work(x, x + 9, y)"), "reverse(p)"),
+
+    "a local array among buffers in rotation": Kept(program("""
+void work(int steps, int n, double *a, double *b) {
+  for (int t = 0; t < steps; t++) {
+    for (int i = 0; i < n; i++) {
+      double pair[2];
+      pair[0] = a[i];
+      pair[1] = a[i + 1];
+      b[i] = pair[0] - pair[1];
+    }
+    double *spare = a;
+    a = b;
+    b = spare;
+  }
+}""", "work(3, 9, x, y)"), "parallel(i)"),
+
     "a pointer based on a restrict one": Kept(program("""
 void work(int n, int in_place, double *restrict a, double *b) {
   if (in_place)
@@ -145,6 +167,13 @@ void work(int n, const int *wide, unsigned char *narrow) {
 }
 
 REFUSED = {
+    "a stream whose stride is a distance that shrinks": Refused("""
+void work(double *p, const double *end, const double *stream) {
+  for (; p != end; p++)
+    for (int j = 0; j < end - p; j++)
+      *p += *stream++;
+}""", "reverse(p)", "does not follow from the loop counters"),
+
     "members of a union": Refused("""
 union words { int wide[64]; unsigned char narrow[256]; };
 void work(int n, union words *u) {

@@ -27,7 +27,8 @@ ENVIRONMENT = {"OMP_NUM_THREADS": 3, "OMP_WAIT_POLICY": "passive",
 # also reports races and stray accesses, on standard error.
 SIMULATOR = {"OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
              "LOOPWRIGHT_FALLBACK": "never", "OCLGRIND_DATA_RACES": 1, "OCLGRIND_NUM_THREADS": 1}
-FLOAT_WARNING = re.compile(r"loopwright: warning: .* lacks correctly rounded .*\n")
+# Oclgrind's compiler counts its warnings aloud, even when told to keep them to itself.
+HARMLESS = re.compile(r"(loopwright: warning: .* lacks correctly .*|\d+ warnings? generated.)\n")
 DEVICE = {"LOOPWRIGHT_DEVICE": "cpu", "LOOPWRIGHT_FALLBACK": "never"}
 
 Version = namedtuple("Version", "text command")
@@ -165,7 +166,7 @@ class Batch:
                          **ENVIRONMENT, **variables)
             lines = result.stdout.split("\n")[:-1]
             hashes.update(zip(programs, (line.split()[1:] for line in lines)))
-            report = FLOAT_WARNING.sub("", result.stderr)
+            report = HARMLESS.sub("", result.stderr)
             if result.returncode != 0:
                 program = programs[min(len(lines), len(programs) - 1)]
                 self.fail(program, f"the {label} program ends with status {result.returncode}",
