@@ -20,9 +20,9 @@ enum class Renaming {
 };
 
 /// Finds the private values, and drops from `all` the pairs that only come from reusing their
-/// cells.
-Constraints constraintsOf(const Model &model, const std::vector<Dependence> &all,
-                          Renaming renaming);
+/// cells. With `onlyDead`, a variable that later code may read is never private.
+Constraints constraintsOf(const Model &model, const std::vector<Dependence> &all, Renaming renaming,
+                          bool onlyDead = false);
 
 /// The constraints on a rewrite that keeps the user's text, in which reductions may be reordered:
 /// floating-point ones only with `reassociate`.

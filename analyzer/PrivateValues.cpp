@@ -206,11 +206,12 @@ void addPrivateValues(const Model &model, const Variable *variable,
 
 } // namespace
 
-Constraints constraintsOf(const Model &model, const std::vector<Dependence> &all,
-                          Renaming renaming) {
+Constraints constraintsOf(const Model &model, const std::vector<Dependence> &all, Renaming renaming,
+                          bool onlyDead) {
   Constraints result;
   for (const auto &[variable, shape] : model.shapes)
-    if (model.usage.assigned.contains(variable) || model.usage.declared.contains(variable))
+    if ((model.usage.assigned.contains(variable) || model.usage.declared.contains(variable)) &&
+        (!onlyDead || model.region.deadAfter(variable)))
       addPrivateValues(model, variable, all, renaming, result);
   std::map<int, const PrivateValue *> valueOf;
   for (const PrivateValue &value : result.privates)

@@ -127,8 +127,7 @@ private:
       Region kept = keepLastValues(model, constraints, simplified);
       constraints = {};
       model = buildModel(kept);
-      constraints = constraintsOf(model, allDependences(model), Renaming::Yes);
-      invariant(constraints.lastWrites.empty(), "a last value has no statement to keep it");
+      constraints = constraintsOf(model, allDependences(model), Renaming::Yes, true);
     }
     VariablePool pool;
     std::deque<Buffer> buffers = sharedBuffers(model, constraints, pool);

@@ -165,6 +165,19 @@ void work(int n, int *to, const int *from) {
 
     "last values where the last inner loops are empty": Kept(LAST_VALUES, "parallel(i)"),
 
+    "a last value that either of two statements may give": Kept(program("""
+void work(int n, int m, int size, int stride) {
+  int t = 2;
+  if (2 <= n / (m + 1))
+    for (size_t i = 0; i + 2 < n / (m + 1); i += 2) {
+      t = b[(int)(i + 2) * stride + (int)(i + 1)];
+      for (size_t j = i; j + 2 < size; j++)
+        t += b[(int)i * stride + (int)j];
+      a[i] = t + b[(int)(n - 1 - i) * stride + (int)(i + 2)];
+    }
+  printf("%d\\n", t);
+}""", "work(12, 0, 12, 14)", "work(12, 1, 3, 14)", "work(0, 3, 0, 0)"), "parallel(i)"),
+
     "a sum that would overflow in another order": Kept(program("""
 void work(int n, const int *terms) {
   int sum = 0;
