@@ -8,6 +8,8 @@ namespace {
 
 /// On a CPU a launch costs about as much as this many statement instances.
 constexpr double WorkPerCpuLaunch = 50'000;
+/// On a GPU, fewer do not fill half of one group of lanes.
+constexpr double WorkPerGpuLaunch = 16;
 /// How many host loops deep the search for parallel work looks.
 constexpr int Lookahead = 3;
 
@@ -55,7 +57,7 @@ public:
   }
 
 private:
-  double launchCost() const { return device == Device::Cpu ? WorkPerCpuLaunch : 0; }
+  double launchCost() const { return device == Device::Cpu ? WorkPerCpuLaunch : WorkPerGpuLaunch; }
 
   bool fillsLaunch(const Group &group) const {
     return (group.outerLoops().empty() || group.work() >= launchCost()) &&
