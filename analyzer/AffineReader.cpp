@@ -22,34 +22,6 @@ Span spanOf(const Expr &expr) {
   return expr.span.line || expr.operands.empty() ? expr.span : spanOf(*expr.operands[0]);
 }
 
-/// The same value wherever `expr` has one. Generated code evaluates a size ahead of the region,
-/// also where the original would never have divided or shifted by it.
-ExprPtr unableToTrap(const ExprPtr &expr) {
-  return rewrite(expr, [](const ExprPtr &e) -> ExprPtr {
-    bool divides = e->op == Op::Div || e->op == Op::Rem;
-    if ((!divides && e->op != Op::Shl && e->op != Op::Shr) ||
-        (e->operands[1]->op == Op::Integer && e->operands[1]->integer > 0))
-      return nullptr;
-    ExprPtr left = unableToTrap(e->operands[0]), right = unableToTrap(e->operands[1]);
-    ExprPtr result = withOperands(*e, {left, right}), defined;
-    if (divides) {
-      defined = binary(Op::Ne, right, integer(0, right->type));
-      if (e->type.kind == Type::Signed)
-        defined = binary(
-            Op::And, defined,
-            binary(Op::Or, binary(Op::Ne, right, integer(-1, right->type)),
-                   binary(Op::Ne, left, integer(INT64_MIN >> (64 - e->type.bits), e->type))));
-    } else {
-      Type count{Type::Unsigned, right->type.bits};
-      defined = binary(Op::Lt, convert(right, count), integer(e->type.bits, count));
-      if (e->op == Op::Shl)
-        result =
-            convert(binary(Op::Shl, convert(left, {Type::Unsigned, e->type.bits}), right), e->type);
-    }
-    return operation(Op::Select, e->type, {defined, result, integer(0, e->type)});
-  });
-}
-
 } // namespace
 
 AffineReader::AffineReader(Model &model, bool symbolic) : model(model), symbolic(symbolic) {}
@@ -108,6 +80,7 @@ bool AffineReader::isInvariant(const ExprPtr &expr) const {
 }
 
 isl::pw_aff AffineReader::derived(const ExprPtr &written) {
+  // Generated code evaluates a size ahead of the region, also where the original never would.
   ExprPtr expr = unableToTrap(written);
   for (auto &known : model.derivedSizes)
     if (sameExpr(*known->definition, *expr))

@@ -52,6 +52,37 @@ ExprPtr withOperands(const Expr &original, std::vector<ExprPtr> operands) {
   return copy;
 }
 
+bool mayTrap(const Expr &expr) {
+  return (expr.op == Op::Div || expr.op == Op::Rem || expr.op == Op::Shl || expr.op == Op::Shr) &&
+         !expr.type.isReal() &&
+         (expr.operands[1]->op != Op::Integer || expr.operands[1]->integer <= 0);
+}
+
+ExprPtr unableToTrap(const ExprPtr &expr) {
+  return rewrite(expr, [](const ExprPtr &e) -> ExprPtr {
+    if (!mayTrap(*e))
+      return nullptr;
+    bool divides = e->op == Op::Div || e->op == Op::Rem;
+    ExprPtr left = unableToTrap(e->operands[0]), right = unableToTrap(e->operands[1]);
+    ExprPtr result = operation(e->op, e->type, {left, right}), defined;
+    if (divides) {
+      defined = binary(Op::Ne, right, integer(0, right->type));
+      if (e->type.kind == Type::Signed)
+        defined = binary(
+            Op::And, defined,
+            binary(Op::Or, binary(Op::Ne, right, integer(-1, right->type)),
+                   binary(Op::Ne, left, integer(INT64_MIN >> (64 - e->type.bits), e->type))));
+    } else {
+      Type count{Type::Unsigned, right->type.bits};
+      defined = binary(Op::Lt, convert(right, count), integer(e->type.bits, count));
+      if (e->op == Op::Shl)
+        result =
+            convert(binary(Op::Shl, convert(left, {Type::Unsigned, e->type.bits}), right), e->type);
+    }
+    return operation(Op::Select, e->type, {defined, result, integer(0, e->type)});
+  });
+}
+
 ExprPtr clone(const ExprPtr &expr) {
   std::vector<ExprPtr> operands;
   std::ranges::transform(expr->operands, std::back_inserter(operands), clone);

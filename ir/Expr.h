@@ -183,6 +183,8 @@ struct Expr {
   Span span;
   /// A Cast whose operand is known to lie within the new type's range.
   bool fits = false;
+  /// It `mayTrap`, and may be reached where the original never gets to it.
+  bool speculative = false;
 };
 
 ExprPtr integer(int64_t value, Type type = IndexType);
@@ -196,6 +198,11 @@ ExprPtr convert(ExprPtr value, Type type);
 /// The same for a value that the type is known to hold.
 ExprPtr narrowed(ExprPtr value, Type type);
 ExprPtr withOperands(const Expr &original, std::vector<ExprPtr> operands);
+
+/// Whether it is an integer division or shift that some right operand leaves undefined.
+bool mayTrap(const Expr &expr);
+/// The same value wherever `expr` has one, and 0 for each such operation that has none.
+ExprPtr unableToTrap(const ExprPtr &expr);
 
 /// The model tells references apart by their nodes, so each use needs nodes of its own.
 ExprPtr clone(const ExprPtr &expr);

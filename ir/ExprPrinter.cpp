@@ -174,6 +174,8 @@ std::string ExprPrinter::address(const Expr &element) const {
 }
 
 std::string ExprPrinter::print(const ExprPtr &expr, int outerPrecedence) const {
+  if (expr->speculative && mayTrap(*expr))
+    return print(unableToTrap(expr), outerPrecedence);
   auto at = [&](int own, const std::string &text) {
     return own < outerPrecedence ? "(" + text + ")" : text;
   };

@@ -11,13 +11,17 @@ namespace {
 /// The body is copied once for each arrangement of the pointers that trade places in it.
 constexpr size_t MaxPeriod = 4;
 
-/// A load that has no place in the text is not one that the original is sure to make.
+/// A load that has no place in the text is not one that the original is sure to make, and likewise
+/// for a division.
 ExprPtr speculative(const ExprPtr &expr) {
   return rewrite(expr, [](const ExprPtr &e) -> ExprPtr {
-    if (e->op != Op::Access)
+    if (e->op != Op::Access && !mayTrap(*e))
       return nullptr;
     auto copy = std::make_shared<Expr>(*e);
     copy->span = {};
+    copy->speculative = mayTrap(*e);
+    if (copy->speculative)
+      std::ranges::transform(copy->operands, copy->operands.begin(), speculative);
     return copy;
   });
 }

@@ -92,6 +92,15 @@ void work(int rows, int n, int parts) {
         grid[i][j] += j;
 }""", "work(3, 9, 2)", "work(3, 9, 0)", "work(3, -9, -2)"), "interchange(i,j)"),
 
+    "such a divisor in how far a pointer walks": Kept(program("""
+void work(int rows, int n, int parts, const int *from) {
+  for (int i = 0; i < rows; i++)
+    for (int j = 0; j < parts; j++)
+      for (int k = 0; k < n / parts; k++)
+        grid[i][k] += *from++;
+  printf("%td\\n", from - a);
+}""", "work(3, 9, 2, a)", "work(3, 9, 0, a)"), "reverse(i)"),
+
     "a remainder loop that continues the counter": Kept(program("""
 void work(int n) {
   int i;

@@ -167,8 +167,11 @@ class Batch:
             lines = result.stdout.split("\n")[:-1]
             hashes.update(zip(programs, (line.split()[1:] for line in lines)))
             report = HARMLESS.sub("", result.stderr)
-            if result.returncode != 0:
-                program = programs[min(len(lines), len(programs) - 1)]
+            program = programs[min(len(lines), len(programs) - 1)]
+            if "Undefined external function: llvm." in result.stderr:
+                # Oclgrind cannot interpret all that its own compiler makes.
+                hashes.update(self.execute(executable, [program], versions, label, **DEVICE))
+            elif result.returncode != 0:
                 self.fail(program, f"the {label} program ends with status {result.returncode}",
                           versions[program].command, result.stderr)
             elif report and len(programs) == 1:
