@@ -360,8 +360,7 @@ private:
   }
 
   /// `a[i*640 + j]` is affine as it is. But where only a size bounds j, iterations meet at sizes
-  /// that
-  /// the user never means, and a test can rule those out.
+  /// that the user never means, and a test can rule those out.
   bool splitIntoConstantRows() {
     if (!model.usage.assigned.contains(variable))
       return false;

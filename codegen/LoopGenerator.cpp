@@ -13,6 +13,13 @@ ExprPtr loopTest(const Variable *counter, const ExprPtr &last, bool falling) {
                 strict ? beyond : last);
 }
 
+Variables variablesOf(const PlanPath &loops) {
+  Variables variables;
+  for (const PlanNode *loop : loops)
+    variables.push_back(loop->variable.get());
+  return variables;
+}
+
 class Generator {
 public:
   Generator(const Scope &scope, const LoopHooks &hooks) : scope(scope), hooks(hooks) {}
@@ -43,6 +50,16 @@ private:
     return all;
   }
 
+  /// The node's units, within one iteration of each of `loops`.
+  Scope scopeOf(const PlanNode &node, const PlanPath &loops) const {
+    Scope inner = scope;
+    std::vector<int> units = unitsOf(node);
+    std::erase_if(inner.units, [&](auto &unit) { return !std::ranges::count(units, unit.first); });
+    for (const PlanNode *loop : loops)
+      inner = inside(inner, *loop);
+    return inner;
+  }
+
   std::optional<isl::schedule> pieceSchedule(const PlanNode &node, const PlanPath &loops) {
     Variables members;
     isl::set instances = nothing();
@@ -51,14 +68,8 @@ private:
       members = scope.units.at(node.unit).counters;
       instances = scope.units.at(node.unit).set;
     } else {
-      Scope inner = scope;
-      std::vector<int> units = unitsOf(node);
-      std::erase_if(inner.units,
-                    [&](auto &unit) { return !std::ranges::count(units, unit.first); });
-      for (const PlanNode *loop : loops) {
-        inner = inside(inner, *loop);
-        members.push_back(loop->variable.get());
-      }
+      Scope inner = scopeOf(node, loops);
+      members = variablesOf(loops);
       instances = whereAnythingRuns(inner, node);
       inner.known = inner.known.intersect(instances).coalesce();
       if (!inner.known.is_empty())
@@ -77,15 +88,9 @@ private:
   /// together.
   isl::schedule keepIterationsWhole(const isl::schedule &contents, const PlanPath &loops) {
     static const Variable end{.name = "end", .type = IndexType};
-    Scope inner = scope;
-    std::vector<int> units = unitsOf(*loops.back());
-    std::erase_if(inner.units, [&](auto &unit) { return !std::ranges::count(units, unit.first); });
-    Variables members{&end};
-    for (const PlanNode *loop : loops) {
-      inner = inside(inner, *loop);
-      members.push_back(loop->variable.get());
-    }
-    isl::set iterations = whereAnythingRuns(inner, *loops.back());
+    Variables members = variablesOf(loops);
+    members.insert(members.begin(), &end);
+    isl::set iterations = whereAnythingRuns(scopeOf(*loops.back(), loops), *loops.back());
     isl::multi_id instance = tuple("P" + std::to_string(pieces.size()), members);
     pieces.push_back({loops.back(), members, instance, {}});
     auto at = [&](int64_t side) {

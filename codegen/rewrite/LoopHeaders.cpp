@@ -50,13 +50,13 @@ private:
         (loop.loop->role == PlanNode::Parallel && !isCanonical(origin)))
       return false;
     // The original may never have reached the header at sizes for which this place is reached.
-    auto mayTrap = [](const Expr &e) {
+    auto trapsAtSomeSize = [](const Expr &e) {
       return (e.op == Op::Div || e.op == Op::Rem || e.op == Op::Shl || e.op == Op::Shr) &&
              anyNode(e.operands[1], [](const Expr &part) {
                return part.variable && part.variable->kind != Variable::Constant;
              });
     };
-    if (anyNode(origin.start, mayTrap) || anyNode(origin.expr, mayTrap))
+    if (anyNode(origin.start, trapsAtSomeSize) || anyNode(origin.expr, trapsAtSomeSize))
       return false;
     Model scratch{.region = {model.region.function, {}},
                   .usage = model.usage,

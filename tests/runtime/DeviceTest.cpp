@@ -10,6 +10,15 @@
 #include <numeric>
 #include <thread>
 
+/// Makes 10x + 1 of each of the buffer's four elements, and returns the event that follows.
+static lw_event uploadAndScale(lw_region *region, lw_buffer *buffer) {
+  lw_event last = LW_NO_EVENT;
+  lw_upload(region, &last, buffer);
+  lw_after(region, last);
+  launchScale(region, &last, buffer, 10, 1, 4);
+  return last;
+}
+
 TEST_CASE("loop bounds round towards minus infinity", "[device]") {
   CHECK(lw_floor_div(7, 2) == 3);
   CHECK(lw_floor_div(-7, 2) == -4);
@@ -40,10 +49,7 @@ TEST_CASE("buffers and downloads are placed by array element", "[device]") {
   lw_buffer *buffer =
       lw_region_buffer(region, "array", &array[4], -2, 4, sizeof(double), LW_READ | LW_WRITE);
   REQUIRE(start(region) != LW_ON_HOST);
-  lw_event last = LW_NO_EVENT;
-  lw_upload(region, &last, buffer);
-  lw_after(region, last);
-  launchScale(region, &last, buffer, 10, 1, 4);
+  lw_event last = uploadAndScale(region, buffer);
   // Each half reaches past one end of the buffer.
   lw_after(region, last);
   lw_download(region, &last, buffer, -4, 3);
@@ -269,10 +275,7 @@ TEST_CASE("rows are gathered, and the written ones come back", "[device]") {
   lw_region *region = lw_region_begin("rows");
   lw_buffer *buffer = lw_region_rows(region, "rows", &rows, 4, sizeof(double), LW_READ | LW_WRITE);
   REQUIRE(start(region) != LW_ON_HOST);
-  lw_event last = LW_NO_EVENT;
-  lw_upload(region, &last, buffer);
-  lw_after(region, last);
-  launchScale(region, &last, buffer, 10, 1, 4);
+  lw_event last = uploadAndScale(region, buffer);
   lw_after(region, last);
   lw_download(region, &last, buffer, 0, 4);
   lw_region_end(region);
