@@ -1,6 +1,8 @@
 #include "codegen/Code.h"
 #include "ir/IndexAlgebra.h"
 
+#include <algorithm>
+
 namespace lw {
 
 Code block(Codes body) {
@@ -90,6 +92,45 @@ VariableSet freeVariables(const Codes &codes) {
   return used;
 }
 
+Codes withoutDeadStores(Codes codes) {
+  auto targetOf = [](const Code &code) {
+    bool assigns = code.kind == Code::Evaluate && code.expr->op == Op::Assign;
+    return assigns                      ? code.expr->operands[0]->variable
+           : code.kind == Code::Declare ? code.variable
+                                        : nullptr;
+  };
+  VariableSet dead, read;
+  walk(codes, [&](const Code &code) {
+    if (code.kind == Code::Declare)
+      dead.insert(code.variable);
+    // A chain of assignments has other effects, and so stays whole.
+    bool chained =
+        code.kind == Code::Evaluate && std::ranges::any_of(code.expr->operands, [](auto &part) {
+          return anyNode(part, [](const Expr &e) { return e.op == Op::Assign; });
+        });
+    auto note = [&](const ExprPtr &e) {
+      if (chained || e->variable != targetOf(code))
+        read.insert(e->variable);
+    };
+    walk(code.expr, note);
+    walk(code.start, note);
+    for (const ExprPtr &argument : code.arguments)
+      walk(argument, note);
+  });
+  std::erase_if(dead, [&](const Variable *variable) { return read.contains(variable); });
+  if (dead.empty())
+    return codes;
+  std::function<void(Codes &)> prune = [&](Codes &level) {
+    std::erase_if(level, [&](const Code &code) { return dead.contains(targetOf(code)); });
+    for (Code &code : level) {
+      prune(code.body);
+      prune(code.otherwise);
+    }
+  };
+  prune(codes);
+  return withoutDeadStores(std::move(codes));
+}
+
 Variable &VariablePool::add(const std::string &name, Type type) {
   // After the user's variables and before the plan's.
   int order = (1 << 20) + int(variables.size());
@@ -101,16 +142,20 @@ const Variable *VariablePool::scalar(const std::string &name, Type type) {
 }
 
 const Variable *VariablePool::array(const std::string &name, Type type, int64_t size) {
+  return array(name, type, integer(size));
+}
+
+const Variable *VariablePool::array(const std::string &name, Type type, ExprPtr size) {
   Variable &variable = add(name, type);
   variable.kind = Variable::Array;
-  variable.extents = {integer(size)};
+  variable.extents = {std::move(size)};
   return &variable;
 }
 
-const Variable *VariablePool::pointer(const std::string &name, Type type) {
+const Variable *VariablePool::pointer(const std::string &name, Type type, size_t levels) {
   Variable &variable = add(name, type);
   variable.kind = Variable::Pointer;
-  variable.extents = {nullptr};
+  variable.extents.resize(levels);
   return &variable;
 }
 

@@ -32,9 +32,9 @@ struct Code {
   Codes body, otherwise;
   /// The loop of the plan that a For comes from, if any.
   const PlanNode *loop = nullptr;
-  /// For the device's compiler. `Keep` stops it from vectorising and unrolling a loop that is in
-  /// its
-  /// final form, which would only lengthen the build.
+  /// For the compiler. `Unroll` goes with `countTo`. `Keep` stops a device's compiler from
+  /// vectorising and unrolling a loop that is in its final form, which would only lengthen the
+  /// build.
   enum Hint { NoHint, Unroll, Keep } hint = NoHint;
   std::string text;
   int slot = 0;
@@ -60,12 +60,17 @@ ExprPtr substituteIndices(const ExprPtr &expr, const Substitution &values);
 /// The variables that the statements use and do not declare.
 VariableSet freeVariables(const Codes &codes);
 
+/// Without the variables that the statements declare and never read, of which compilers warn.
+Codes withoutDeadStores(Codes codes);
+
 /// Owns the variables of generated code.
 class VariablePool {
 public:
   const Variable *scalar(const std::string &name, Type type = IndexType);
   const Variable *array(const std::string &name, Type type, int64_t size);
-  const Variable *pointer(const std::string &name, Type type);
+  const Variable *array(const std::string &name, Type type, ExprPtr size);
+  /// With `levels` 2, to a table of pointers.
+  const Variable *pointer(const std::string &name, Type type, size_t levels = 1);
 
 private:
   Variable &add(const std::string &name, Type type);

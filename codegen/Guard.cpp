@@ -56,8 +56,8 @@ public:
   GuardBuilder(const Model &model, HostArithmetic &arithmetic, Printer &printer)
       : model(model), arithmetic(arithmetic), printer(printer) {}
 
-  Guard build(const Allocation &allocation) {
-    VariableSet located;
+  Guard build(const Allocation &allocation, bool forCall) {
+    VariableSet located = forCall ? model.usage.mentioned : VariableSet();
     std::vector<std::string> apart;
     for (auto [written, other] : model.overlaps) {
       located.insert({written, other});
@@ -67,7 +67,7 @@ public:
     Lines rowTests = testRows();
     for (auto &[variable, value] : model.region.resolution->finals)
       located.insert(variable);
-    ExprPtr sizes = sizeTest(model, located, arithmetic);
+    ExprPtr sizes = sizeTest(model, located, arithmetic, forCall);
     bool staged = !rowTests.empty() || !allocation.pointers.empty() || (sizes && !apart.empty());
     if (!staged)
       return {declarations, sizes ? std::vector{printer.expr(sizes)} : apart};
@@ -254,8 +254,8 @@ private:
 } // namespace
 
 Guard buildGuard(const Model &model, const Allocation &allocation, HostArithmetic &arithmetic,
-                 Printer &printer) {
-  return GuardBuilder(model, arithmetic, printer).build(allocation);
+                 Printer &printer, bool forCall) {
+  return GuardBuilder(model, arithmetic, printer).build(allocation, forCall);
 }
 
 ExprPtr loadTest(const Model &model, const VariableSet &variables, HostArithmetic &arithmetic) {
@@ -284,12 +284,14 @@ ExprPtr loadTest(const Model &model, const VariableSet &variables, HostArithmeti
   return test;
 }
 
-ExprPtr sizeTest(const Model &model, const VariableSet &variables, HostArithmetic &arithmetic) {
+ExprPtr sizeTest(const Model &model, const VariableSet &variables, HostArithmetic &arithmetic,
+                 bool limitsAllSizes) {
   ExprPtr loads = loadTest(model, variables, arithmetic);
   isl::set known = model.context.intersect(sizeLimits(model));
   ExprPtr assumed = arithmetic.narrow(conditionOf(model.assumed(), known), model.context);
   // Closed forms compute with every size, and an assumption about 64 bits rests on the limits.
-  bool all = !model.region.resolution->variables.empty() || !model.assumptions.empty();
+  bool all =
+      limitsAllSizes || !model.region.resolution->variables.empty() || !model.assumptions.empty();
   return both(both(loads, all ? sizeLimitTest(model.sizes) : arithmetic.limitsUsed()), assumed);
 }
 

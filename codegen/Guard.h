@@ -22,14 +22,17 @@ struct Allocation {
 /// Tests the model's assumptions, that its arrays do not overlap, and that `arithmetic` does not
 /// overflow, so it must be built after all other use of that. It loads nothing that the original
 /// would not.
+/// With `forCall`, it also sees that every variable of the region can be passed to a function that
+/// computes with all sizes.
 Guard buildGuard(const Model &model, const Allocation &allocation, HostArithmetic &arithmetic,
-                 Printer &printer);
+                 Printer &printer, bool forCall = false);
 
 /// True where the sizes and the addresses of `variables` can be loaded; null if they always can.
 /// Throws a Refusal if they never can.
 ExprPtr loadTest(const Model &model, const VariableSet &variables, HostArithmetic &arithmetic);
 /// The same, and that the assumptions hold and nothing that `arithmetic` has given overflows.
-ExprPtr sizeTest(const Model &model, const VariableSet &variables, HostArithmetic &arithmetic);
+ExprPtr sizeTest(const Model &model, const VariableSet &variables, HostArithmetic &arithmetic,
+                 bool limitsAllSizes = false);
 
 /// Constant conditions under which private members lie at the offsets that generated code uses.
 std::vector<std::string> pinnedClasses(const Model &model);

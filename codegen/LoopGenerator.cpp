@@ -1,6 +1,10 @@
 #include "codegen/LoopGenerator.h"
 #include "codegen/IslExprs.h"
+#include "codegen/Unrolling.h"
 #include "ir/IndexAlgebra.h"
+
+#include <algorithm>
+#include <span>
 
 namespace lw {
 namespace {
@@ -22,9 +26,11 @@ Variables variablesOf(const PlanPath &loops) {
 
 class Generator {
 public:
-  Generator(const Scope &scope, const LoopHooks &hooks) : scope(scope), hooks(hooks) {}
+  /// `plain` is a loop that it does not hand to `separateWholeStrips`.
+  Generator(const Scope &scope, const LoopHooks &hooks, const PlanNode *plain = nullptr)
+      : scope(scope), hooks(hooks), plain(plain) {}
 
-  Codes generate(const std::vector<PlanNode> &nodes) {
+  Codes generate(std::span<const PlanNode> nodes) {
     std::optional<isl::schedule> schedule = scheduleOf(nodes, {});
     if (!schedule)
       return {};
@@ -41,11 +47,27 @@ private:
     Codes code;
   };
 
-  std::optional<isl::schedule> scheduleOf(const std::vector<PlanNode> &nodes,
-                                          const PlanPath &loops) {
+  bool hasStrips(const PlanNode &node) const {
+    return node.isLoop() && &node != plain &&
+           std::ranges::any_of(node.children, [](auto &child) { return child.strip != nullptr; });
+  }
+
+  bool isScheduled(const PlanNode &node) const {
+    return node.isLoop() && !hasStrips(node) && !(hooks.leaves && hooks.leaves(node));
+  }
+
+  Codes codeFor(const PlanNode &node, const Scope &there) const {
+    if (!hasStrips(node))
+      return hooks.other(node, there);
+    return separateWholeStrips(node, there, [&](const Scope &part) {
+      return Generator(part, hooks, &node).generate({&node, 1});
+    });
+  }
+
+  std::optional<isl::schedule> scheduleOf(std::span<const PlanNode> nodes, const PlanPath &loops) {
     std::optional<isl::schedule> all;
     for (const PlanNode &node : nodes)
-      if (auto next = node.isLoop() ? loopSchedule(node, loops) : pieceSchedule(node, loops))
+      if (auto next = isScheduled(node) ? loopSchedule(node, loops) : pieceSchedule(node, loops))
         all = all ? isl::manage(isl_schedule_sequence(all->copy(), next->copy())) : *next;
     return all;
   }
@@ -73,7 +95,7 @@ private:
       instances = whereAnythingRuns(inner, node);
       inner.known = inner.known.intersect(instances).coalesce();
       if (!inner.known.is_empty())
-        code = hooks.other(node, inner);
+        code = codeFor(node, inner);
     }
     if (instances.is_disjoint(scope.known))
       return std::nullopt;
@@ -130,7 +152,7 @@ private:
     // Vector lanes cannot take different branches.
     if (loop.role == PlanNode::Vector)
       node = node.member_set_ast_loop_separate(0);
-    else if (hooks.compact)
+    else if (hooks.compact || &loop == plain)
       node = node.member_set_ast_loop_atomic(0);
     return node.insert_mark(mark("loop")).schedule();
   }
@@ -161,7 +183,7 @@ private:
       if (result.back().body.empty() && result.back().otherwise.empty())
         result.pop_back();
     } else if (node.isa<isl::ast_node_for>()) {
-      result.push_back(convertFor(node.as<isl::ast_node_for>(), *loop));
+      result = unrolledIfConstant(convertFor(node.as<isl::ast_node_for>(), *loop));
     } else {
       result = convertPiece(node.as<isl::ast_node_user>().expr().as<isl::ast_expr_op>());
     }
@@ -204,6 +226,7 @@ private:
 
   const Scope &scope;
   const LoopHooks &hooks;
+  const PlanNode *plain;
   std::vector<Piece> pieces;
   std::map<isl_id *, ExprPtr> iterators;
 };
@@ -212,9 +235,10 @@ private:
 
 Scope wholeScope(const Model &model, const Plan &plan) {
   Scope scope{.known = model.assumed()};
-  for (const Unit &unit : plan.units)
-    scope.units.emplace(scope.units.size(),
-                        Scope::Instances{countersOf(unit.loops), unit.instances});
+  for (int unit : unitsOf(plan.root))
+    scope.units.emplace(unit, Scope::Instances{countersOf(plan.units[unit].loops),
+                                               plan.units[unit].instances,
+                                               plan.units[unit].part.has_value()});
   return scope;
 }
 
@@ -226,7 +250,11 @@ Scope inside(Scope scope, const PlanNode &loop) {
                         ? within(loop.points.at(unit), variable, variable.add_constant(loop.stride))
                               .intersect(variable.mod(loop.stride).eq_set(constant(0)))
                         : variable.eq_set(loop.values.at(unit));
+    // A part's bounds round its counters down to tiles, which the loop's variable now does.
+    bool rounds = instances.isPart && loop.points.contains(unit);
     instances.set = instances.set.intersect(here);
+    if (rounds)
+      instances.set = instances.set.detect_equalities();
   }
   scope.loopVariables.push_back(loop.variable.get());
   return scope;
@@ -237,6 +265,23 @@ isl::set whereAnythingRuns(const Scope &scope, const PlanNode &node) {
   for (int unit : unitsOf(node))
     result = result.unite(without(scope.units.at(unit).set, scope.units.at(unit).counters));
   return result.coalesce();
+}
+
+Codes generateScan(const Scan &scan, Nests &nests,
+                   const std::function<Codes(const Substitution &)> &body) {
+  std::vector<PlanNode> &nest = nests.emplace_back(1, leafNode(0));
+  for (auto counter = scan.counters.rbegin(); counter != scan.counters.rend(); ++counter) {
+    PlanNode loop = loopNode((*counter)->name, {{0, named(*counter)}});
+    loop.falling = scan.falling.contains(*counter);
+    if (counter == scan.counters.rbegin() && scan.lanes > 1) {
+      loop.role = PlanNode::Vector;
+      loop.lanes = scan.lanes;
+    }
+    nest = {around(loop, std::move(nest))};
+  }
+  return generateLoops(
+      nest, {.units = {{0, {scan.counters, scan.set}}}, .known = scan.known},
+      {.leaf = [&](int, const Substitution &values) { return body(values); }, .compact = true});
 }
 
 Codes generateLoops(const std::vector<PlanNode> &nodes, const Scope &scope,

@@ -11,6 +11,7 @@ struct Scope {
   struct Instances {
     Variables counters;
     isl::set set;
+    bool isPart = false;
   };
   std::map<int, Instances> units;
   /// What is true whenever the point is reached.
@@ -34,9 +35,24 @@ struct LoopHooks {
   std::function<Codes(const PlanNode &)> iteration;
   /// Never write a unit out twice to save a condition.
   bool compact = false;
+  /// Picks loops that are left to `other` as well.
+  std::function<bool(const PlanNode &)> leaves;
 };
 
 /// The result points into `nodes`.
 Codes generateLoops(const std::vector<PlanNode> &nodes, const Scope &scope, const LoopHooks &hooks);
+
+/// Loops over the points of `set`, with one for each of `counters`. With more than one lane, the
+/// last is a Vector loop. The result points into `nests`.
+struct Scan {
+  isl::set set;
+  Variables counters;
+  isl::set known;
+  int lanes = 1;
+  VariableSet falling;
+};
+using Nests = std::deque<std::vector<PlanNode>>;
+Codes generateScan(const Scan &scan, Nests &nests,
+                   const std::function<Codes(const Substitution &)> &body);
 
 } // namespace lw

@@ -19,13 +19,22 @@ void Printer::governed(const std::string &header, const Codes &body, bool forceB
   const Codes &contents = body.size() == 1 && body[0].kind == Code::Block ? body[0].body : body;
   bool braces = forceBraces || contents.size() != 1 ||
                 (contents[0].kind != Code::Evaluate && contents[0].kind != Code::For) ||
-                contents[0].hint != Code::NoHint;
+                !pragmas(contents[0]).empty();
   out.push_back(header + (!braces ? "" : header.empty() ? "{" : " {"));
   names.open();
   append(out, indented(statements(contents)));
   names.close();
   if (braces)
     out.emplace_back("}");
+}
+
+Lines Printer::pragmas(const Code &loop) const {
+  if (loop.hint == Code::Unroll)
+    return {dialect == Dialect::OpenCl ? "#pragma unroll"
+                                       : "#pragma GCC unroll " + expr(loop.expr->operands[1])};
+  if (loop.hint == Code::Keep && dialect == Dialect::OpenCl)
+    return {"#pragma clang loop vectorize(disable) unroll(disable)"};
+  return {};
 }
 
 void Printer::statement(const Code &code, Lines &out) {
@@ -36,17 +45,15 @@ void Printer::statement(const Code &code, Lines &out) {
     names.open();
     if (code.start)
       names.declare(code.variable);
-    if (code.hint != Code::NoHint)
-      out.emplace_back(code.hint == Code::Unroll
-                           ? "#pragma unroll"
-                           : "#pragma clang loop vectorize(disable) unroll(disable)");
     if (c89 && code.start) {
       Lines loop{type(code.variable->type) + " " + names.of(code.variable) + ";"};
+      append(loop, pragmas(code));
       governed(forHeader(code, false), code.body, false, loop);
       out.emplace_back("{");
       append(out, indented(loop));
       out.emplace_back("}");
     } else {
+      append(out, pragmas(code));
       governed(forHeader(code, true), code.body, false, out);
     }
     return names.close();
@@ -78,8 +85,14 @@ void Printer::statement(const Code &code, Lines &out) {
 
 Lines Printer::statements(const Codes &codes) {
   Lines out;
-  for (const Code &code : codes)
-    statement(code, out);
+  for (auto code = codes.begin(); code != codes.end(); ++code) {
+    if (c89 && code != codes.begin() && code->kind == Code::Declare &&
+        code[-1].kind != Code::Declare) {
+      governed("", {code, codes.end()}, true, out);
+      break;
+    }
+    statement(*code, out);
+  }
   return out;
 }
 

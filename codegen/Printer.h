@@ -24,6 +24,7 @@ public:
 
 private:
   std::string nameOf(const Variable *variable) const override { return names.of(variable); }
+  Lines pragmas(const Code &loop) const;
   void statement(const Code &code, Lines &out);
   void governed(const std::string &header, const Codes &body, bool forceBraces, Lines &out);
 };

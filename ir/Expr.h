@@ -164,6 +164,7 @@ enum class Op {
   Distance, // in elements, from the second operand to the first, both Addresses
   // Only in generated code:
   Min, Max, FloorDiv,
+  Reinterpret, // a vector's bits as another type
   Lanes,  // a vector of the operands, or of copies of a single one
   Lane    // lane `integer` of the operand
 };

@@ -65,6 +65,9 @@ bool isVectorAccess(const Expr &expr) {
 }
 
 std::string ExprPrinter::type(Type type) const {
+  if (type.lanes > 1 && dialect == Dialect::VectorC)
+    return std::string("lw_") + "iuf"[type.kind] + std::to_string(type.bits) + "x" +
+           std::to_string(type.lanes);
   if (type.lanes > 1)
     return this->type(type.withLanes(1)) + std::to_string(type.lanes);
   if (type.isReal())
@@ -84,6 +87,9 @@ std::string ExprPrinter::type(Type type) const {
 
 std::string ExprPrinter::literal(const Expr &expr) const {
   if (expr.op == Op::Real) {
+    if (!std::isfinite(expr.real) && dialect == Dialect::VectorC)
+      return "(" + type(expr.type) + ")" + (std::signbit(expr.real) ? "-" : "") +
+             (std::isnan(expr.real) ? "__builtin_nan(\"\")" : "__builtin_inf()");
     if (!std::isfinite(expr.real))
       return "(" + type(expr.type) + ")" +
              (std::isnan(expr.real) ? "NAN"
@@ -113,7 +119,9 @@ std::string ExprPrinter::accessText(const Expr &expr) const {
     return textOf(*expr.variable, texts(expr.operands));
   std::string name = nameOf(expr.variable);
   if (isVectorAccess(expr))
-    name.insert(0, (expr.variable->kind == Variable::Pointer ? "*(global lw_" : "*(lw_") +
+    name.insert(0, (dialect == Dialect::VectorC                ? "*("
+                    : expr.variable->kind == Variable::Pointer ? "*(global lw_"
+                                                               : "*(lw_") +
                        type(expr.type) + " *)&");
   for (const ExprPtr &subscript : expr.operands)
     name += "[" + print(subscript, 0) + "]";
@@ -197,8 +205,13 @@ std::string ExprPrinter::print(const ExprPtr &expr, int outerPrecedence) const {
   case Op::Cast:
     if (expr->type == IndexType && widened.contains(operands[0]->variable))
       return nameOf(operands[0]->variable);
+    if (expr->type.lanes > 1 && dialect == Dialect::VectorC)
+      return "__builtin_convertvector(" + print(operands[0], Assignment) + ", " + type(expr->type) +
+             ")";
     return expr->type.lanes > 1 ? call("convert_" + type(expr->type), operands)
                                 : cast(print(operands[0], Unary));
+  case Op::Reinterpret:
+    return cast(print(operands[0], Unary));
   case Op::Address:
     return at(Sum, address(*operands[0]));
   case Op::Distance:
@@ -213,6 +226,8 @@ std::string ExprPrinter::print(const ExprPtr &expr, int outerPrecedence) const {
     return at(Conditional, print(operands[0], Comparison) + " ? " + print(operands[1], Or) + " : " +
                                print(operands[2], Conditional));
   case Op::Call:
+    if (dialect == Dialect::VectorC)
+      return call("__builtin_" + expr->text + (expr->type.bits == 32 ? "f" : ""), operands);
     return call(expr->text, operands);
   case Op::Assign:
     return at(Assignment, assignment(*expr));
@@ -224,12 +239,19 @@ std::string ExprPrinter::print(const ExprPtr &expr, int outerPrecedence) const {
                     {binary(expr->op == Op::Min ? Op::Lt : Op::Gt, operands[0], operands[1]),
                      operands[0], operands[1]}),
           outerPrecedence);
+    // The runtime's functions, which may be in the same file, have the plain names.
+    if (dialect == Dialect::VectorC)
+      return call(expr->op == Op::Min ? "lw_lesser" : "lw_greater", operands);
     return call(expr->op == Op::Min ? "lw_min" : "lw_max", operands);
   case Op::FloorDiv:
-    return call("lw_floor_div", operands);
+    return call(dialect == Dialect::VectorC ? "lw_div_down" : "lw_floor_div", operands);
   case Op::Lanes:
+    if (dialect == Dialect::VectorC)
+      return "(__extension__(" + type(expr->type) + "){" + joined(texts(operands), ", ") + "})";
     return at(Unary, call("(" + type(expr->type) + ")", operands));
   case Op::Lane:
+    if (dialect == Dialect::VectorC)
+      return print(operands[0], Postfix) + "[" + std::to_string(expr->integer) + "]";
     return print(operands[0], Postfix) + ".s" + "0123456789abcdef"[expr->integer];
   default:
     return at(infixOperator(expr->op)->precedence, infix(*expr));

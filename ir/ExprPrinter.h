@@ -10,6 +10,8 @@ enum class Dialect {
   C,
   /// In generated functions that include the runtime's header.
   HostC,
+  /// In generated functions that stand alone, with the vector extensions of GCC and Clang.
+  VectorC,
   OpenCl
 };
 
@@ -26,6 +28,7 @@ public:
   VariableSet widened;
   /// C89 has no `long long`, and takes declarations only at the start of a block.
   const bool c89;
+  const Dialect dialect;
 
 protected:
   virtual std::string nameOf(const Variable *variable) const { return variable->text(); }
@@ -39,8 +42,6 @@ private:
   std::string infix(const Expr &expr) const;
   std::vector<std::string> texts(const std::vector<ExprPtr> &exprs) const;
   std::string call(const std::string &function, const std::vector<ExprPtr> &arguments) const;
-
-  Dialect dialect;
 };
 
 /// Several lanes of memory that holds single values. It is printed through the type `lw_TYPE`,

@@ -1,5 +1,7 @@
 #include "polyhedral/Isl.h"
 
+#include <isl/constraint.h>
+
 #include <algorithm>
 #include <climits>
 
@@ -21,7 +23,7 @@ isl::id parameterAt(const isl::set &set, int position) {
 }
 
 isl::set valuesOf(const isl::pw_aff &value, const isl::set &where) {
-  std::vector<isl::id> result = coordinates(1);
+  std::vector<isl::id> result{plainId("_value")};
   return where.intersect(named(result[0]).eq_set(value))
       .unbind_params(tuple(plainId("value"), result));
 }
@@ -94,6 +96,13 @@ std::optional<int64_t> asConstant(const isl::pw_aff &value) {
   return result;
 }
 
+int64_t coefficientOf(const isl::pw_aff &value, const Variable *variable) {
+  isl::aff piece = value.as_aff();
+  int at = isl_space_find_dim_by_id(value.space().get(), isl_dim_param, idOf(variable).get());
+  return at < 0 ? 0
+                : isl::manage(isl_aff_get_coefficient_val(piece.get(), isl_dim_param, at)).num_si();
+}
+
 isl::val smallest(Type type) {
   return type.kind == Type::Signed ? number(type.bits - 1).pow2().neg() : number(0);
 }
@@ -151,6 +160,12 @@ std::vector<isl::id> coordinates(size_t count) {
   for (size_t at = 0; at < count; ++at)
     ids.push_back(plainId("_" + std::to_string(at)));
   return ids;
+}
+
+isl::set bindCoordinates(const isl::set &set) {
+  isl::id name = plainId("point");
+  return isl::manage(isl_set_set_tuple_id(set.copy(), name.copy()))
+      .bind(tuple(name, coordinates(set.tuple_dim())));
 }
 
 isl::map image(const isl::multi_id &instance, const std::vector<isl::pw_aff> &values) {
@@ -236,6 +251,37 @@ VariableSet variablesOf(const isl::set &set) {
         variable && involves(set, variable))
       result.insert(variable);
   return result;
+}
+
+isl::set roughlyWithout(const isl::set &set, const Variables &variables) {
+  isl_set *rest = isl_set_remove_divs(set.copy());
+  for (const Variable *variable : variables)
+    if (int at = isl_set_find_dim_by_id(rest, isl_dim_param, idOf(variable).get()); at >= 0)
+      rest = isl_set_remove_dims(rest, isl_dim_param, at, 1);
+  return isl::manage(isl_set_remove_redundancies(isl_set_remove_divs(rest)));
+}
+
+isl::set simpleHull(const isl::set &set) {
+  return isl::manage(isl_set_simple_hull(set.copy()));
+}
+
+std::vector<std::vector<isl::pw_aff>> inequalitiesOf(const isl::set &set) {
+  std::vector<std::vector<isl::pw_aff>> pieces;
+  set.foreach_basic_set([&](const isl::basic_set &piece) {
+    std::unique_ptr<isl_constraint_list, decltype(&isl_constraint_list_free)> list(
+        isl_basic_set_get_constraint_list(piece.get()), isl_constraint_list_free);
+    auto &own = pieces.emplace_back();
+    for (int at = 0; at < isl_constraint_list_size(list.get()); ++at) {
+      isl_constraint *constraint = isl_constraint_list_get_at(list.get(), at);
+      isl_aff *value = isl_constraint_get_aff(constraint);
+      bool isEquality = isl_constraint_is_equality(constraint) == isl_bool_true;
+      isl_constraint_free(constraint);
+      own.emplace_back(isl::manage(value));
+      if (isEquality)
+        own.push_back(own.back().neg());
+    }
+  });
+  return pieces;
 }
 
 Bounds boundsOf(const isl::pw_aff &value, const isl::set &set, const Variables &variables) {

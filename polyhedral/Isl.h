@@ -32,6 +32,9 @@ isl::val number(int64_t value);
 std::optional<int64_t> toInteger(const isl::val &value);
 std::optional<int64_t> asConstant(const isl::pw_aff &value);
 
+/// The factor of the variable in an affine function of one piece.
+int64_t coefficientOf(const isl::pw_aff &value, const Variable *variable);
+
 isl::val smallest(Type type);
 isl::val largest(Type type);
 isl::set withinType(const isl::pw_aff &value, Type type);
@@ -46,6 +49,9 @@ isl::multi_id tuple(const isl::id &name, const std::vector<isl::id> &members);
 isl::multi_id tuple(const std::string &name, const Variables &members);
 /// `count` fresh names, the same on each call.
 std::vector<isl::id> coordinates(size_t count);
+
+/// In named form, with `coordinates` for the dimensions of a set that has no tuple name.
+isl::set bindCoordinates(const isl::set &set);
 
 /// The map from each `instance` to the given functions of its members.
 isl::map image(const isl::multi_id &instance, const std::vector<isl::pw_aff> &values);
@@ -79,6 +85,14 @@ bool involves(const isl::pw_aff &value, const Variable *variable);
 bool isBounded(const isl::set &set);
 /// The variables that the set constrains.
 VariableSet variablesOf(const isl::set &set);
+
+/// A superset of `without`, found as if the variables were real numbers. It has no divisions, and
+/// so stays cheap to work with where the exact answer does not.
+isl::set roughlyWithout(const isl::set &set, const Variables &variables);
+/// A convex superset whose faces are parallel to the set's own.
+isl::set simpleHull(const isl::set &set);
+/// For each convex piece of a set without divisions, the functions that are at least 0 in it.
+std::vector<std::vector<isl::pw_aff>> inequalitiesOf(const isl::set &set);
 
 struct Bounds {
   isl::pw_aff lowest, highest;

@@ -1,6 +1,7 @@
 #include "polyhedral/Legality.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace lw {
 namespace {
@@ -8,26 +9,47 @@ namespace {
 class OrderCheck {
 public:
   OrderCheck(const Model &model, const Plan &plan, const PlanNode &piece)
-      : model(model), piece(piece), unitOf(unitsOfStatements(model, plan)) {
+      : model(model), plan(plan), piece(piece), runners(model.statements.size()) {
     walk(piece, [&](const PlanNode &node) {
-      hasPacking |= node.tiling != nullptr;
+      hasPacking |= node.tiling || node.packed;
       std::vector<int> units = unitsOf(node);
       contents[&node] = {units.begin(), units.end()};
     });
+    for (int unit : contents.at(&piece))
+      for (int statement : plan.units[unit].statements)
+        runners[statement].push_back(unit);
   }
 
-  /// Follows the pairs down the nodes that both ends share, dropping those that a loop orders.
   /// With `anyOrder`, the ends need only not run at the same time.
   std::optional<Violation> check(const Dependence &dependence, bool anyOrder = false) {
     int source = model.references[dependence.source].statement;
     int sink = model.references[dependence.sink].statement;
-    if (!holds(piece, source) || !holds(piece, sink))
-      return std::nullopt;
+    for (int from : runners[source])
+      for (int to : runners[sink])
+        if (auto violation = check(dependence, {source, from}, {sink, to}, anyOrder))
+          return violation;
+    return std::nullopt;
+  }
+
+private:
+  /// A statement, and one of the units that run it.
+  struct End {
+    int statement, unit;
+    auto operator<=>(const End &) const = default;
+  };
+
+  /// Follows the pairs down the nodes that both ends share, dropping those that a loop orders.
+  std::optional<Violation> check(const Dependence &dependence, End source, End sink,
+                                 bool anyOrder) {
     bool packed = hasPacking && dependence.kind == DependenceKind::Flow;
-    std::tuple key(dependence.pattern, unitOf[source], unitOf[sink], anyOrder);
+    std::tuple key(dependence.pattern, source.unit, sink.unit, anyOrder);
     if (dependence.pattern >= 0 && !packed && kept.contains(key))
       return std::nullopt;
     isl::map pairs = dependence.pairs;
+    if (plan.units[source.unit].part)
+      pairs = pairs.intersect_domain(instancesOf(source));
+    if (plan.units[sink.unit].part)
+      pairs = pairs.intersect_range(instancesOf(sink));
     auto violation = [&](Violation::Kind kind, const isl::map &offending, const PlanNode *loop) {
       Violation result{kind, dependence};
       result.dependence->pairs = offending;
@@ -54,8 +76,9 @@ public:
       // One instance of a unit keeps its inner order.
       if (node->kind == PlanNode::Leaf)
         break;
-      auto childWith = [&](int statement) {
-        return std::ranges::find_if(node->children, [&](auto &c) { return holds(c, statement); });
+      auto childWith = [&](End end) {
+        return std::ranges::find_if(node->children,
+                                    [&](auto &c) { return contents.at(&c).contains(end.unit); });
       };
       auto first = childWith(source), second = childWith(sink);
       if (first > second && !anyOrder && !pairs.is_empty())
@@ -68,27 +91,28 @@ public:
     return std::nullopt;
   }
 
-private:
+  isl::set instancesOf(End end) const {
+    return plan.units[end.unit].instances.unbind_params(model.statements[end.statement].tuple);
+  }
+
   struct Comparison {
     isl::map same, after;
   };
 
-  const Comparison &compare(const PlanNode &loop, int source, int sink) {
+  const Comparison &compare(const PlanNode &loop, End source, End sink) {
     auto found = comparisons.find({&loop, source, sink});
     if (found != comparisons.end())
       return found->second;
-    isl::map first = image(model.statements[source].tuple, {loop.progress(unitOf[source])});
-    isl::map second = image(model.statements[sink].tuple, {loop.progress(unitOf[sink])});
+    isl::map first = image(model.statements[source.statement].tuple, {loop.progress(source.unit)});
+    isl::map second = image(model.statements[sink.statement].tuple, {loop.progress(sink.unit)});
     Comparison comparison{coincides(first, second), precedes(second, first).reverse()};
     return comparisons.emplace(std::tuple(&loop, source, sink), comparison).first->second;
   }
 
-  bool holds(const PlanNode &node, int statement) const {
-    return contents.at(&node).contains(unitOf[statement]);
-  }
-
   /// Whether the node copies what the reference reads before its contents run.
   bool packs(const PlanNode &node, int reference) const {
+    if (node.kind == PlanNode::Pack)
+      return node.packed == model.references[reference].variable();
     if (node.kind != PlanNode::PackRows && node.kind != PlanNode::PackColumns)
       return false;
     bool found = false;
@@ -99,13 +123,15 @@ private:
   }
 
   const Model &model;
+  const Plan &plan;
   const PlanNode &piece;
-  std::vector<int> unitOf;
+  /// For each statement, the piece's units that run it.
+  std::vector<std::vector<int>> runners;
   bool hasPacking = false;
   /// The patterns that are known to keep their order between two units.
   std::set<std::tuple<int, int, int, bool>> kept;
   std::map<const PlanNode *, std::set<int>> contents;
-  std::map<std::tuple<const PlanNode *, int, int>, Comparison> comparisons;
+  std::map<std::tuple<const PlanNode *, End, End>, Comparison> comparisons;
 };
 
 /// Each instance then has a time of its own, and loops generated from the plan run it once.
@@ -118,6 +144,25 @@ bool givesDistinctTimes(const Unit &unit, int index, const PlanPath &path) {
   return image(instance, time)
       .intersect_domain(unit.instances.unbind_params(instance))
       .is_injective();
+}
+
+/// Whether the unit's leaf, or else those of its parts, run each of its instances once.
+bool runsOnce(const Model &model, const Plan &plan, const std::vector<PlanPath> &paths, int whole) {
+  auto runs = [&](int unit) {
+    return !paths[unit].empty() && plan.units[unit].statements == plan.units[whole].statements;
+  };
+  if (runs(whole))
+    return std::ranges::count_if(std::views::iota(0, int(paths.size())), runs) == 1;
+  isl::set left = plan.units[whole].instances.intersect(model.assumed());
+  for (int unit = 0; unit < int(paths.size()); ++unit) {
+    if (!runs(unit))
+      continue;
+    isl::set own = plan.units[unit].instances.intersect(model.assumed());
+    if (!own.is_subset(left))
+      return false;
+    left = left.subtract(own);
+  }
+  return left.is_empty();
 }
 
 } // namespace
@@ -156,9 +201,12 @@ std::variant<VerifiedPlan, Violation> verify(const Model &model, const Constrain
   if (auto violation = findViolation(model, binding, checked, checked.root))
     return *violation;
   std::vector<PlanPath> paths = pathsOf(checked);
-  for (size_t unit = 0; unit < paths.size(); ++unit)
-    invariant(givesDistinctTimes(checked.units[unit], int(unit), paths[unit]),
+  for (int unit = 0; unit < int(paths.size()); ++unit) {
+    invariant(checked.units[unit].part || runsOnce(model, checked, paths, unit),
+              "a plan does not run each instance once");
+    invariant(paths[unit].empty() || givesDistinctTimes(checked.units[unit], unit, paths[unit]),
               "a plan gives two instances one time");
+  }
   for (const PrivateValue &value : constraints.privates) {
     std::optional<Placement> placement =
         place(model, checked, paths, value, constraints.canAllocate && !value.variable->root);

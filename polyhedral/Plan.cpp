@@ -1,14 +1,24 @@
 #include "polyhedral/Plan.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace lw {
 namespace {
 
+/// One that a step can spell, and that no loop around it has.
+std::string counterName(const Node *loop, const Nodes &outer) {
+  std::string name = loop->variable->name;
+  auto namesakes =
+      std::ranges::count(outer, name, [](auto *other) { return other->variable->name; });
+  std::ranges::replace_if(name, [](char c) { return std::strchr(" @.:,();->[]*", c); }, '_');
+  return name + (namesakes ? "_" + std::to_string(namesakes + 1) : "");
+}
+
 struct OriginalOrder {
   const Model &model;
-  const std::function<bool(const Node *)> &open;
-  bool single;
+  const NodeTest &open, &alone;
+  bool takesAllApart;
   Plan plan;
 
   /// A test on data stays whole with all that it controls.
@@ -17,7 +27,8 @@ struct OriginalOrder {
       return false;
     if (node->kind == Node::Loop)
       return open(node);
-    return single || std::ranges::any_of(node->children, [&](auto *n) { return isSplit(n); });
+    return (alone(node) && !node->indivisible) || takesAllApart ||
+           std::ranges::any_of(node->children, [&](auto *n) { return isSplit(n); });
   }
 
   void addUnit(const Nodes &nodes, const Nodes &loops, PlanNode &parent) {
@@ -28,6 +39,7 @@ struct OriginalOrder {
         unit.statements.push_back(int(at));
     if (unit.statements.empty())
       return;
+    unit.name = model.statements[unit.statements.front()].name;
     parent.children.push_back(leafNode(int(plan.units.size())));
     plan.units.push_back(unit);
   }
@@ -38,8 +50,9 @@ struct OriginalOrder {
     for (auto at = siblings.begin(); at != siblings.end();) {
       const Node *node = *at;
       if (!isSplit(node)) {
-        auto end =
-            single ? at + 1 : std::find_if(at, siblings.end(), [&](auto *n) { return isSplit(n); });
+        auto end = alone(node) ? at + 1 : std::find_if(at, siblings.end(), [&](auto *n) {
+          return isSplit(n) || alone(n);
+        });
         addUnit({at, end}, loops, parent);
         at = end;
         continue;
@@ -56,8 +69,10 @@ struct OriginalOrder {
       loops.push_back(node);
       add(node->children, loops, loop);
       loops.pop_back();
-      for (int unit : unitsOf(loop))
+      for (int unit : unitsOf(loop)) {
         loop.values.emplace(unit, named(node->variable));
+        loop.names.emplace(unit, LoopName{node, counterName(node, loops)});
+      }
       if (!loop.children.empty())
         parent.children.push_back(std::move(loop));
     }
@@ -66,15 +81,18 @@ struct OriginalOrder {
 
 void print(const Model &model, const Plan &plan, const PlanNode &node, const std::string &indent,
            std::string &out) {
-  static const char *const kinds[] = {"",          "for",      "", "kernel", "pack columns",
-                                      "pack rows", "registers"};
+  static const char *const kinds[] = {"",          "for",       "",    "kernel", "pack columns",
+                                      "pack rows", "registers", "pack"};
   static const char *const roles[] = {"", " parallel", " work-item", " vector"};
   out += indent + kinds[node.kind];
   if (node.isLoop())
-    out += " " + node.variable->name + (node.falling ? " falling" : "") + roles[node.role];
+    out += " " + node.variable->name + (node.falling ? " falling" : "") + roles[node.role] +
+           (node.strip ? " unrolled" : "");
   if (node.kind == PlanNode::Leaf)
     for (int statement : plan.units[node.unit].statements)
-      out += model.statements[statement].name + ";";
+      out += (plan.units[node.unit].part ? plan.units[node.unit].name
+                                         : model.statements[statement].name) +
+             ";";
   out += "\n";
   for (const PlanNode &child : node.children)
     print(model, plan, child, indent + "  ", out);
@@ -86,8 +104,15 @@ isl::pw_aff PlanNode::progress(int ofUnit) const {
   return falling ? values.at(ofUnit).neg() : values.at(ofUnit);
 }
 
-Plan originalPlan(const Model &model, const std::function<bool(const Node *)> &open, bool single) {
-  OriginalOrder builder{model, open, single};
+Plan originalPlan(const Model &model, const NodeTest &open, const NodeTest &alone) {
+  OriginalOrder builder{model, open, alone, false};
+  builder.add(model.region.nodes, {}, builder.plan.root);
+  return builder.plan;
+}
+
+Plan finestPlan(const Model &model) {
+  NodeTest always = [](const Node *) { return true; };
+  OriginalOrder builder{model, always, always, true};
   builder.add(model.region.nodes, {}, builder.plan.root);
   return builder.plan;
 }
@@ -112,9 +137,61 @@ PlanNode tileLoopOf(const PlanNode &loop, int64_t size) {
   tiles.falling = loop.falling;
   tiles.stride = size * loop.stride;
   tiles.points = loop.values;
+  tiles.names = loop.names;
   for (auto &[unit, value] : loop.values)
     tiles.values.emplace(unit, roundDown(value, tiles.stride));
   return tiles;
+}
+
+PlanNode around(PlanNode loop, std::vector<PlanNode> contents) {
+  loop.children = std::move(contents);
+  return loop;
+}
+
+PlanNode around(const std::vector<PlanNode> &loops, std::vector<PlanNode> contents) {
+  for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop)
+    contents = {around(*loop, std::move(contents))};
+  return std::move(contents.front());
+}
+
+std::vector<int> splitUnit(Plan &plan, int unit, const Variable *counter, const PlanNode &loop,
+                           const isl::set &known) {
+  isl::pw_aff value = named(counter), low = loop.values.at(unit);
+  isl::pw_aff high = low.add_constant(loop.points.empty() ? 1 : loop.stride);
+  std::vector<int> parts;
+  int side = 0;
+  for (const isl::set &where : {value.lt_set(low), within(value, low, high), value.ge_set(high)}) {
+    Unit part = plan.units[unit];
+    part.name += "." + std::to_string(++side);
+    part.part = {unit, counter, loop.variable.get()};
+    part.instances = part.instances.intersect(where);
+    if (part.instances.is_disjoint(known))
+      continue;
+    parts.push_back(int(plan.units.size()));
+    plan.units.push_back(part);
+  }
+  return parts;
+}
+
+void adoptPart(const std::vector<Unit> &units, PlanNode &loop, int part) {
+  int known = part;
+  while (!loop.values.contains(known))
+    known = units[known].part->whole;
+  auto inherit = [&](auto &byUnit) {
+    if (byUnit.contains(known))
+      byUnit.emplace(part, byUnit.at(known));
+  };
+  inherit(loop.values);
+  inherit(loop.points);
+  inherit(loop.names);
+}
+
+void adoptParts(const std::vector<Unit> &units, PlanNode &root) {
+  if (root.isLoop())
+    for (int unit : unitsOf(root))
+      adoptPart(units, root, unit);
+  for (PlanNode &child : root.children)
+    adoptParts(units, child);
 }
 
 void walk(const PlanNode &root, const std::function<void(const PlanNode &)> &visit) {
@@ -145,7 +222,6 @@ std::vector<PlanPath> pathsOf(const Plan &plan) {
     path.pop_back();
   };
   descend(plan.root);
-  invariant(std::ranges::none_of(paths, &PlanPath::empty), "a plan leaves a unit out");
   return paths;
 }
 
@@ -153,7 +229,8 @@ std::vector<int> unitsOfStatements(const Model &model, const Plan &plan) {
   std::vector<int> units(model.statements.size(), -1);
   for (size_t unit = 0; unit < plan.units.size(); ++unit)
     for (int statement : plan.units[unit].statements)
-      units[statement] = int(unit);
+      if (!plan.units[unit].part)
+        units[statement] = int(unit);
   invariant(!std::ranges::count(units, -1), "a plan leaves a statement out");
   return units;
 }

@@ -13,6 +13,15 @@ struct Unit {
   /// In named form.
   isl::set instances;
   std::vector<int> statements;
+  /// That of its first statement. The parts of S2 are S2.1, S2.2 and S2.3.
+  std::string name;
+  /// Set for a part of another unit, which no leaf then runs itself.
+  struct Part {
+    int whole;
+    /// The counter that was compared, and the variable of the loop that it was compared with.
+    const Variable *counter, *loop;
+  };
+  std::optional<Part> part;
 };
 
 /// A block of accumulators held in vector registers through a reduction, and the packed copies
@@ -34,6 +43,7 @@ struct RegisterTiling {
     const Variable *counter = nullptr;
     isl::pw_aff origin;
     int64_t extent = 0;
+    bool falling = false;
   };
 
   int unit = 0;
@@ -48,6 +58,13 @@ struct RegisterTiling {
   std::vector<Depth> depths;
 };
 
+/// What steps call a loop: its counter, and a suffix such as ".tile".
+struct LoopName {
+  /// Null for a loop that a step made.
+  const Node *origin = nullptr;
+  std::string counter, suffix;
+};
+
 struct PlanNode {
   enum Kind {
     Sequence,
@@ -59,12 +76,17 @@ struct PlanNode {
     PackColumns,
     PackRows,
     /// Holds the `tiling`'s accumulators while its contents run.
-    Registers
+    Registers,
+    /// Copies what its contents read of the array `packed`, and then runs them.
+    Pack
   } kind = Sequence;
   /// In order.
   std::vector<PlanNode> children;
   int unit = 0;
   std::shared_ptr<const RegisterTiling> tiling;
+  const Variable *packed = nullptr;
+  /// Why a planner chose it.
+  std::string reason;
 
   // The rest describes a Loop.
 
@@ -76,15 +98,24 @@ struct PlanNode {
   enum Role { Sequential, Parallel, WorkItem, Vector } role = Sequential;
   /// A Vector loop runs this many vectors of `lanes` iterations side by side.
   int lanes = 1, vectors = 1;
-  /// The user's loop that steps know it by, and how often that was tiled to give this one.
+  /// The user's loop whose header it may borrow, and how often that was tiled to give this one.
   const Node *origin = nullptr;
   int tileLevel = 0;
+  /// For each unit inside. They differ once loops are fused. Planners leave them out.
+  std::map<int, LoopName> names;
   /// Split off by distribution; the name stays with the other part.
   bool remainder = false;
   /// The distance between consecutive values.
   int64_t stride = 1;
   /// For a loop over tiles: the values that it rounds down to multiples of `stride`.
   std::map<int, isl::pw_aff> points;
+  /// For a loop over strips: its iterations lie innermost, in loops that name it as their `strip`.
+  bool jams = false;
+  /// Set for such an inner loop, which is written out wherever the strip is whole.
+  const Variable *strip = nullptr;
+  int64_t stripSpan = 0;
+  /// For a wavefront: how many of the loops directly inside it sum up to it.
+  size_t waveLoops = 0;
 
   bool isLoop() const { return kind == Loop; }
   /// The value for `unit`, negated if it falls, so that it grows with time.
@@ -98,21 +129,39 @@ struct Plan {
 };
 
 /// The original order. `open` says which loops become loops of the plan; the others stay inside
-/// units. With `single`, each unit is one statement where it can be, and else as large as it can.
-Plan originalPlan(const Model &model, const std::function<bool(const Node *)> &open, bool single);
+/// units. A unit is as large as it can be, except that nodes which are `alone` form their own, and
+/// are taken apart if they are blocks or affine tests.
+using NodeTest = std::function<bool(const Node *)>;
+Plan originalPlan(const Model &model, const NodeTest &open, const NodeTest &alone);
+/// With every loop open and a unit for each statement, as far as tests on data allow.
+Plan finestPlan(const Model &model);
 
 PlanNode leafNode(int unit);
 PlanNode loopNode(const std::string &name, std::map<int, isl::pw_aff> values);
 /// The loop over tiles of `size` iterations of `loop`, without contents.
 PlanNode tileLoopOf(const PlanNode &loop, int64_t size);
 
+/// `loop` with `contents` as its children.
+PlanNode around(PlanNode loop, std::vector<PlanNode> contents);
+/// The same for several loops, outermost first.
+PlanNode around(const std::vector<PlanNode> &loops, std::vector<PlanNode> contents);
+
+/// Adds units for the instances at which `counter` is below, within and above the values that one
+/// iteration of `loop` covers, as far as there are any, and returns them.
+std::vector<int> splitUnit(Plan &plan, int unit, const Variable *counter, const PlanNode &loop,
+                           const isl::set &known);
+/// Makes each loop treat the parts inside it as it treats their wholes.
+void adoptParts(const std::vector<Unit> &units, PlanNode &root);
+/// The same for one loop and one part.
+void adoptPart(const std::vector<Unit> &units, PlanNode &loop, int part);
+
 void walk(const PlanNode &root, const std::function<void(const PlanNode &)> &visit);
 std::vector<int> unitsOf(const PlanNode &root);
 
 using PlanPath = std::vector<const PlanNode *>;
-/// For each unit, the nodes from the root to its leaf.
+/// For each unit, the nodes from the root to its leaf; none if it was split.
 std::vector<PlanPath> pathsOf(const Plan &plan);
-/// For each statement, its unit.
+/// For each statement, its whole unit.
 std::vector<int> unitsOfStatements(const Model &model, const Plan &plan);
 
 /// Whether `value` is the counter itself.

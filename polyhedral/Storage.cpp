@@ -4,6 +4,10 @@
 
 namespace lw {
 
+bool fitsScratch(const PrivateValue &value) {
+  return !value.variable->isArray() && value.loops.size() <= 2;
+}
+
 std::vector<int> unitsUsing(const Model &model, const Plan &plan, const PrivateValue &value) {
   std::vector<int> unitOf = unitsOfStatements(model, plan);
   std::set<int> units;
@@ -15,7 +19,11 @@ std::vector<int> unitsUsing(const Model &model, const Plan &plan, const PrivateV
 std::optional<Placement> place(const Model &model, const Plan &plan,
                                const std::vector<PlanPath> &paths, const PrivateValue &value,
                                bool canAllocate) {
-  std::vector<int> units = unitsUsing(model, plan, value);
+  std::vector<int> units;
+  for (int whole : unitsUsing(model, plan, value))
+    for (int unit = 0; unit < int(paths.size()); ++unit)
+      if (!paths[unit].empty() && plan.units[unit].statements == plan.units[whole].statements)
+        units.push_back(unit);
   PlanPath shared = paths[units.front()];
   for (int unit : units)
     shared.erase(std::ranges::mismatch(shared, paths[unit]).in1, shared.end());
@@ -40,8 +48,10 @@ std::optional<Placement> place(const Model &model, const Plan &plan,
   for (const PlanNode *node : shared)
     if (node->isLoop())
       outer.push_back(node->values.at(units.front()));
-  isl::map livesInScope = image(tuple("life", lives), outer).reverse();
   for (const Variable *counter : lives) {
+    isl::map livesInScope = image(tuple("life", lives), outer).reverse();
+    // Cells are told apart by each expanded counter, so later ones may follow from it.
+    outer.push_back(named(counter));
     if (livesInScope.apply_range(image(tuple("life", lives), {named(counter)})).is_single_valued())
       continue;
     if (canAllocate) {
@@ -52,9 +62,13 @@ std::optional<Placement> place(const Model &model, const Plan &plan,
       return node->points.contains(units.front()) &&
              isCounter(node->points.at(units.front()), counter);
     });
-    if (tile == shared.rend())
+    auto hasKernel = [](const PlanPath &path) {
+      return std::ranges::count(path, PlanNode::Kernel, &PlanNode::kind) > 0;
+    };
+    if (tile == shared.rend() &&
+        (!fitsScratch(value) || hasKernel(shared) || !hasKernel(paths[units.front()])))
       return std::nullopt;
-    placement.expansions.push_back({counter, *tile});
+    placement.expansions.push_back({counter, tile == shared.rend() ? nullptr : *tile});
   }
   // Threads must not reuse each other's cells.
   if (canAllocate && !placement.expansions.empty() &&

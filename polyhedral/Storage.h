@@ -25,7 +25,11 @@ std::optional<Placement> place(const Model &model, const Plan &plan,
                                const std::vector<PlanPath> &paths, const PrivateValue &value,
                                bool canAllocate);
 
-/// The units that hold the value's references, each once.
+/// Whether a cell for each life takes no more memory than a matrix. Outside kernels, such a value
+/// can be expanded where no tile bounds it.
+bool fitsScratch(const PrivateValue &value);
+
+/// The whole units that hold the value's references, each once.
 std::vector<int> unitsUsing(const Model &model, const Plan &plan, const PrivateValue &value);
 
 } // namespace lw

@@ -118,6 +118,17 @@ static inline void sample_record_floats(struct sample_run *run, const void *arra
     sample_record(run, values[i]);
 }
 
+// For a sample that is timed in both precisions.
+#ifdef SAMPLE_FLOAT
+typedef float sample_real;
+#define sample_fill_reals sample_fill_floats
+#define sample_record_reals sample_record_floats
+#else
+typedef double sample_real;
+#define sample_fill_reals sample_fill_doubles
+#define sample_record_reals sample_record_doubles
+#endif
+
 static inline void sample_report(const struct sample_run *run) {
   printf("digest %016" PRIx64 "\nchecksum %.17g\n", run->digest, run->checksum);
   fprintf(stderr, "first %.6f s\nwarm %.6f s\n", run->first_seconds, run->best_warm_seconds);

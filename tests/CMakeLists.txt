@@ -26,16 +26,18 @@ endfunction()
 
 add_python_test(oracle-dependences 30 tests.oracle.check_dependences)
 add_python_test(oracle-mixed 50 tests.oracle.check_mixed)
+add_python_test(oracle-optimized 50 tests.oracle.check_optimized)
 add_python_test(oracle-legality 10 tests.oracle.check_legality)
 add_python_test(oracle-transformed 10 tests.oracle.check_transformed)
 add_python_test(oracle-offloaded-cpu 20 tests.oracle.check_offloaded --device=cpu)
 add_python_test(oracle-offloaded-gpu 15 tests.oracle.check_offloaded --device=gpu)
 
 foreach(topic bad_input c_idioms cpp_idioms cpp_kinds files generated_code guards
-              integers_and_control memory_kinds projects refusals report text_preservation
-              unusual_code)
+              integers_and_control memory_kinds optimize projects refusals report restructuring
+              text_preservation unusual_code)
   string(REPLACE "_" "-" name cli-${topic})
   add_python_test(${name} 5 unittest tests.cli.test_${topic})
 endforeach()
 add_python_test(samples-cpu 30 unittest tests.cli.test_samples.CpuSampleTest)
+add_python_test(samples-optimized 25 unittest tests.cli.test_samples.OptimizedSampleTest)
 add_python_test(samples-gpu 25 unittest tests.cli.test_samples.GpuSampleTest)

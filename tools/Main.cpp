@@ -3,6 +3,7 @@
 #include "analyzer/frontend/Frontend.h"
 #include "codegen/offload/Offload.h"
 #include "codegen/rewrite/Rewrite.h"
+#include "codegen/threads/Optimize.h"
 #include "tools/Batch.h"
 #include "tools/Diagnostics.h"
 #include "tools/Output.h"
@@ -32,10 +33,12 @@ struct Options {
   cl::OptionCategory category{"Options"};
   cl::SubCommand deps{"deps", "Show IN/OUT sets, dependences and what each loop allows"};
   cl::SubCommand transform{"transform", "Reorder loops by the given steps, if that is legal"};
+  cl::SubCommand optimize{"optimize", "Choose the steps, and write C or C++ with OpenMP"};
   cl::SubCommand offload{"offload", "Run loops on an OpenCL device"};
   cl::SubCommand config{"config", "Print the flags that build offloaded code"};
-  cl::SubCommandGroup readers{&deps, &transform, &offload};
-  cl::SubCommandGroup rewriters{&transform, &offload};
+  cl::SubCommandGroup readers{&deps, &transform, &optimize, &offload};
+  cl::SubCommandGroup rewriters{&transform, &optimize, &offload};
+  cl::SubCommandGroup planners{&optimize, &offload};
   cl::cat ours{category};
 
   cl::list<std::string> files{cl::Positional, cl::desc("FILE... [-- COMPILER FLAGS]"),
@@ -75,10 +78,9 @@ struct Options {
                  clEnumValN(FloatingPoint::Contract, "contract", "Kernels may fuse multiply-add"),
                  clEnumValN(FloatingPoint::Fast, "fast", "Reductions may also be reordered")),
       cl::sub(readers), ours};
-  cl::list<std::string> steps{"step",
-                              cl::desc("interchange(i,j), permute(k,i,j), tile(i:32,j:32), "
-                                       "skew(j,i:1), reverse(i) or parallel(i); may be repeated"),
-                              cl::value_desc("STEP"), cl::sub(transform), ours};
+  std::string stepHelp = "May be repeated: " + stepExamples();
+  cl::list<std::string> steps{"step", cl::desc(stepHelp), cl::value_desc("STEP"),
+                              cl::sub(transform), ours};
   cl::opt<Devices> devices{
       "device",
       cl::desc("Kernels to generate"),
@@ -89,12 +91,20 @@ struct Options {
           clEnumValN(Devices::Both, "both", "The device's type picks at run time (default)")),
       cl::sub(offload),
       ours};
-  cl::opt<bool> always{"always", cl::desc("Offload also what is unlikely to gain"),
-                       cl::sub(offload), ours};
+  cl::opt<bool> always{"always", cl::desc("Rewrite also what is unlikely to gain"),
+                       cl::sub(planners), ours};
+  cl::opt<bool> explain{"explain", cl::desc("Show the chosen steps, for transform, with reasons"),
+                        cl::sub(optimize), ours};
   cl::opt<unsigned> vectorBytes{
-      "vector-bytes",
-      cl::desc("Vector width for CPU kernels: 16, 32 or 64 (default: this machine's)"),
-      cl::value_desc("N"), cl::sub(offload), ours};
+      "vector-bytes", cl::desc("Vector width of the CPU: 16, 32 or 64 (default: this machine's)"),
+      cl::value_desc("N"), cl::sub(rewriters), ours};
+  cl::list<unsigned> cacheSizes{
+      "cache-kib",
+      cl::desc("One core's first and second data cache, in KiB (default: this machine's)"),
+      cl::value_desc("L1,L2"),
+      cl::CommaSeparated,
+      cl::sub(rewriters),
+      ours};
 
   cl::opt<bool> cflags{"cflags", cl::desc("Compiler flags"), cl::sub(config), ours};
   cl::opt<bool> libs{"libs", cl::desc("Linker flags"), cl::sub(config), ours};
@@ -132,6 +142,24 @@ void deliver(const Options &options, const SourceFile &file, const std::vector<E
     writeOutput(file.path, text);
 }
 
+Target targetFor(const Options &options) {
+  Target target = hostTarget();
+  if (options.vectorBytes.getNumOccurrences()) {
+    if (!std::set{16U, 32U, 64U}.contains(options.vectorBytes))
+      throw UsageError("--vector-bytes is 16, 32 or 64");
+    target = withVectorBytes(target, int(options.vectorBytes));
+  }
+  if (const auto &sizes = options.cacheSizes; !sizes.empty()) {
+    if (sizes.size() != 2 || sizes[0] < 1 || sizes[0] > sizes[1] || sizes[0] > 1024 ||
+        sizes[1] > 65536)
+      throw UsageError(
+          "--cache-kib takes two rising sizes, up to 1024,65536, as in --cache-kib=32,512");
+    target.level1Bytes = int64_t(sizes[0]) << 10;
+    target.level2Bytes = int64_t(sizes[1]) << 10;
+  }
+  return target;
+}
+
 /// A refusal from below the legality check knows the construct, and not the request.
 Finding inTermsOfSteps(const NestSteps &nest, Finding why) {
   if (!why.message.starts_with(toString(nest.steps)))
@@ -146,14 +174,18 @@ Finding inTermsOfSteps(const NestSteps &nest, Finding why) {
 
 void runTransform(const Options &options, const SourceFile &file, const std::vector<Region> &code,
                   const std::vector<Step> &steps, Outcome &outcome) {
-  std::vector<Edit> edits;
+  OutlinedFile output(file);
+  std::vector<Edit> &edits = output.result.edits;
   for (const NestSteps &named : resolveSteps(code, steps)) {
     std::vector<Finding> refusals;
     std::vector<NestSteps> instances = inEachInstance(file, named);
     for (const NestSteps &nest : instances) {
       try {
         withinBudget(nest.region.span(), [&] {
-          edits.push_back(rewriteNest(file, nest, options.rules == FloatingPoint::Fast));
+          if (std::ranges::any_of(nest.steps, needsOutline))
+            rewriteOutlined(file, nest, targetFor(options), output);
+          else
+            edits.push_back(rewriteNest(file, nest, options.rules == FloatingPoint::Fast));
         });
       } catch (const Refusal &refusal) {
         refusals.push_back(inTermsOfSteps(nest, refusal.finding));
@@ -171,16 +203,23 @@ void runTransform(const Options &options, const SourceFile &file, const std::vec
   deliver(options, file, edits, outcome);
 }
 
-void runOffload(const Options &options, const SourceFile &file, const std::vector<Region> &code,
-                Outcome &outcome) {
-  OffloadOptions request{.rules = options.rules, .always = options.always, .target = hostTarget()};
+Rewritten runOffload(const Options &options, const SourceFile &file,
+                     const std::vector<Region> &code) {
+  OffloadOptions request{
+      .rules = options.rules, .always = options.always, .target = targetFor(options)};
   if (options.devices != Devices::Both)
     request.devices = {options.devices == Devices::Cpu ? Device::Cpu : Device::Gpu};
-  if (options.vectorBytes)
-    request.target = withVectorBytes(request.target, int(options.vectorBytes));
-  Offloaded result = offload(file, code, request);
+  return offload(file, code, request);
+}
+
+void runPlanner(const Options &options, const SourceFile &file, const std::vector<Region> &code,
+                Outcome &outcome) {
+  Rewritten result =
+      options.offload ? runOffload(options, file, code)
+                      : optimize(file, code, {options.always, options.explain, targetFor(options)});
+  std::string command = options.offload ? "offload" : "optimize";
   if (result.remarks.empty())
-    result.remarks.push_back({{}, "there is no loop to offload", {}, "offload"});
+    result.remarks.push_back({{}, "there is no loop to " + command, {}, command});
   for (const Finding &remark : result.remarks)
     outcome.messages += format(file, "remark", remark);
   deliver(options, file, result.edits, outcome);
@@ -217,8 +256,9 @@ ExitStatus report(const Options &options, const std::vector<Outcome> &outcomes) 
 ExitStatus run(const Options &options, const std::optional<std::vector<std::string>> &flags) {
   if (options.config)
     return runConfig(options);
-  if (!options.deps && !options.transform && !options.offload)
-    throw UsageError("expected a command: deps, transform, offload or config; see --help");
+  if (!options.deps && !options.transform && !options.optimize && !options.offload)
+    throw UsageError(
+        "expected a command: deps, transform, optimize, offload or config; see --help");
   std::vector<std::string> files = filesFor(options);
   if (files.size() > 1 && !options.deps && !options.inPlace && !options.diff)
     throw UsageError("rewriting several files needs --in-place or --diff");
@@ -230,9 +270,8 @@ ExitStatus run(const Options &options, const std::optional<std::vector<std::stri
     throw UsageError("transform needs a --step, such as --step 'interchange(i,j)'");
   if (options.line.getNumOccurrences() && options.line == 0)
     throw UsageError("lines count from 1");
-  if (options.vectorBytes.getNumOccurrences() &&
-      !std::set{16U, 32U, 64U}.contains(options.vectorBytes))
-    throw UsageError("--vector-bytes is 16, 32 or 64");
+  // Bad sizes are one error, and not one for each file.
+  targetFor(options);
   std::vector<Step> steps;
   for (const std::string &list : options.steps)
     for (llvm::StringRef step : llvm::split(list, ';'))
@@ -251,8 +290,8 @@ ExitStatus run(const Options &options, const std::optional<std::vector<std::stri
         std::vector<Region> code = selectCode(*file, {options.function, options.line});
         if (options.transform)
           return runTransform(options, *file, code, steps, outcome);
-        if (options.offload)
-          return runOffload(options, *file, code, outcome);
+        if (!options.deps)
+          return runPlanner(options, *file, code, outcome);
         Report facts = analyse(*file, code, {options.direct, options.rules == FloatingPoint::Fast});
         outcome.output =
             options.format == Format::Json ? toJson(facts) : toText(facts, options.signs);

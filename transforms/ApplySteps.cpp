@@ -3,6 +3,7 @@
 #include "analyzer/normalize/Normalize.h"
 #include "polyhedral/Witness.h"
 #include "transforms/LoopNames.h"
+#include "transforms/planner/DevicePlanner.h"
 
 #include <algorithm>
 
@@ -53,14 +54,57 @@ bool skewPast(const Model &model, const Dependence &dependence, SkewFactors &fac
   return false;
 }
 
+std::vector<Step> findShift(const Model &model, const Constraints &constraints,
+                            std::vector<Step> steps, StepLoop later) {
+  constexpr int MaxShift = 8;
+  if (!later.suffix.empty())
+    return {};
+  steps.insert(steps.begin(), {"shift"});
+  for (int amount = 1; amount <= MaxShift; ++amount) {
+    later.number = amount * later.origin->step;
+    steps.front().loops = {later};
+    if (std::holds_alternative<VerifiedPlan>(applySteps(model, constraints, steps)))
+      return {steps.front()};
+  }
+  return {};
+}
+
+/// Unrolling and jamming reaches through all loops inside `loop`, and distribution through those
+/// that are all of a body, to the `bodies` that it takes apart.
+void addInnerLoops(const Model &model, const Node *loop, bool distributes, Nodes &open,
+                   Nodes &bodies) {
+  if (distributes)
+    bodies.push_back(loop);
+  for (const Node *child : loop->children)
+    if (child->kind == Node::Loop && !model.dataTests.contains(child) &&
+        (!distributes || loop->children.size() == 1)) {
+      open.push_back(child);
+      addInnerLoops(model, child, distributes, open, bodies);
+    }
+}
+
 } // namespace
+
+std::variant<VerifiedPlan, Violation> applyOutlinedSteps(const StepContext &context,
+                                                         const std::vector<Step> &steps) {
+  Plan plan = finestPlan(context.model);
+  if (plan.units.empty())
+    throw unknown(context.model.region.span(), "the loop has no statement");
+  for (const Step &step : steps)
+    plan = apply(step, std::move(plan), context);
+  plan.root.children = cutIntoKernels(std::move(plan.root.children));
+  return verify(context.model, context.constraints, std::move(plan));
+}
 
 std::variant<VerifiedPlan, Violation> applySteps(const Model &model, const Constraints &constraints,
                                                  const std::vector<Step> &steps) {
-  Nodes named;
+  Nodes named, distributed;
   for (const Step &step : steps)
-    for (const StepLoop &loop : step.loops)
+    for (const StepLoop &loop : step.loops) {
       named.push_back(loop.origin);
+      if (step.name == "unroll-jam" || step.name == "distribute")
+        addInnerLoops(model, loop.origin, step.name == "distribute", named, distributed);
+    }
   for (const Node *loop : named)
     for (const Node *around = loop; model.reach.contains(around); around = around->parent) {
       if (model.dataTests.contains(around) && model.loops.size() == 1)
@@ -80,9 +124,12 @@ std::variant<VerifiedPlan, Violation> applySteps(const Model &model, const Const
   auto reached = [&](const Node *loop) {
     return std::ranges::any_of(named, [&](const Node *inner) { return encloses(loop, inner); });
   };
-  Plan plan = originalPlan(model, reached, false);
+  Plan plan = originalPlan(model, reached, [&](const Node *node) {
+    return std::ranges::count(distributed, node->parent) && node->kind != Node::If &&
+           !node->inHeader;
+  });
   for (const Step &step : steps)
-    plan = apply(step, std::move(plan));
+    plan = apply(step, std::move(plan), {model, constraints});
   std::variant<VerifiedPlan, Violation> verdict = verify(model, constraints, std::move(plan));
   if (auto *legal = std::get_if<VerifiedPlan>(&verdict))
     for (size_t at = 0; at < constraints.privates.size(); ++at)
@@ -98,8 +145,10 @@ std::vector<Step> stepsOnCopies(const Model &model, std::vector<Step> steps) {
   return steps;
 }
 
-std::vector<Step> findEnablingSkews(const Model &model, const Constraints &constraints,
-                                    const std::vector<Step> &steps) {
+std::vector<Step> findRemedy(const Model &model, const Constraints &constraints,
+                             const std::vector<Step> &steps) {
+  if (auto fusion = std::ranges::find(steps, "fuse", &Step::name); fusion != steps.end())
+    return findShift(model, constraints, steps, fusion->loops.back());
   SkewFactors factors;
   for (int round = 0; round < MaxSkewRounds; ++round) {
     std::vector<Step> skews = stepsFor(*model.region.function, factors), all = skews;

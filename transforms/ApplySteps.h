@@ -14,9 +14,13 @@ std::vector<Step> stepsOnCopies(const Model &model, std::vector<Step> steps);
 std::variant<VerifiedPlan, Violation> applySteps(const Model &model, const Constraints &constraints,
                                                  const std::vector<Step> &steps);
 
-/// Skews of inner loops by outer ones that make `steps` legal when they come first; none if the
-/// search finds none.
-std::vector<Step> findEnablingSkews(const Model &model, const Constraints &constraints,
-                                    const std::vector<Step> &steps);
+/// For code that is printed from the tree: every statement is a unit, and the result is in kernels.
+std::variant<VerifiedPlan, Violation> applyOutlinedSteps(const StepContext &context,
+                                                         const std::vector<Step> &steps);
+
+/// Skews of inner loops by outer ones, or a shift of a loop that is fused, that make `steps` legal
+/// when they come first; none if the search finds none.
+std::vector<Step> findRemedy(const Model &model, const Constraints &constraints,
+                             const std::vector<Step> &steps);
 
 } // namespace lw

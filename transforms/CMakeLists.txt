@@ -1,8 +1,12 @@
 loopwright_layer(loopwright-transforms
-  SOURCES ApplySteps.cpp CostModel.cpp CpuKernel.cpp DevicePlanner.cpp Explain.cpp GpuKernel.cpp
-          Group.cpp LoopChain.cpp LoopNames.cpp NestFacts.cpp RegisterTiling.cpp Simplify.cpp
-          Step.cpp
-          Target.cpp steps/Parallel.cpp steps/Permute.cpp steps/Reverse.cpp steps/Skew.cpp
-          steps/Tile.cpp
+  SOURCES ApplySteps.cpp Explain.cpp InPlace.cpp LoopChain.cpp LoopNames.cpp NestFacts.cpp
+          Simplify.cpp Step.cpp StepsForPlan.cpp Target.cpp
+          planner/Band.cpp planner/CostModel.cpp planner/CpuKernel.cpp planner/DevicePlanner.cpp
+          planner/GpuKernel.cpp planner/Group.cpp planner/RegisterTiling.cpp planner/Splitting.cpp
+          planner/Wavefronts.cpp
+          steps/Distribute.cpp steps/Fuse.cpp steps/Move.cpp steps/Pack.cpp steps/Parallel.cpp
+          steps/Permute.cpp steps/RegisterTile.cpp steps/Reverse.cpp steps/Shift.cpp steps/Skew.cpp
+          steps/Split.cpp steps/Tile.cpp steps/UnrollJam.cpp steps/Vectorize.cpp
+          steps/Wavefront.cpp steps/Wrap.cpp
   USES loopwright-analyzer)
 target_precompile_headers(loopwright-transforms REUSE_FROM loopwright-polyhedral)

@@ -4,6 +4,8 @@
 #include "ir/Path.h"
 #include "polyhedral/Witness.h"
 
+#include <algorithm>
+
 namespace lw {
 namespace {
 
@@ -93,7 +95,10 @@ Finding explain(const Model &model, const Constraints &constraints, const std::v
                         "'";
   Finding finding{nest,
                   toString(steps) + (dependence.exact ? " would " : " might ") +
-                      (violation.kind == Violation::Unordered ? "race on " : "reverse ") + subject,
+                      (violation.kind == Violation::Unordered   ? "race on "
+                       : violation.kind == Violation::StaleCopy ? "read an outdated copy across "
+                                                                : "reverse ") +
+                      subject,
                   {},
                   dependence.exact ? "illegal" : "unknown"};
   auto addReductionNote = [&] {
@@ -117,15 +122,21 @@ Finding explain(const Model &model, const Constraints &constraints, const std::v
   }
   addWitness(model, violation, finding);
   addReductionNote();
-  if (!violation.loop)
-    finding.notes.push_back({nest, "the nest is not perfect, so the steps would put these "
-                                   "statements in separate loops"});
-  else if (violation.kind == Violation::Reversed && violation.loop->tileLevel > 0)
+  if (violation.kind == Violation::StaleCopy)
+    finding.notes.push_back(
+        {nest, "the copy is made before that write; pack in a loop further in"});
+  else if (!violation.loop)
+    finding.notes.push_back(
+        {nest, "the steps would run these statements in the other order, or in separate loops"});
+  else if (violation.kind == Violation::Reversed && !violation.loop->points.empty() &&
+           violation.loop->origin)
     finding.notes.push_back(
         {violation.loop->origin->span, "the dependence crosses a boundary between tiles of '" +
                                            violation.loop->origin->variable->name + "' backwards"});
-  if (std::vector<Step> skews = findEnablingSkews(model, constraints, steps); !skews.empty())
-    finding.notes.push_back({nest, toString(skews) + " first would make it legal"});
+  if (std::ranges::any_of(steps, needsOutline))
+    return finding;
+  if (std::vector<Step> remedy = findRemedy(model, constraints, steps); !remedy.empty())
+    finding.notes.push_back({nest, toString(remedy) + " first would make it legal"});
   return finding;
 }
 

@@ -5,7 +5,7 @@
 
 namespace lw {
 
-/// Steps that all lie within one loop, which is the only node of `region`.
+/// Steps that all lie within `region`: one loop, or the neighbours that they fuse or outline.
 struct NestSteps {
   Region region;
   std::vector<Step> steps;
@@ -17,6 +17,9 @@ std::vector<NestSteps> resolveSteps(const std::vector<Region> &code, std::vector
 
 /// The same nest and steps in each instantiation of its template that has them, or else itself.
 std::vector<NestSteps> inEachInstance(const SourceFile &file, const NestSteps &nest);
+
+/// The step that says that those after it are about this region, printed from the tree.
+Step outlineStep(const Region &region);
 
 /// The shortest name by which a step on the loop's function finds it.
 StepLoop nameOf(const Function &function, const Node *loop);

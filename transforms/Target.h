@@ -8,8 +8,11 @@ namespace lw {
 struct Target {
   int vectorBytes = 32;
   int vectorRegisters = 16;
+  /// Of one core's data caches.
   int64_t level1Bytes = 32 << 10;
   int64_t level2Bytes = 512 << 10;
+  /// Handing work to the cores costs about as much as this many statement instances.
+  double launchCost = 50'000;
 };
 
 /// The machine that Loopwright is running on.

@@ -16,7 +16,6 @@ public:
   Edit write(const std::string &name, const HostFunction &function);
 
 private:
-  Lines pins(const HostFunction &function) const;
   Lines listRows(const Variable *array);
 
   const SourceFile &file;

@@ -3,7 +3,7 @@
 #include "codegen/IslExprs.h"
 #include "codegen/offload/TaskGraph.h"
 #include "ir/Path.h"
-#include "transforms/KernelMapping.h"
+#include "transforms/planner/KernelMapping.h"
 
 #include <algorithm>
 
@@ -113,10 +113,7 @@ private:
     for (const Variable *scalar : result.scalars) {
       Type type = passedAsIndex(model, scalar) ? IndexType : scalar->type;
       parameters.push_back(printer.type(type) + " " + printer.names.declare(scalar));
-      bool derived = scalar->definition && scalar->kind != Variable::Constant;
-      std::string value = derived ? caller.expr(scalar->definition) : scalar->text();
-      bool changesSign = type == IndexType && scalar->type == Type{Type::Unsigned, 64};
-      result.arguments.push_back(changesSign ? "(lw_index)(" + value + ")" : value);
+      result.arguments.push_back(argumentFor(scalar, caller, type == IndexType ? "lw_index" : ""));
     }
     auto passAddress = [&](const Variable *variable, const std::string &name, bool written) {
       parameters.push_back((written ? "void *" : "const void *") +

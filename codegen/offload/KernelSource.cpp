@@ -66,10 +66,6 @@ Lines printKernel(const Model &model, const Kernel &kernel, const std::string &n
 
 } // namespace
 
-bool passedAsIndex(const Model &model, const Variable *scalar) {
-  return !scalar->isArray() && (scalar->type == IndexType || model.sizes.contains(scalar));
-}
-
 KernelSource printKernels(const Model &model, const DeviceProgram &program, FloatingPoint rules) {
   KernelSource source;
   Needs needs;

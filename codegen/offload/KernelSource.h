@@ -2,7 +2,8 @@
 #pragma once
 
 #include "codegen/Printer.h"
-#include "codegen/offload/KernelLowering.h"
+#include "codegen/kernels/Arguments.h"
+#include "codegen/kernels/KernelLowering.h"
 
 namespace lw {
 
@@ -17,8 +18,5 @@ struct KernelSource {
 };
 
 KernelSource printKernels(const Model &model, const DeviceProgram &program, FloatingPoint rules);
-
-/// Whether kernels and the host function receive the scalar as an index, whatever its own type.
-bool passedAsIndex(const Model &model, const Variable *scalar);
 
 } // namespace lw

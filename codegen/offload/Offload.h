@@ -1,7 +1,7 @@
 // `offload` for a file, from its regions to edits.
 #pragma once
 
-#include "codegen/SourceText.h"
+#include "codegen/kernels/Outline.h"
 #include "codegen/offload/KernelSource.h"
 
 namespace lw {
@@ -14,14 +14,8 @@ struct OffloadOptions {
   Target target;
 };
 
-struct Offloaded {
-  std::vector<Edit> edits;
-  /// What was offloaded, and why the rest was not.
-  std::vector<Finding> remarks;
-};
-
 /// `code` is from selectCode.
-Offloaded offload(const SourceFile &file, const std::vector<Region> &code,
+Rewritten offload(const SourceFile &file, const std::vector<Region> &code,
                   const OffloadOptions &options);
 
 } // namespace lw

@@ -5,7 +5,7 @@
 // it. Launches of one kernel are chained, so waiting for the latest is waiting for them all.
 #pragma once
 
-#include "codegen/offload/KernelLowering.h"
+#include "codegen/kernels/KernelLowering.h"
 
 namespace lw {
 

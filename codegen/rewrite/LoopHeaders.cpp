@@ -26,7 +26,11 @@ public:
         Variables counters = countersOf(plan.units[code.slot].loops);
         for (size_t at = 0; at < counters.size(); ++at)
           code.arguments[at] =
-              std::ranges::count(inUse, counters[at])
+              std::ranges::any_of(inUse,
+                                  [&](auto *counter) {
+                                    return model.usage.counters.contains(counter) &&
+                                           isSpelledBy(counters[at], counter);
+                                  })
                   ? nullptr
                   : arithmetic.narrowTo(counters[at]->type, code.arguments[at], known);
       }
@@ -81,12 +85,34 @@ private:
            (test.op == Op::Lt || test.op == Op::Le) == (loop.step > 0);
   }
 
+  /// Whether one of the unit's counters is, in the text, the loop's variable `counter`.
+  bool isSpelledBy(const Variable *own, const Variable *counter) const {
+    return own == counter ||
+           (own->name == counter->name && own->type == counter->type && !own->implicit &&
+            model.usage.declared.contains(own) && model.usage.declared.contains(counter));
+  }
+
+  /// A unit from a fused loop must mean by the counter's name this loop's value, or not use the
+  /// name.
+  bool canCountWith(const Variable *counter, const PlanNode &loop, int index) const {
+    const Unit &unit = plan.units[index];
+    Usage usage = usageOf(unit.nodes);
+    usage.mentioned.merge(usage.counters);
+    Variables counters = countersOf(unit.loops);
+    usage.mentioned.insert(counters.begin(), counters.end());
+    return std::ranges::all_of(usage.mentioned, [&](const Variable *used) {
+      return used->object()->name != counter->name ||
+             (isSpelledBy(used, counter) && std::ranges::count(counters, used) &&
+              isCounter(loop.values.at(index), used));
+    });
+  }
+
   /// The loop with the user's counter for its variable, if it runs through that counter's values.
   std::optional<Code> withSourceCounter(const Code &loop) const {
     const Variable *counter = loop.loop->origin->variable;
     std::vector<int> units = unitsOf(*loop.loop);
     if (loop.loop->tileLevel > 0 || counter->implicit || !std::ranges::all_of(units, [&](int unit) {
-          return isCounter(loop.loop->values.at(unit), counter);
+          return canCountWith(counter, *loop.loop, unit);
         }))
       return std::nullopt;
     Code renamed = mapExprs({loop}, [&](const ExprPtr &e) {

@@ -130,7 +130,7 @@ private:
   }
 
   std::optional<Lines> replaceHeaders(const Codes &loops) {
-    if (plan.units.size() != 1)
+    if (plan.units.size() != 1 || model.region.nodes.size() != 1)
       return std::nullopt;
     const Unit &unit = plan.units.front();
     std::vector<const Code *> chain;
@@ -205,7 +205,7 @@ private:
   void collectComments() {
     std::string_view text = file.text;
     size_t next = 0;
-    for (size_t at = root.span.begin; at < root.span.end;) {
+    for (size_t at = root.span.begin; at < model.region.span().end;) {
       if (next < plan.units.size() && at >= textSpanOf(plan.units[next]).begin) {
         at = std::max<size_t>(at, textSpanOf(plan.units[next++]).end);
         continue;

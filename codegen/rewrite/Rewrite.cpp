@@ -5,6 +5,7 @@
 
 #include "codegen/rewrite/LoopHeaders.h"
 #include "codegen/rewrite/NestText.h"
+#include "codegen/threads/Replace.h"
 #include "ir/Path.h"
 #include "transforms/Explain.h"
 
@@ -87,7 +88,7 @@ Edit emit(const SourceFile &file, const Model &model, Constants constants,
       all.push_back("__builtin_free(" + pointer + ");");
   }
   bool amongStatements = model.region.nodes.front()->parent->braced;
-  bool declares = !guard.preparation.empty() || loops.front().kind == Code::Slot;
+  bool declares = !guard.preparation.empty() || std::ranges::count(loops, Code::Slot, &Code::kind);
   // What follows the nest on its last line must not end up in a comment, or seem to be governed.
   size_t next = file.text.find_first_not_of(" \t", span.end);
   bool lineGoesOn = next != std::string::npos && !std::strchr("\r\n", file.text[next]);
@@ -123,6 +124,15 @@ std::optional<Edit> rewriteSymbolically(const SourceFile &file, const std::vecto
 }
 
 } // namespace
+
+void rewriteOutlined(const SourceFile &file, const NestSteps &nest, const Target &target,
+                     OutlinedFile &output) {
+  Outline outline(file, nest.region);
+  auto verdict = applyOutlinedSteps({outline.model, outline.constraints, target}, nest.steps);
+  if (auto *violation = std::get_if<Violation>(&verdict))
+    throw Refusal(explain(outline.model, outline.constraints, nest.steps, *violation));
+  replaceByCall(file, outline, std::get<VerifiedPlan>(verdict), {}, output);
+}
 
 Edit rewriteNest(const SourceFile &file, const NestSteps &nest, bool reassociate) {
   Model model = buildModel(nest.region);

@@ -1,7 +1,7 @@
 // `transform` for one nest, from steps to an edit of the user's file.
 #pragma once
 
-#include "codegen/SourceText.h"
+#include "codegen/kernels/Outline.h"
 #include "transforms/LoopNames.h"
 
 namespace lw {
@@ -9,5 +9,9 @@ namespace lw {
 /// Throws a Refusal that explains itself when the steps are illegal or cannot be proved legal.
 /// With `reassociate`, floating-point reductions may be reordered.
 Edit rewriteNest(const SourceFile &file, const NestSteps &nest, bool reassociate = false);
+
+/// The same for steps of which any `needsOutline`.
+void rewriteOutlined(const SourceFile &file, const NestSteps &nest, const Target &target,
+                     OutlinedFile &output);
 
 } // namespace lw

@@ -4,17 +4,21 @@
 
 #include <cblas.h>
 
-void compute(int n, const double *a, const double *b, double *c) {
-  cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1.0, a, n, b, n, 0.0, c, n);
+void compute(int n, const sample_real *a, const sample_real *b, sample_real *c) {
+#ifdef SAMPLE_FLOAT
+  cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, a, n, b, n, 0, c, n);
+#else
+  cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, a, n, b, n, 0, c, n);
+#endif
 }
 
 int main(int argc, char **argv) {
   const int n = sample_size(argc, argv, 1000, 16384);
-  double *a = sample_allocate(n * n, sizeof *a);
-  double *b = sample_allocate(n * n, sizeof *b);
-  double *c = sample_allocate(n * n, sizeof *c);
-  sample_fill_doubles(a, n * n, 1);
-  sample_fill_doubles(b, n * n, 2);
+  sample_real *a = sample_allocate(n * n, sizeof *a);
+  sample_real *b = sample_allocate(n * n, sizeof *b);
+  sample_real *c = sample_allocate(n * n, sizeof *c);
+  sample_fill_reals(a, n * n, 1);
+  sample_fill_reals(b, n * n, 2);
 
   struct sample_run run = {0};
   for (int call = 0; call < SAMPLE_CALLS; call++) {
@@ -22,7 +26,7 @@ int main(int argc, char **argv) {
     compute(n, a, b, c);
     sample_stop_timer(&run);
   }
-  sample_record_doubles(&run, c, n * n);
+  sample_record_reals(&run, c, n * n);
   fprintf(stderr, "kernel %s\nthreads %d\n", openblas_get_corename(), openblas_get_num_threads());
   sample_report(&run);
   free(a);

@@ -64,6 +64,6 @@ class BadInputTest(Case):
         self.rejects_steps("there is no loop 'i@4'", "reverse(i@4)")
         self.rejects_steps("there is no loop 'i.tile'", "parallel(i.tile)")
         self.rejects_steps("names the loop 'i' twice", "interchange(i,i)")
-        self.rejects_steps("'i' is tiled already", "tile(i:8)", "tile(i:2)")
+        self.rejects_steps("must come before", "vectorize(j)", "unroll-jam(j:2)")
         self.rejects_steps("write one of i@3, i@9", "reverse(i)", name="twice.c")
         self.rejects_steps("not nested in one another", "interchange(i@3,j@10)", name="twice.c")

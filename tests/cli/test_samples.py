@@ -1,7 +1,9 @@
-"""Every sample gives the original's digest on a device, and its commands are ordered by events."""
+"""Every sample gives the original's digest when optimized and on a device, where its commands are
+ordered by events."""
 
 from tests.cli.case import Case
-from tests.harness import ROOT, build, build_offloaded, commands, run, run_on_device
+from tests.harness import (ROOT, SANITIZED_OPENMP, build, build_offloaded, commands, run,
+                           run_on_device, run_threaded)
 
 SAMPLES = ROOT / "samples"
 # A prime, so that every tile and vector has a remainder.
@@ -41,6 +43,19 @@ class SampleCase(Case):
                     actual, trace = run_on_device(program, SIZE, transfers=transfers)
                     self.assertEqual(actual, expected, transfers)
                     self.assertTrue(commands(trace, "kernel"), transfers)
+
+
+class OptimizedSampleTest(Case):
+    def test_digests(self):
+        for sample in sorted(SAMPLES.glob("*.c")):
+            with self.subTest(sample.name):
+                expected = run([build(self.directory / "original", sample), SIZE]).stdout
+                result = self.tool("optimize", sample, "--function=compute", "--always",
+                                   "--cache-kib=1,8", "-o", "out.c", "--")
+                self.assertIn("remark: optimized", result.stderr)
+                program = build(self.directory / "optimized", f"-I{SAMPLES}", "-O0",
+                                *SANITIZED_OPENMP, self.directory / "out.c")
+                self.assertEqual(run_threaded(program, SIZE), expected)
 
 
 class CpuSampleTest(SampleCase):

@@ -1,5 +1,5 @@
-"""Analyses, transforms and offloads random programs that mix all the supported kinds of code, and
-compares their results bit for bit under AddressSanitizer and UndefinedBehaviorSanitizer."""
+"""Analyses, transforms, optimizes and offloads random programs that mix all the supported kinds of
+code, and compares their results bit for bit under AddressSanitizer and UndefinedBehaviorSanitizer."""
 
 import json
 import random
@@ -14,13 +14,14 @@ from tests.harness import BINARY, SANITIZED_OPENMP, run, runtime_flags, step_opt
 from tests.oracle import options as command_line
 from tests.oracle.mixed_driver import CASES, SUPPORT, translation_unit
 from tests.oracle.mixed_generator import STANDARDS, Program
-from tests.oracle.steps import Step, random_steps
+from tests.oracle.steps import Step, random_restructuring, random_steps
 
 ATTEMPTS = 3
 HANG_SECONDS = 90
-LEAST_SHARES = {"transformed": 0.25, "offloaded": 0.2}
+LEAST_SHARES = {"transformed": 0.25, "optimized": 0.2, "offloaded": 0.2}
 # The only bad usage that random steps may amount to.
-NAMING = re.compile(r"no loop|names? (more than one|several)|ambiguous|not (in one nest|nested)")
+NAMING = re.compile(r"no loop|names? (more than one|several)|ambiguous|not (in one nest|nested)|"
+                    r"do not follow each other|reads no array")
 ENVIRONMENT = {"OMP_NUM_THREADS": 3, "OMP_WAIT_POLICY": "passive",
                "ASAN_OPTIONS": "detect_leaks=0:use_sigaltstack=0"}
 # PoCL takes a second to build a program, so most run only on Oclgrind, which interprets them. It
@@ -61,6 +62,8 @@ def attempts(rng, regions):
         else:
             chain, = rng.choices(nests, [len(each) ** 2 for each in nests])
             steps = random_steps(rng, chain)
+            if attempt == 0 and rng.random() < 0.4:
+                yield random_restructuring(rng, nests, "abv")
             yield steps[:1] if attempt else steps
 
 
@@ -103,6 +106,14 @@ class Batch:
                 break
             if result.returncode == 0:
                 return Version(result.stdout, shlex.join(result.args))
+        return None
+
+    def optimize(self, program):
+        rng = random.Random(f"{self.options.seed}/{program.name}/optimize")
+        result = self.loopwright(program, "optimize", "--always", "--explain", "--cache-kib=1,2",
+                                 f"--vector-bytes={rng.choice([16, 32, 64])}")
+        if result and result.stdout != program.text:
+            return Version(result.stdout, shlex.join(result.args))
         return None
 
     def offload(self, program):
@@ -204,11 +215,13 @@ class Batch:
                              LOOPWRIGHT_TRANSFERS=transfers, **DEVICE)
 
     def check(self):
-        rewrites = {"transformed": {}, "offloaded": {}}
+        stages = {"transformed": self.transform, "optimized": self.optimize,
+                  "offloaded": self.offload}
+        rewrites = {stage: {} for stage in self.options.stages}
         for program in self.programs:
             (self.directory / program.file_name).write_text(program.text)
-            for stage, version in zip(rewrites, (self.transform(program), self.offload(program))):
-                if version:
+            for stage in rewrites:
+                if version := stages[stage](program):
                     rewrites[stage][program] = version
         originals = {program: Version(program.text, "(a fault in the generator)")
                      for program in self.programs
@@ -265,15 +278,16 @@ def check(options, directory):
             yield from failures
             counts.update(more)
             print(f"{counts['programs']} of {options.count} programs: {counts['transformed']} "
-                  f"transformed, {counts['offloaded']} offloaded, {counts['run on the device']} "
-                  f"run on the device ({time.monotonic() - start:.0f} s)", flush=True)
+                  f"transformed, {counts['optimized']} optimized, {counts['offloaded']} offloaded, "
+                  f"{counts['run on the device']} run on the device "
+                  f"({time.monotonic() - start:.0f} s)", flush=True)
     if options.kinds:
         print(f"{'':28}programs transformed offloaded")
         for kind in sorted({key[0] for key in counts if isinstance(key, tuple)}):
             print(f"{kind:28}{counts[kind, 'programs']:8}{counts[kind, 'transformed']:12}"
                   f"{counts[kind, 'offloaded']:10}")
-    for stage, share in LEAST_SHARES.items():
-        if options.count >= 30 and counts[stage] < share * options.count:
+    for stage in options.stages:
+        if options.count >= 30 and counts[stage] < LEAST_SHARES[stage] * options.count:
             yield f"too few programs were {stage} for the comparison to mean much"
 
 
@@ -282,6 +296,8 @@ if __name__ == "__main__":
     parser.add_argument("--first", type=int, default=0, help="number of the first program")
     parser.add_argument("--device-share", type=float, default=0.1,
                         help="share of the offloaded programs that also run on the device")
+    parser.add_argument("--stages", nargs="+", choices=LEAST_SHARES, default=list(LEAST_SHARES),
+                        help="the rewrites to check")
     parser.add_argument("--batch", type=int, default=60, help="programs in one compilation")
     parser.add_argument("--jobs", type=int, default=1, help="batches to check at once")
     parser.add_argument("--kinds", action="store_true", help="print the counts by kind of code")

@@ -1,20 +1,28 @@
 """Applies random steps to random functions, and compares their results bit for bit."""
 
+import re
 import shlex
 
 from tests.harness import SANITIZED_OPENMP, build, loopwright, run, run_threaded, step_options
 from tests.oracle import options as command_line
 from tests.oracle.driver import mismatches, write_driver
 from tests.oracle.function_generator import random_functions
-from tests.oracle.steps import random_steps
+from tests.oracle.steps import random_restructuring, random_steps
 
 ATTEMPTS = 5
+# The only bad usage that random steps may amount to.
+MISFIT = re.compile("do not follow each other|reads no array")
 
 
 def first_unrefused(function, path):
+    rng = function.rng
+    restructures = rng.random() < 0.5
     for _ in range(ATTEMPTS):
-        steps = random_steps(function.rng, function.rng.choice(function.chains))
+        steps = (random_restructuring(rng, function.chains, "abv") if restructures
+                 else random_steps(rng, rng.choice(function.chains)))
         result = loopwright("transform", path, *step_options(steps), status=None)
+        if result.returncode == 2 and MISFIT.search(result.stderr):
+            result.returncode = 1
         if result.returncode != 1:
             break
     return result
@@ -45,4 +53,4 @@ def check(options, directory):
 
 
 if __name__ == "__main__":
-    command_line.main(check, command_line.parser(__doc__, 60).parse_args())
+    command_line.main(check, command_line.parser(__doc__, 100).parse_args())

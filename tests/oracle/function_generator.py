@@ -21,10 +21,11 @@ class Function:
     def __init__(self, name, rng, style):
         self.name, self.rng = name, rng
         self.regular = style != "irregular"
+        self.style = style
         reduction = style == "reduction"
         self.layout = rng.choice(["flat", "flat", "vla", "fixed"])
-        kinds = [rng.choice(REALS + ["int"] * reduction)]
-        if rng.random() < (0.25 if reduction else 0.7):
+        kinds = [rng.choice(REALS + ["int"] * (reduction or style == "shaped"))]
+        if style != "shaped" and rng.random() < (0.25 if reduction else 0.7):
             kinds = REALS + ["int", "unsigned char"]
         self.types = {array: rng.choice(kinds) for array in MATRICES + "v"}
         self.types.update(total="double", temp=rng.choice(kinds))
@@ -44,13 +45,16 @@ class Function:
             self.add([], "int i = -1, j = -2, k = -3;")
         if self.outer_temp:
             self.add([], f"{self.types['temp']} temp;")
-        if reduction:
-            self.reduction()
-        else:
-            for _ in range(rng.choice([1, 1, 2])):
-                self.nest([], rng.choice([1, 2, 2, 2, 3]))
+        self.body()
         self.add([], "return total" + " + i + 100 * j + 10000 * k" * self.live_counters + ";")
         self.text = "\n".join([*self.lines, "}\n"])
+
+    def body(self):
+        if self.style == "reduction":
+            self.reduction()
+        else:
+            for _ in range(self.rng.choice([1, 1, 2])):
+                self.nest([], self.rng.choice([1, 2, 2, 2, 3]))
 
     def add(self, counters, line):
         self.lines.append("  " * (len(counters) + 1) + line)

@@ -41,6 +41,31 @@ def random_steps(rng, loops):
     return steps
 
 
+def random_restructuring(rng, chains, arrays):
+    """Steps that `Order` does not follow, as they split, join or copy loops. `chains` holds the
+    loops around each statement."""
+    chain = rng.choice(chains)
+    loop, inner = rng.choice(chain), chain[-1]
+    neighbours = [pair for first, second in zip(chains, chains[1:])
+                  for pair in [(a, b) for a, b in zip(first, second) if a != b][:1]]
+    choices = [[Step("unroll-jam", [loop], {loop: rng.choice([2, 3, 4])})],
+               [Step("distribute", [loop], {})],
+               [Step("vectorize", [inner], {})],
+               [Step("unroll-jam", [loop], {loop: 2}), Step("parallel", [loop], {})],
+               [Step("tile", chain, dict.fromkeys(chain, rng.choice([3, 8]))),
+                Step("pack", [rng.choice(arrays), f"{loop}.tile"], {})],
+               [Step("pack", [rng.choice(arrays), loop], {}), Step("parallel", [inner], {})]]
+    if len(chain) > 1:
+        choices += [[Step("wavefront", chain[-2:], {}), Step("parallel", [chain[-2]], {})],
+                    [Step("skew", [inner, chain[-2]], {chain[-2]: 1}),
+                     Step("unroll-jam", [chain[-2]], {chain[-2]: 3})],
+                    [Step("unroll-jam", [chain[0]], {chain[0]: 2}), Step("vectorize", [inner], {})]]
+    for first, second in neighbours * 3:
+        shift = [Step("shift", [second], {second: rng.choice([1, 2, 4])})] * rng.randint(0, 1)
+        choices.append([*shift, Step("fuse", [first, second], {})])
+    return rng.choice(choices)
+
+
 @dataclass
 class Level:
     name: str

@@ -84,10 +84,54 @@ TEST_CASE("A stencil's time loop stays on the host around two kernels") {
       for j work-item
         S2;
 )");
-  CHECK_THAT(shapeOf(Stencil, Device::Cpu),
-             Catch::Matches("for t\n"
-                            "  kernel\n(    .*\n)+ +for j vector\n +S1;\n"
-                            "  kernel\n(    .*\n)+ +for j vector\n +S2;\n"));
+}
+
+TEST_CASE("On a CPU a stencil's time is tiled, around plain vector loops") {
+  CHECK(shapeOf(Stencil, Device::Threads) == R"(for wave
+  kernel
+    for t_tile work-item
+      for i_tile work-item
+        for j_tile
+          for t
+            for i
+              for j vector
+                S1;
+            for i
+              for j vector
+                S2;
+)");
+}
+
+TEST_CASE("An in-place sweep gets wavefronts of tiles with jammed rows") {
+  CHECK_THAT(
+      shapeOf(
+          "for (int t = 0; t < n; t++) for (int i = 1; i < n; i++) for (int j = 1; j < n - 1; j++)"
+          "  a[i][j] = a[i][j - 1] + a[i - 1][j + 1];",
+          Device::Threads),
+      Catch::StartsWith("for wave\n") && Catch::Contains("for i unrolled\n"));
+}
+
+TEST_CASE("The bulk of a factorisation or a solve runs from registers, in any loop order") {
+  std::string body = GENERATE(
+      "for (int k = 0; k < n; k++) for (int i = k + 1; i < n; i++) { a[i][k] /= a[k][k];"
+      "  for (int j = k + 1; j < n; j++) a[i][j] -= a[i][k] * a[k][j]; }",
+      "for (int k = 0; k < n; k++) for (int i = k + 1; i < n; i++) { double m = a[i][k] / a[k][k];"
+      "  for (int j = k; j < n; j++) a[i][j] -= m * a[k][j]; }",
+      "for (int i = 0; i < n; i++) for (int j = 0; j < i; j++) {"
+      "  for (int k = 0; k < j; k++) a[i][j] -= a[i][k] * a[j][k]; a[i][j] /= a[j][j]; }",
+      "for (int j = 0; j < n; j++) for (int i = 0; i < n; i++)"
+      "  for (int k = 0; k < i; k++) b[i][j] -= a[i][k] * b[k][j];",
+      "for (int k = n - 1; k >= 0; k--) for (int i = 0; i < k; i++)"
+      "  for (int j = 0; j < n; j++) b[i][j] -= a[i][k] * b[k][j];");
+  CAPTURE(body);
+  CHECK_THAT(shapeOf(body, Device::Threads),
+             Catch::StartsWith("for k_tile") && Catch::Contains("registers\n"));
+}
+
+TEST_CASE("Independent sums along rows run side by side") {
+  CHECK_THAT(shapeOf("for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) b[0][i] += a[i][j];",
+                     Device::Threads),
+             Catch::Contains("for i unrolled\n"));
 }
 
 TEST_CASE("A stencil's kernels wait for each other across time steps") {

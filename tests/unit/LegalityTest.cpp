@@ -22,7 +22,7 @@ constexpr const char *TwoStatements = R"(
   })";
 
 Plan planOf(const Snippet &snippet) {
-  return originalPlan(snippet.model, [](const Node *) { return true; }, true);
+  return finestPlan(snippet.model);
 }
 
 std::optional<Violation> violationOf(const Snippet &snippet, const Plan &plan) {

@@ -18,7 +18,7 @@ TEST_CASE("A step's loops have a counter, a line, a tile level and a number") {
   REQUIRE(step.loops.size() == 2);
   CHECK(step.loops[0].counter == "i");
   CHECK(step.loops[0].line == 12);
-  CHECK(step.loops[0].tileLevel == 2);
+  CHECK(step.loops[0].suffix == ".tile.tile");
   CHECK(step.loops[0].number == 32);
   CHECK(step.loops[1].line == 0);
   CHECK(toString(step) == "tile(i@12.tile.tile:32,j:4)");

@@ -3,9 +3,8 @@
 
 namespace lw::steps {
 
-Plan parallel(const Step &step, Plan plan) {
+void parallel(const Step &step, Plan &plan, const StepContext &) {
   findLoop(plan, step.loops.front()).role = PlanNode::Parallel;
-  return plan;
 }
 
 } // namespace lw::steps

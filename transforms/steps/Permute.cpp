@@ -4,7 +4,7 @@
 
 namespace lw::steps {
 
-Plan permute(const Step &step, Plan plan) {
+void permute(const Step &step, Plan &plan, const StepContext &) {
   std::vector<PlanNode *> places = perfectlyNestedLoops(plan, step);
   std::vector<PlanNode> headers;
   headers.reserve(step.loops.size());
@@ -15,14 +15,13 @@ Plan permute(const Step &step, Plan plan) {
     headers[at].children = std::move(places[at]->children);
     *places[at] = std::move(headers[at]);
   }
-  return plan;
 }
 
-Plan interchange(const Step &step, Plan plan) {
+void interchange(const Step &step, Plan &plan, const StepContext &context) {
   Step swapped = step;
   if (nestedLoops(plan, step).front() == &findLoop(plan, step.loops.front()))
     std::swap(swapped.loops[0], swapped.loops[1]);
-  return permute(swapped, std::move(plan));
+  permute(swapped, plan, context);
 }
 
 } // namespace lw::steps

@@ -3,10 +3,9 @@
 
 namespace lw::steps {
 
-Plan reverse(const Step &step, Plan plan) {
+void reverse(const Step &step, Plan &plan, const StepContext &) {
   PlanNode &loop = findLoop(plan, step.loops.front());
   loop.falling = !loop.falling;
-  return plan;
 }
 
 } // namespace lw::steps

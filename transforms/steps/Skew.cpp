@@ -5,7 +5,7 @@
 
 namespace lw::steps {
 
-Plan skew(const Step &step, Plan plan) {
+void skew(const Step &step, Plan &plan, const StepContext &) {
   // Everything in the skewed loop needs a value of the other.
   if (nestedLoops(plan, step).front() == &findLoop(plan, step.loops[0]))
     perfectlyNestedLoops(plan, step);
@@ -16,7 +16,7 @@ Plan skew(const Step &step, Plan plan) {
     skewed.values.at(unit) = skewed.values.at(unit).add(by.values.at(unit).scale(factor));
   skewed.stride = std::gcd(skewed.stride, by.stride * factor);
   skewed.points.clear();
-  return plan;
+  skewed.strip = nullptr;
 }
 
 } // namespace lw::steps

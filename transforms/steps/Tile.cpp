@@ -4,26 +4,37 @@
 #include <algorithm>
 
 namespace lw::steps {
+namespace {
 
-Plan tile(const Step &step, Plan plan) {
+/// ".tile", or ".subtile" where the loop has been tiled before.
+std::string tileSuffix(const Plan &plan, int unit, const LoopName &points) {
+  PlanPath path = pathsOf(plan)[unit];
+  for (std::string word = "tile";; word.insert(0, "sub"))
+    if (std::string suffix = points.suffix + "." + word;
+        std::ranges::none_of(path, [&](const PlanNode *other) {
+          return other->names.contains(unit) && other->names.at(unit).counter == points.counter &&
+                 other->names.at(unit).suffix == suffix;
+        }))
+      return suffix;
+}
+
+} // namespace
+
+void tile(const Step &step, Plan &plan, const StepContext &) {
   std::vector<PlanNode *> loops = perfectlyNestedLoops(plan, step);
   PlanNode nest = *loops.front();
   for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
     const StepLoop &name = *std::ranges::find_if(
         step.loops, [&](const StepLoop &each) { return &findLoop(plan, each) == *loop; });
-    walk(plan.root, [&](const PlanNode &other) {
-      if (other.origin == name.origin && other.tileLevel > name.tileLevel)
-        throw UsageError("'" + toString(name) + "' is tiled already; for a second level, tile '" +
-                         toString(name) + ".tile'");
-    });
     if ((*loop)->stride > INT32_MAX / *name.number)
       throw UsageError("the tiles of " + toString(step) + " span more than 2^31 values");
     PlanNode tiles = tileLoopOf(**loop, *name.number);
+    for (int unit : unitsOf(nest))
+      tiles.names.at(unit).suffix = tileSuffix(plan, unit, tiles.names.at(unit));
     tiles.children.push_back(std::move(nest));
     nest = std::move(tiles);
   }
   *loops.front() = std::move(nest);
-  return plan;
 }
 
 } // namespace lw::steps

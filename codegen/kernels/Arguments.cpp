@@ -1,0 +1,68 @@
+#include "codegen/kernels/Arguments.h"
+#include "codegen/Guard.h"
+#include "ir/Path.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+void pinRecord(const Function &function, const Variable &array,
+               std::vector<std::string> &conditions) {
+  ElementLayout layout = layoutOf(array);
+  std::string record = firstText(*recordsOf(function, array), layout.recordRank), member;
+  conditions.push_back("sizeof " + record + " == " + std::to_string(layout.recordBytes));
+  for (const Selector &step : std::span(array.path).subspan(layout.recordSteps)) {
+    if (!step.before.empty() || (step.kind == Selector::Index && !step.after.empty()))
+      return;
+    member += step.kind == Selector::Index ? "[0]" : step.after;
+  }
+  if (member.starts_with('.'))
+    conditions.push_back("__builtin_offsetof(__typeof__(" + record + "), " + member.substr(1) +
+                         ") == " + std::to_string(layout.offset));
+}
+
+} // namespace
+
+bool passedAsIndex(const Model &model, const Variable *scalar) {
+  return !scalar->isArray() && (scalar->type == IndexType || model.sizes.contains(scalar));
+}
+
+std::string argumentFor(const Variable *scalar, const ExprPrinter &caller,
+                        const std::string &indexType) {
+  bool derived = scalar->definition && scalar->kind != Variable::Constant;
+  std::string value = derived ? caller.expr(scalar->definition) : scalar->text();
+  bool changesSign = !indexType.empty() && scalar->type == Type{Type::Unsigned, 64};
+  return changesSign ? "(" + indexType + ")(" + value + ")" : value;
+}
+
+Lines pins(const Model &model, const VariableSet &scalars) {
+  VariableSet constants = model.folded;
+  std::vector<std::string> conditions = pinnedClasses(model);
+  for (const Variable *variable : model.usage.mentioned) {
+    if (variable->kind == Variable::Constant && !variable->type.isReal())
+      constants.insert(variable);
+    if (model.usage.declared.contains(variable) || variable->object()->implicit ||
+        !(variable->isArray() || (variable->type.isReal() && scalars.contains(variable))))
+      continue;
+    const std::vector<ExprPtr> &extents = variable->extents;
+    for (size_t at = 0; at < extents.size(); ++at)
+      if (std::string part = firstText(*variable, at);
+          isBounded(*variable, at) && std::all_of(extents.begin() + at, extents.end(), [](auto &e) {
+            return !e || e->op == Op::Integer;
+          }))
+        conditions.push_back(joined(
+            {"sizeof", part, "==", std::to_string(extents[at]->integer), "* sizeof", part + "[0]"},
+            " "));
+    conditions.push_back("sizeof " + firstText(*variable, extents.size()) +
+                         " == " + std::to_string(variable->type.bytes()));
+    if (variable->isArray() && layoutOf(*variable).inRecord)
+      pinRecord(*model.region.function, *variable, conditions);
+  }
+  append(conditions, pinnedValues(constants));
+  std::set<std::string> seen;
+  std::erase_if(conditions, [&](auto &condition) { return !seen.insert(condition).second; });
+  return compileTimeCheck(*model.region.function, conditions);
+}
+
+} // namespace lw

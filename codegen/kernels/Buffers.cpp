@@ -1,0 +1,147 @@
+#include "codegen/kernels/Buffers.h"
+#include "codegen/IslExprs.h"
+#include "codegen/Rows.h"
+#include "ir/IndexAlgebra.h"
+#include "ir/Path.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+struct Range {
+  ExprPtr first, count;
+  bool proven;
+};
+
+Range rangeOf(const Model &model, const Variable *array, bool onlyWrites, const isl::set &known) {
+  Footprint touched = footprintOf(model, array, onlyWrites, DevicePurpose);
+  isl::set where = known.intersect(touched.nonEmpty);
+  auto flat = [&](const std::vector<isl::pw_aff> &element) {
+    std::vector<ExprPtr> subscripts;
+    subscripts.reserve(element.size());
+    for (const isl::pw_aff &subscript : element)
+      subscripts.push_back(exprOf(subscript, where));
+    return flatIndex(model.shapes.at(array), subscripts);
+  };
+  ExprPtr any = conditionOf(touched.nonEmpty, known), first = flat(touched.first);
+  auto orZero = [&](const ExprPtr &value) {
+    if (any->op == Op::Integer || sameExpr(*value, *integer(0)))
+      return any->op != Op::Integer || any->integer ? value : integer(0);
+    return operation(Op::Select, IndexType, {any, value, integer(0)});
+  };
+  return {orZero(first), orZero(plus(minus(flat(touched.last), first), 1)), touched.proven};
+}
+
+Range gather(const Model &model, Buffer &buffer, const isl::set &known) {
+  ElementLayout layout = layoutOf(*buffer.host);
+  RowBox box = buffer.isTable ? boxOf(model, buffer.host, layout.rowRank, TablePurpose)
+                              : boxOf(model, buffer.host, layout.recordRank, DevicePurpose);
+  ExprPtr count = integer(1);
+  for (size_t at = 0; at < box.lows.size(); ++at) {
+    buffer.lows.push_back(exprOf(box.lows[at], known));
+    buffer.extents.push_back(exprOf(box.extents[at], known));
+    count = simplifyIndex(binary(Op::Mul, count, buffer.extents.back()));
+  }
+  ExprPtr any = conditionOf(box.nonEmpty, known);
+  return {integer(0),
+          isLiteral(any, 1) ? count : operation(Op::Select, IndexType, {any, count, integer(0)}),
+          true};
+}
+
+void checkSendable(const Variable &variable, Span use) {
+  if (variable.object()->inRegister && isDirect(variable))
+    throw unknown(use, "'" + variable.name + "' is declared 'register', so it cannot be copied");
+  if (!variable.isArray())
+    return;
+  if (isQuery(variable))
+    throw unknown(use,
+                  "'" + variable.name + "' differs from row to row; one size for all would do");
+  ElementLayout layout = layoutOf(variable);
+  std::vector<int64_t> steps = layout.strides;
+  steps.push_back(layout.recordBytes);
+  auto misfits = [&](int64_t bytes) { return bytes % variable.type.bytes() != 0; };
+  if (layout.inRecord && (misfits(layout.offset) || std::ranges::count(steps, 0) ||
+                          std::ranges::any_of(steps, misfits)))
+    throw unknown(use, "'" + variable.name + "' lies in a packed or variable-length struct");
+}
+
+/// The arrays and written scalars that are not private, each with a use.
+std::map<const Variable *, Span, ByOrder> sharedVariables(const Model &model,
+                                                          const Constraints &constraints) {
+  for (auto [written, other] : model.views)
+    throw unknown(model.region.span(),
+                  "'" + written->name + "' and '" + other->name +
+                      "' are the same memory, which a kernel sees under one type");
+  std::set<int> isPrivate;
+  for (const PrivateValue &value : constraints.privates)
+    isPrivate.insert(value.references.begin(), value.references.end());
+  std::map<const Variable *, Span, ByOrder> shared;
+  for (int at = 0; at < int(model.references.size()); ++at)
+    if (const Reference &reference = model.references[at];
+        !isPrivate.contains(at) && (reference.writes || reference.variable()->isArray()))
+      shared.emplace(reference.variable(), reference.expr->span);
+  for (auto &[variable, use] : shared)
+    checkSendable(*variable, use);
+  return shared;
+}
+
+} // namespace
+
+std::deque<Buffer> buffersInPlace(const Model &model, const Constraints &constraints,
+                                  VariablePool &pool) {
+  std::deque<Buffer> buffers;
+  for (auto &[variable, use] : sharedVariables(model, constraints)) {
+    bool isTable = variable->isArray() && layoutOf(*variable).rowRank > 0;
+    Buffer &buffer = buffers.emplace_back(
+        Buffer{.host = variable,
+               .device = pool.pointer(variable->name, variable->type, isTable ? 2 : 1),
+               .isTable = isTable});
+    if (isTable)
+      buffer.count = gather(model, buffer, model.assumed()).count;
+  }
+  return buffers;
+}
+
+std::deque<Buffer> sharedBuffers(const Model &model, const Constraints &constraints,
+                                 VariablePool &pool) {
+  std::map<const Variable *, Span, ByOrder> shared = sharedVariables(model, constraints);
+  VariableSet written;
+  for (const Reference &reference : model.references)
+    if (reference.writes && shared.contains(reference.variable()))
+      written.insert(leaderOf(model, reference.variable()));
+
+  std::deque<Buffer> buffers;
+  isl::set known = model.assumed();
+  for (auto &[variable, use] : shared) {
+    const Variable *leader = leaderOf(model, variable),
+                   *device = pool.pointer(variable->name, variable->type);
+    if (leader != variable) {
+      Buffer part = *std::ranges::find(buffers, leader, &Buffer::host);
+      part.host = variable;
+      part.partOf = std::exchange(part.device, device);
+      buffers.push_back(part);
+      continue;
+    }
+    Buffer &buffer = buffers.emplace_back(Buffer{.host = variable, .device = device});
+    Range whole{integer(0), integer(1), true}, changed = whole;
+    if (variable->isArray() && layoutOf(*variable).rowRank > 0) {
+      whole = changed = gather(model, buffer, known);
+    } else if (variable->isArray()) {
+      whole = rangeOf(model, variable, false, known);
+      changed = written.contains(variable) ? rangeOf(model, variable, true, known) : whole;
+    }
+    buffer.first = whole.first;
+    buffer.count = whole.count;
+    buffer.proven = whole.proven;
+    if (written.contains(variable)) {
+      buffer.writtenFirst = changed.first;
+      buffer.writtenCount = changed.count;
+    }
+    if (!sameExpr(*buffer.first, *integer(0)))
+      buffer.offset = pool.scalar(variable->name + "_first");
+  }
+  return buffers;
+}
+
+} // namespace lw

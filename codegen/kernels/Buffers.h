@@ -1,0 +1,43 @@
+// The device memory of a region.
+#pragma once
+
+#include "codegen/Code.h"
+#include "codegen/Footprint.h"
+
+namespace lw {
+
+inline const std::string DevicePurpose = "the device needs a range to work on";
+
+struct Buffer {
+  /// The user's variable; null for storage that only the device has.
+  const Variable *host = nullptr;
+  /// What kernels subscript.
+  const Variable *device = nullptr;
+  /// Holds the host's index of the buffer's element 0; null where that is 0.
+  const Variable *offset = nullptr;
+  /// Both are 0 at sizes where nothing is touched.
+  ExprPtr first, count;
+  /// The part that comes back; null for a buffer that is only read.
+  ExprPtr writtenFirst, writtenCount;
+  bool proven = true;
+  /// The `device` of the buffer that holds the whole records, for another part of them. All else
+  /// is then as in that buffer, and counts in records.
+  const Variable *partOf = nullptr;
+  /// For an array of rows: the box of subscripts that they are gathered into.
+  std::vector<ExprPtr> lows, extents;
+  /// The box is of rows, and `device` a table of pointers to them where they lie.
+  bool isTable = false;
+};
+
+/// One for each array, and each written scalar, that some reference outside `constraints`' private
+/// values uses. Throws a Refusal where the range to send is not known.
+std::deque<Buffer> sharedBuffers(const Model &model, const Constraints &constraints,
+                                 VariablePool &pool);
+
+/// The same for code that runs in the user's own memory, and so needs no ranges.
+std::deque<Buffer> buffersInPlace(const Model &model, const Constraints &constraints,
+                                  VariablePool &pool);
+
+inline const std::string TablePurpose = "the new loops need a table of its rows";
+
+} // namespace lw

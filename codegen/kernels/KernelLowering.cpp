@@ -1,0 +1,151 @@
+#include "codegen/kernels/KernelLowering.h"
+#include "codegen/IslExprs.h"
+#include "codegen/kernels/Packing.h"
+#include "codegen/kernels/Vectorizer.h"
+#include "codegen/kernels/Waves.h"
+#include "codegen/kernels/Work.h"
+#include "ir/IndexAlgebra.h"
+#include "transforms/planner/KernelMapping.h"
+
+#include <algorithm>
+
+namespace lw {
+
+DeviceProgram::DeviceProgram(const Model &model, const Constraints &constraints, VerifiedPlan plan,
+                             Device device, std::deque<Buffer> shared, VariablePool &pool)
+    : verified(std::move(plan)), device(device), buffers(std::move(shared)),
+      statements(model, constraints, verified, buffers, pool), model(model), pool(pool),
+      registers(statements, pool) {
+  host = hostLoops(verified.plan().root, wholeScope(model, verified.plan()));
+}
+
+Codes DeviceProgram::hostLoops(const PlanNode &node, const Scope &scope) {
+  auto other = [&](const PlanNode &inner, const Scope &there) {
+    if (inner.kind == PlanNode::Kernel)
+      return launch(inner, there);
+    if (inner.isLoop())
+      return launchWaves(inner, there);
+    return packArray(model, verified.plan(), inner, there, statements, pool, scans,
+                     [&] { return hostLoops(inner, there); });
+  };
+  return generateLoops(node.children, scope,
+                       {.other = other, .compact = true, .leaves = [](const PlanNode &loop) {
+                          return !tilesOfWave(loop).empty();
+                        }});
+}
+
+Codes DeviceProgram::contents(const PlanNode &node, const Scope &scope) {
+  return generateLoops(
+      node.children, scope,
+      {.leaf = [&](int unit, const Substitution &at) { return statements.unit(unit, at); },
+       .other = [&](const PlanNode &inner, const Scope &there) { return special(inner, there); },
+       .iteration = [&](const PlanNode &loop) { return statements.declarations(loop); }});
+}
+
+Codes DeviceProgram::special(const PlanNode &node, const Scope &scope) {
+  if (node.kind == PlanNode::Registers)
+    return registers.registers(node, scope,
+                               [&](const Scope &part) { return contents(node, part); });
+  Codes result = statements.declarations(node);
+  if (node.kind == PlanNode::Pack) {
+    append(result, packArray(model, verified.plan(), node, scope, statements, pool, scans,
+                             [&] { return contents(node, scope); }));
+  } else {
+    append(result, registers.pack(node, scope));
+    append(result, contents(node, scope));
+  }
+  return {block(result)};
+}
+
+/// Work-items cover the bounding box of their loops' values, and each tests whether it has work.
+Codes DeviceProgram::workItems(const PlanNode &node, Scope scope, Kernel &kernel,
+                               std::vector<ExprPtr> &counts) {
+  const isl::set launched = scope.known;
+  PlanPath loops;
+  Variables variables;
+  Codes result, privates = statements.declarations(node);
+  const PlanNode *innermost = &node;
+  while (innermost->children.size() == 1 &&
+         innermost->children.front().role == PlanNode::WorkItem) {
+    innermost = &innermost->children.front();
+    loops.push_back(innermost);
+    variables.push_back(innermost->variable.get());
+    scope = inside(scope, *innermost);
+    append(privates, statements.declarations(*innermost));
+  }
+  isl::set busy = whereAnythingRuns(scope, *innermost).intersect(launched), started = launched;
+  for (const PlanNode *loop : loops) {
+    isl::pw_aff value = named(loop->variable.get());
+    auto [lowest, highest] = boundsOf(value, busy, variables);
+    auto onStride = [&](int64_t stride) {
+      return value.sub(lowest).mod(stride).eq_set(constant(0));
+    };
+    int64_t stride = busy.is_subset(onStride(loop->stride)) ? loop->stride : 1;
+    counts.insert(counts.begin(),
+                  exprOf(highest.sub(lowest).scale_down(stride).floor().add_constant(1), launched));
+    const Variable *id = pool.scalar("id");
+    kernel.ids.insert(kernel.ids.begin(), id);
+    result.push_back(
+        declare(loop->variable.get(), plus(exprOf(lowest, launched), times(access(id), stride))));
+    started = started.intersect(value.ge_set(lowest)).intersect(onStride(stride));
+    // A GPU launch is rounded up to whole groups.
+    if (device != Device::Gpu)
+      started = started.intersect(value.le_set(highest));
+  }
+  scope.known = busy.coalesce();
+  append(privates, contents(*innermost, scope));
+  append(result, onlyIf(conditionOf(busy, started.coalesce()), privates));
+  return result;
+}
+
+Codes DeviceProgram::launch(const PlanNode &node, const Scope &scope) {
+  Kernel kernel{.node = &node, .scope = scope};
+  std::vector<ExprPtr> counts;
+  kernel.body = workItems(node, scope, kernel, counts);
+  Code slot = finish(kernel, counts);
+  PlanPath path = pathsOf(verified.plan())[scope.units.begin()->first];
+  if (device == Device::Threads && !kernel.ids.empty() &&
+      std::none_of(path.begin(), std::ranges::find(path, &node),
+                   [](auto *loop) { return loop->tileLevel > 0; }))
+    slot.arguments.push_back(estimateInstances(model, verified.plan(), scope));
+  return {slot};
+}
+
+Codes DeviceProgram::launchWaves(const PlanNode &wave, const Scope &scope) {
+  WaveBounds bounds = boundsOfWave(wave, scope, pool);
+  PlanPath tiles = tilesOfWave(wave);
+  // Any launch may touch anything that the whole wavefront does, as far as others need know.
+  Kernel kernel{
+      wave.children.data(), scope, {bounds.ids.rbegin(), bounds.ids.rend()}, bounds.start};
+  kernel.scope.known = bounds.waves;
+  kernel.scope.loopVariables.push_back(wave.variable.get());
+  append(kernel.body, statements.declarations(*kernel.node));
+  for (const PlanNode *loop : tiles)
+    append(kernel.body, statements.declarations(*loop));
+  append(kernel.body, contents(*tiles.back(), bounds.inner));
+  bounds.loop.body = {finish(kernel, {bounds.counts.rbegin(), bounds.counts.rend()})};
+  return {bounds.loop};
+}
+
+Code DeviceProgram::finish(Kernel kernel, std::vector<ExprPtr> counts) {
+  Code slot{.kind = Code::Slot, .slot = int(kernels.size()), .arguments = std::move(counts)};
+  kernel.body = withoutDeadStores(vectorizeLoops(kernel.body, pool));
+  slot.arguments.resize(MaxWorkItemLoops, integer(1));
+
+  for (const Variable *variable : freeVariables(kernel.body))
+    if (!std::ranges::count(kernel.ids, variable))
+      kernel.parameters.push_back(variable);
+  std::ranges::stable_partition(kernel.parameters, &Variable::isArray);
+  for (const Variable *parameter : kernel.parameters)
+    slot.arguments.push_back(access(parameter));
+  walk(kernel.body, [&](const Code &code) {
+    walk(code.expr, [&](const ExprPtr &e) {
+      if (e->op == Op::Assign && e->operands[0]->variable->kind == Variable::Pointer)
+        kernel.written.insert(e->operands[0]->variable);
+    });
+  });
+  kernels.push_back(std::move(kernel));
+  return slot;
+}
+
+} // namespace lw

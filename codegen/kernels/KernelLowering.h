@@ -1,0 +1,59 @@
+// From a device plan to kernels and the host loops that launch them.
+#pragma once
+
+#include "codegen/LoopGenerator.h"
+#include "codegen/kernels/RegisterLowering.h"
+#include "transforms/planner/DevicePlanner.h"
+
+namespace lw {
+
+struct Kernel {
+  const PlanNode *node = nullptr;
+  /// The instances of one launch, with the host loops' variables as sizes.
+  Scope scope;
+  /// The work-item's number in each dimension, dimension 0 first. The body uses and does not
+  /// declare them.
+  Variables ids;
+  Codes body;
+  /// Buffers first, then scalars.
+  Variables parameters;
+  /// The parameters that it stores through.
+  VariableSet written;
+};
+
+/// A device plan as code. It owns all that the code points to.
+class DeviceProgram {
+public:
+  /// `shared` is from sharedBuffers, or for threads from buffersInPlace.
+  DeviceProgram(const Model &model, const Constraints &constraints, VerifiedPlan verified,
+                Device device, std::deque<Buffer> shared, VariablePool &pool);
+  DeviceProgram(const DeviceProgram &) = delete;
+
+  const VerifiedPlan verified;
+  const Device device;
+  /// The shared buffers, then this program's own.
+  std::deque<Buffer> buffers;
+  StatementLowering statements;
+  std::vector<Kernel> kernels;
+  /// Has a Slot for each launch. Its number is the kernel's, and its arguments are the three counts
+  /// of work-items and then the kernel's parameters. For threads, an estimate of its statement
+  /// instances comes last, unless it is one of tiles, which are large enough.
+  Codes host;
+
+private:
+  Codes hostLoops(const PlanNode &node, const Scope &scope);
+  Codes launch(const PlanNode &node, const Scope &scope);
+  Codes launchWaves(const PlanNode &wave, const Scope &scope);
+  /// Completes a kernel that has its body, given the counts of its work-items.
+  Code finish(Kernel kernel, std::vector<ExprPtr> counts);
+  Codes contents(const PlanNode &node, const Scope &scope);
+  Codes special(const PlanNode &node, const Scope &scope);
+  Codes workItems(const PlanNode &node, Scope scope, Kernel &kernel, std::vector<ExprPtr> &counts);
+
+  const Model &model;
+  VariablePool &pool;
+  RegisterLowering registers;
+  Nests scans;
+};
+
+} // namespace lw

@@ -1,0 +1,44 @@
+// Code for packing and for register tiles.
+//
+// Operands pass through small dense arrays that are padded with zeros, and so do the accumulators
+// of a block that is not whole. So one loop body, free of tests, serves whole blocks, blocks at an
+// edge and blocks on a diagonal, and only the copies know which elements exist.
+#pragma once
+
+#include "codegen/LoopGenerator.h"
+#include "codegen/kernels/StatementLowering.h"
+
+namespace lw {
+
+class RegisterLowering {
+public:
+  RegisterLowering(const StatementLowering &statements, VariablePool &pool)
+      : statements(statements), pool(pool) {}
+
+  /// Declares and fills the copies of a PackRows or PackColumns node.
+  Codes pack(const PlanNode &node, const Scope &scope);
+  /// All of a Registers node. `plain` gives ordinary loops over any part of its instances.
+  Codes registers(const PlanNode &node, const Scope &scope,
+                  const std::function<Codes(const Scope &)> &plain);
+
+private:
+  struct Packed {
+    ExprPtr operand;
+    const Variable *array;
+  };
+  Codes zeroFill(const Variable *array, const ExprPtr &first, int64_t count, int lanes);
+  Codes update(const RegisterTiling &tiling, const Variable *accumulators,
+               const Substitution &counters);
+  Codes exchange(const RegisterTiling &tiling, const Scan &cells, const Variable *accumulators,
+                 bool loads);
+  Code overBlock(const RegisterTiling &tiling,
+                 const std::function<Code(const ExprPtr &row, const ExprPtr &vector)> &body);
+
+  const StatementLowering &statements;
+  VariablePool &pool;
+  std::map<const RegisterTiling::Side *, std::vector<Packed>> packs;
+  /// Generated code points into these.
+  Nests scans;
+};
+
+} // namespace lw

@@ -1,0 +1,276 @@
+#include "codegen/kernels/Vectorizer.h"
+#include "ir/IndexAlgebra.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+ExprPtr broadcast(const ExprPtr &value, int lanes) {
+  return value->type.lanes > 1 ? value
+                               : operation(Op::Lanes, value->type.withLanes(lanes), {value});
+}
+
+/// Leaves scalar whatever is the same in all lanes.
+class Widener {
+public:
+  Widener(int lanes, const std::function<ExprPtr(const ExprPtr &)> &leaf)
+      : lanes(lanes), leaf(leaf) {}
+
+  ExprPtr value(const ExprPtr &expr) const {
+    if (expr->op == Op::Access) {
+      ExprPtr vector = leaf(expr);
+      return vector ? vector : expr;
+    }
+    Type type = expr->type.withLanes(lanes);
+    if (isPredicate(expr->op)) {
+      ExprPtr truth = mask(expr, type.bits);
+      return truth->type.lanes == 1 ? expr : operation(Op::Negate, type, {truth});
+    }
+    std::vector<ExprPtr> operands;
+    for (const ExprPtr &operand : expr->operands) {
+      bool isTest = expr->op == Op::Select && operands.empty();
+      operands.push_back(isTest ? mask(operand, type.bits) : value(operand));
+    }
+    if (std::ranges::all_of(operands, [](auto &e) { return e->type.lanes == 1; }))
+      return expr;
+    if (expr->op == Op::Cast)
+      return convert(operands[0], type);
+    for (size_t at = expr->op == Op::Select; at < operands.size(); ++at)
+      operands[at] = operands[at]->type.lanes > 1
+                         ? convert(operands[at], type)
+                         : broadcast(convert(operands[at], expr->type), lanes);
+    auto result = std::make_shared<Expr>(*expr);
+    result->type = type;
+    result->operands = std::move(operands);
+    return result;
+  }
+
+private:
+  /// A vector comparison gives -1 for true, in integers as wide as what it compares, and selects
+  /// only among values of its own width. A test that is the same in all lanes stays a scalar.
+  ExprPtr mask(const ExprPtr &test, int bits) const {
+    // Packing leaves a test as the stored 0 or 1 that it gave.
+    if (!isPredicate(test->op))
+      return mask(binary(Op::Ne, test, convert(integer(0), test->type)), bits);
+    Type type{Type::Signed, bits, lanes};
+    std::vector<ExprPtr> operands;
+    for (const ExprPtr &operand : test->operands)
+      operands.push_back(isComparison(test->op) ? value(operand) : mask(operand, bits));
+    if (std::ranges::all_of(operands, [](auto &e) { return e->type.lanes == 1; }))
+      return test;
+    if (isComparison(test->op))
+      return convert(operation(test->op, {Type::Signed, operands[0]->type.bits, lanes},
+                               {broadcast(operands[0], lanes), broadcast(operands[1], lanes)}),
+                     type);
+    for (ExprPtr &operand : operands)
+      if (operand->type.lanes == 1)
+        operand =
+            broadcast(convert(operation(Op::Negate, IntType, {operand}), type.withLanes(1)), lanes);
+    return operation(test->op == Op::Not   ? Op::Complement
+                     : test->op == Op::And ? Op::BitAnd
+                                           : Op::BitOr,
+                     type, operands);
+  }
+
+  int lanes;
+  const std::function<ExprPtr(const ExprPtr &)> &leaf;
+};
+
+/// The body of one loop for `copies` vectors of iterations at once. Inner loops are shared, and
+/// each other statement is repeated for each vector.
+class BodyVectorizer {
+public:
+  BodyVectorizer(const Variable *counter, int lanes, int copies, VariablePool &pool)
+      : counter(counter), lanes(lanes), copies(copies), pool(pool) {}
+
+  std::optional<Codes> convert(const Codes &codes) {
+    Codes result;
+    for (const Code &code : codes) {
+      if (code.kind == Code::Declare) {
+        if (code.variable->isArray() || code.expr)
+          return std::nullopt;
+        vectors[code.variable].clear();
+        for (int copy = 0; copy < copies; ++copy)
+          result.push_back(declare(vectors[code.variable].emplace_back(
+              pool.scalar(code.variable->name + (copies > 1 ? std::to_string(copy) : ""),
+                          code.variable->type.withLanes(lanes)))));
+      } else if (code.kind == Code::Evaluate) {
+        if (!code.expr->operands[0]->variable->isArray() && !varies(code.expr->operands[0]))
+          return std::nullopt;
+        for (int copy = 0; copy < copies; ++copy)
+          result.push_back(assignment(*code.expr, copy));
+      } else {
+        std::optional<Codes> body = convert(code.body), otherwise = convert(code.otherwise);
+        if (!body || !otherwise || varies(code.expr) || varies(code.start))
+          return std::nullopt;
+        Code &same = result.emplace_back(code);
+        same.body = *body;
+        same.otherwise = *otherwise;
+      }
+    }
+    return result;
+  }
+
+private:
+  bool varies(const ExprPtr &expr) const { return mentions(expr, counter) || usesPrivate(expr); }
+
+  bool usesPrivate(const ExprPtr &expr) const {
+    return std::ranges::any_of(vectors, [&](auto &entry) { return mentions(expr, entry.first); });
+  }
+
+  /// The scalar that one lane computes.
+  ExprPtr inLane(const ExprPtr &expr, int copy, int lane) const {
+    Substitution values{{counter, plus(access(counter), copy * lanes + lane)}};
+    for (auto &[scalar, vector] : vectors)
+      values[scalar] = std::make_shared<Expr>(Expr{.op = Op::Lane,
+                                                   .type = scalar->type,
+                                                   .operands = {access(vector[copy])},
+                                                   .integer = lane});
+    return substituteIndices(expr, values);
+  }
+
+  /// Null where the lanes' elements are scattered.
+  ExprPtr whole(const ExprPtr &element, int copy) const {
+    if (auto found = vectors.find(element->variable); found != vectors.end())
+      return access(found->second[copy]);
+    if (usesPrivate(element) || !movesAlong(*element, counter))
+      return nullptr;
+    return vectorAccess(inLane(element, copy, 0), lanes);
+  }
+
+  ExprPtr vector(const ExprPtr &expr, int copy) const {
+    bool speculates = anyNode(expr, [](const Expr &e) { return isLazy(e.op); });
+    return widen(speculates ? withoutOverflow(expr) : expr, lanes,
+                 [&](const ExprPtr &element) -> ExprPtr {
+                   if (!varies(element))
+                     return nullptr;
+                   if (ExprPtr contiguous = whole(element, copy))
+                     return contiguous;
+                   std::vector<ExprPtr> gathered;
+                   gathered.reserve(lanes);
+                   for (int lane = 0; lane < lanes; ++lane)
+                     gathered.push_back(inLane(element, copy, lane));
+                   return operation(Op::Lanes, element->type.withLanes(lanes), gathered);
+                 });
+  }
+
+  Code assignment(const Expr &scalar, int copy) const {
+    const ExprPtr &target = scalar.operands[0];
+    ExprPtr value = vector(scalar.operands[1], copy);
+    if (ExprPtr contiguous = whole(target, copy))
+      return assign(contiguous, value);
+    const Variable *result = pool.scalar("lanes", value->type);
+    Codes scatter{declare(result, value)};
+    for (int lane = 0; lane < lanes; ++lane)
+      scatter.push_back(assign(inLane(target, copy, lane),
+                               std::make_shared<Expr>(Expr{.op = Op::Lane,
+                                                           .type = target->type,
+                                                           .operands = {access(result)},
+                                                           .integer = lane})));
+    return block(scatter);
+  }
+
+  const Variable *counter;
+  int lanes, copies;
+  VariablePool &pool;
+  /// For each scalar that the body declares, its vector in each copy.
+  std::map<const Variable *, Variables> vectors;
+};
+
+/// The printer has the functions for these only on scalars.
+bool needsScalarHelpers(const Codes &body, const Variable *counter) {
+  bool found = false;
+  std::function<void(const ExprPtr &)> search = [&](const ExprPtr &e) {
+    found |=
+        (e->op == Op::Min || e->op == Op::Max || e->op == Op::FloorDiv) && mentions(e, counter);
+    if (e->op != Op::Access)
+      std::ranges::for_each(e->operands, search);
+  };
+  walk(body, [&](const Code &code) {
+    if (code.kind == Code::Evaluate)
+      search(code.expr);
+  });
+  return found;
+}
+
+std::optional<Code> vectorize(const Code &loop, VariablePool &pool) {
+  const Expr &test = *loop.expr;
+  if (loop.step != 1 || (test.op != Op::Lt && test.op != Op::Le) ||
+      test.operands[0]->variable != loop.variable || needsScalarHelpers(loop.body, loop.variable))
+    return std::nullopt;
+  int lanes = loop.loop->lanes;
+  Codes result{declare(loop.variable, loop.start)};
+  Code rest = loop;
+  rest.start = nullptr;
+  rest.hint = Code::Keep;
+  ExprPtr trips = minus(plus(test.operands[1], test.op == Op::Le), loop.start);
+  bool restIsEmpty = false;
+  for (int copies : std::set<int, std::greater<>>{loop.loop->vectors, 1}) {
+    Code wide = rest;
+    wide.step = copies * lanes;
+    if (restIsEmpty || (trips->op == Op::Integer && trips->integer < wide.step))
+      continue;
+    std::optional<Codes> body =
+        BodyVectorizer(loop.variable, lanes, copies, pool).convert(loop.body);
+    if (!body)
+      return std::nullopt;
+    wide.body = *body;
+    wide.expr = binary(test.op, plus(test.operands[0], wide.step - 1), test.operands[1]);
+    result.push_back(wide);
+    restIsEmpty = trips->op == Op::Integer && trips->integer % wide.step == 0;
+  }
+  if (!restIsEmpty)
+    result.push_back(rest);
+  return block(result);
+}
+
+} // namespace
+
+ExprPtr widen(const ExprPtr &expr, int lanes, const std::function<ExprPtr(const ExprPtr &)> &leaf) {
+  return broadcast(Widener(lanes, leaf).value(expr), lanes);
+}
+
+ExprPtr withoutOverflow(const ExprPtr &expr) {
+  if (expr->op == Op::Access || expr->operands.empty())
+    return expr;
+  bool wraps = expr->type.kind == Type::Signed &&
+               (expr->op == Op::Add || expr->op == Op::Sub || expr->op == Op::Mul ||
+                expr->op == Op::Negate || expr->op == Op::Shl);
+  Type wrapping{Type::Unsigned, expr->type.bits};
+  std::vector<ExprPtr> operands;
+  for (const ExprPtr &operand : expr->operands) {
+    ExprPtr own = withoutOverflow(operand);
+    bool isWrapping = own->op == Op::Cast && own->type.bits == wrapping.bits &&
+                      own->type.kind == Type::Signed && own->operands[0]->type == wrapping;
+    operands.push_back(!wraps ? own : isWrapping ? own->operands[0] : convert(own, wrapping));
+  }
+  return wraps ? convert(operation(expr->op, wrapping, operands), expr->type)
+               : withOperands(*expr, operands);
+}
+
+bool movesAlong(const Expr &element, const Variable *counter) {
+  return !element.operands.empty() && slope(element.operands.back(), counter) == 1 &&
+         std::none_of(element.operands.begin(), element.operands.end() - 1,
+                      [&](auto &row) { return mentions(row, counter); });
+}
+
+ExprPtr vectorAccess(const ExprPtr &first, int lanes) {
+  auto result = std::make_shared<Expr>(*first);
+  result->type.lanes = lanes;
+  return result;
+}
+
+Codes vectorizeLoops(Codes codes, VariablePool &pool) {
+  for (Code &code : codes) {
+    if (code.kind == Code::For && code.loop && code.loop->role == PlanNode::Vector && code.start) {
+      code = vectorize(code, pool).value_or(code);
+      continue;
+    }
+    code.body = vectorizeLoops(std::move(code.body), pool);
+    code.otherwise = vectorizeLoops(std::move(code.otherwise), pool);
+  }
+  return codes;
+}
+
+} // namespace lw

@@ -1,0 +1,25 @@
+// Runs the iterations of a parallel loop side by side in the lanes of explicit vectors.
+#pragma once
+
+#include "codegen/Code.h"
+
+namespace lw {
+
+/// Replaces each loop that its plan marks as Vector by loops over whole vectors and a scalar loop
+/// for the rest. One whose lanes would take different paths stays as it is.
+Codes vectorizeLoops(Codes codes, VariablePool &pool);
+
+/// `expr` with vector operators, where `leaf` gives the vector for each Access that differs from
+/// lane to lane and null for the others.
+ExprPtr widen(const ExprPtr &expr, int lanes, const std::function<ExprPtr(const ExprPtr &)> &leaf);
+
+/// The same value wherever `expr` has one, but free of signed overflow: for what is computed ahead
+/// of its condition, or in lanes that are only padding.
+ExprPtr withoutOverflow(const ExprPtr &expr);
+
+/// `lanes` consecutive elements, from `first` on.
+ExprPtr vectorAccess(const ExprPtr &first, int lanes);
+/// Whether the element moves to the next in memory when the counter grows by one.
+bool movesAlong(const Expr &element, const Variable *counter);
+
+} // namespace lw

@@ -1,0 +1,54 @@
+#include "codegen/kernels/Work.h"
+#include "codegen/IslExprs.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+constexpr Type Real{Type::Real, 64};
+/// A loop that data bounds, with all inside it, counts as a few iterations.
+constexpr double TripsOnData = 16;
+
+} // namespace
+
+ExprPtr estimateInstances(const Model &model, const Plan &plan, const Scope &scope) {
+  std::vector<std::pair<const Statement *, isl::set>> running;
+  size_t deepest = 0;
+  for (auto &[unit, instances] : scope.units)
+    for (int index : plan.units[unit].statements) {
+      const Statement &statement = model.statements[index];
+      if (isl::set own = statement.instances.intersect(instances.set);
+          !own.is_disjoint(scope.known)) {
+        running.emplace_back(&statement, own);
+        deepest = std::max(deepest, statement.loops.size());
+      }
+    }
+  std::set<Nodes> seen;
+  ExprPtr total;
+  for (auto &[statement, instances] : running) {
+    if (statement->loops.size() < deepest || !seen.insert(statement->loops).second)
+      continue;
+    Nodes loops(statement->loops.begin(), std::ranges::find_if(statement->loops, [&](auto *loop) {
+                  return model.dataTests.contains(loop);
+                }));
+    ExprPtr box = loops != statement->loops ? real(TripsOnData, Real) : nullptr;
+    for (const Node *loop : loops) {
+      auto [lowest, highest] =
+          boundsOf(named(loop->variable), instances, countersOf(statement->loops));
+      if (ExprPtr side = exprOf(highest.sub(lowest).add_constant(1), scope.known);
+          !isLiteral(side, 1))
+        box = box ? binary(Op::Mul, box, convert(side, Real)) : convert(side, Real);
+    }
+    if (box)
+      total = total ? binary(Op::Add, total, box) : box;
+  }
+  return total ? total : real(0, Real);
+}
+
+ExprPtr hasEnoughWork(const Model &model, double least) {
+  Plan plan = finestPlan(model);
+  return binary(Op::Ge, estimateInstances(model, plan, wholeScope(model, plan)), real(least, Real));
+}
+
+} // namespace lw

@@ -1,0 +1,33 @@
+// Prints a plan as C functions: one for each kernel, and one that runs them on OpenMP's threads.
+#pragma once
+
+#include "codegen/kernels/Arguments.h"
+#include "codegen/kernels/KernelLowering.h"
+
+namespace lw {
+
+struct FunctionRequest {
+  std::string name;
+  /// Null, or the test without which the function returns 0.
+  ExprPtr worthwhile;
+  /// Launches with fewer statement instances run on the calling thread.
+  double leastForThreads = 0;
+  /// What the caller calls its table of each array's rows.
+  std::map<const Variable *, std::string> tables;
+};
+
+struct Functions {
+  /// The same for every region, and harmless if repeated.
+  Lines header;
+  /// The last returns 1 when it has run the region, and 0 when it has changed nothing.
+  Lines definitions;
+  /// In the user's function.
+  std::vector<std::string> arguments;
+  /// Those that are passed by value.
+  VariableSet scalars;
+};
+
+Functions printFunctions(const SourceFile &file, const Model &model, const DeviceProgram &program,
+                         const FunctionRequest &request, VariablePool &pool);
+
+} // namespace lw

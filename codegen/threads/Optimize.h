@@ -1,0 +1,21 @@
+// `optimize` for a file, from its regions to edits.
+#pragma once
+
+#include "codegen/kernels/Outline.h"
+#include "transforms/Target.h"
+
+namespace lw {
+
+struct OptimizeOptions {
+  /// Rewrites also what is unlikely to gain from it.
+  bool always = false;
+  /// Adds to each region's remark the steps that lead to its plan.
+  bool explain = false;
+  Target target;
+};
+
+/// `code` is from selectCode.
+Rewritten optimize(const SourceFile &file, const std::vector<Region> &code,
+                   const OptimizeOptions &options);
+
+} // namespace lw

@@ -1,0 +1,14 @@
+// Lowers vector operations to those that GCC's and Clang's vector extensions have in C and C++
+// alike.
+#pragma once
+
+#include "codegen/Code.h"
+
+namespace lw {
+
+/// Afterwards no vector is chosen by `?:` lane by lane, passed to a function or made by repeating
+/// an expression. Passing one would also draw a warning where the compiler's target lacks its
+/// width.
+Codes spellVectors(const Codes &codes, VariablePool &pool);
+
+} // namespace lw

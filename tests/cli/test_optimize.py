@@ -1,0 +1,134 @@
+"""`optimize` as users run it."""
+
+import re
+
+from tests import harness
+from tests.cli.case import Case
+
+PRODUCT = """\
+void work(int n, double *c, const double *a, const double *b) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++) {
+      double sum = 0;
+      for (int k = 0; k < n; k++) sum += a[i * n + k] * b[k * n + j];
+      c[i * n + j] = sum;
+    }
+}
+"""
+
+CALLER = """\
+#include <stdio.h>
+static double x[3][90 * 90];
+int main(void) {
+  for (int at = 0; at < 3 * 8100; at++) x[at / 8100][at % 8100] = at % 13 / 7.0;
+  work(3, x[0], x[1], x[2]);
+  work(89, x[0], x[1], x[2]);
+  work(40, x[1], x[1], x[0]);  // The result overlaps an operand.
+  for (int at = 0; at < 2 * 8100; at++) printf("%a\\n", x[at / 8100][at % 8100]);
+}
+"""
+
+C89 = """\
+void work(int steps, int n, float *u, float *v, long *counts) {
+  int t, i, j;
+  for (t = 0; t < steps; t++) {
+    for (i = 1; i < n - 1; i++)
+      for (j = 1; j < n - 1; j++)
+        v[i * n + j] = u[(i - 1) * n + j] < u[i * n + j + 1] ? u[(i - 1) * n + j] : 0.5f;
+    for (i = 1; i < n - 1; i++)
+      for (j = 1; j < n - 1; j++)
+        u[i * n + j] = v[(i + 1) * n + j] + v[i * n + j - 1];
+  }
+  for (i = 0; i < n; i++)
+    for (j = 0; j < n; j++)
+      for (t = 0; t < n; t++)
+        counts[i * n + j] += (long)u[i * n + t] * (long)v[t * n + j];
+}
+"""
+
+NESTED_VECTORS = """\
+#include <cstdio>
+#include <vector>
+template <class T> using Rows = std::vector<std::vector<T>>;
+template <class T> void work(Rows<T> &c, const Rows<T> &a, const Rows<T> &b) {
+  for (std::size_t i = 0; i < c.size(); ++i)
+    for (std::size_t j = 0; j < b[0].size(); ++j)
+      for (std::size_t k = 0; k < b.size(); ++k) c[i][j] += a[i][k] * b[k][j];
+}
+template <class T> void run() {
+  Rows<T> a(33, std::vector<T>(33)), c = a;
+  for (int at = 0; at < 33 * 33; at++) a[at / 33][at % 33] = T(at % 11) / 3;
+  work(c, a, a);
+  for (auto &row : c) for (double value : row) std::printf("%a\\n", value);
+}
+int main() { run<float>(); run<long>(); }
+"""
+
+
+class OptimizeTest(Case):
+    def optimize(self, code, *options, name="f.c", status=0):
+        self.write(name, code)
+        return self.tool("optimize", name, "--function=work", *options, status=status)
+
+    def test_results_are_kept_at_any_size_and_number_of_threads(self):
+        expected = self.output_of(PRODUCT + CALLER)
+        result = self.optimize(PRODUCT + CALLER, "--cache-kib=4,64")
+        self.assertIn("optimized with threads, register tiles", result.stderr)
+        source = self.write("new.c", result.stdout)
+        for compiler, flags in [("gcc", ["-fopenmp"]), ("gcc", []), ("clang-19", [])]:
+            program = harness.build(self.directory / "new", "-O3", "-march=native", *flags, source,
+                                    compiler=compiler)
+            for threads in (1, 5):
+                self.assertEqual(harness.run([program], OMP_NUM_THREADS=threads).stdout, expected)
+
+    def test_output_is_valid_and_free_of_warnings_in_each_dialect(self):
+        for name, compilers, standard in [("f.c", ["gcc", "clang-19"], "-std=c89"),
+                                          ("f.cpp", ["g++", "clang++-19"], "-std=c++11")]:
+            text = self.optimize(C89, "--vector-bytes=64", "--", standard, name=name).stdout
+            self.assertIn("_registers", text)
+            for compiler, threads in zip(compilers, (["-fopenmp"], [])):
+                with self.subTest(compiler):
+                    harness.run([compiler, standard, "-pedantic-errors", "-Wall", "-Wextra",
+                                 "-Werror", "-O2", "-c", "-o", "/dev/null", *threads,
+                                 self.write("new_" + name, text)])
+
+    def test_the_stack_stays_small(self):
+        source = self.write("new.c", self.optimize(PRODUCT, "--cache-kib=1024,65536").stdout)
+        harness.run(["gcc", "-O2", "-fopenmp", "-Wstack-usage=40000", "-Werror", "-c", "-o",
+                     "/dev/null", source])
+
+    def test_rows_and_templates(self):
+        result = self.optimize(NESTED_VECTORS, name="f.cpp")
+        self.assertEqual(result.stderr.count("register tiles"), 2)
+        outputs = [harness.run_threaded(harness.build(
+            self.directory / "program", *harness.SANITIZED_OPENMP, self.write("p.cpp", code),
+            compiler="g++")) for code in (NESTED_VECTORS, result.stdout)]
+        self.assertEqual(*outputs)
+
+    def test_explained_steps_can_be_adjusted_and_replayed(self):
+        result = self.optimize(PRODUCT + CALLER, "--explain", "--vector-bytes=32")
+        self.assertRegex(result.stderr, r"note: register-tile\(\S+:6,\S+:8\): each value")
+        [steps] = re.findall(r"to replay: transform --step '(.*)'", result.stderr)
+        replayed = self.tool("transform", "f.c", "--vector-bytes=32", "--step",
+                             re.sub(r"k:\d+", "k:7", steps)).stdout
+        self.assertIn("k_tile += 7", replayed)
+        self.assertEqual(self.output_of(replayed), self.output_of(PRODUCT + CALLER))
+
+    def test_the_machine_decides_the_sizes(self):
+        def steps(*machine):
+            return self.optimize(PRODUCT, "--explain", *machine).stderr
+        self.assertRegex(steps("--vector-bytes=64"), r"register-tile\(\S+:8,\S+:24\)")
+        self.assertIn("tile(k:42)", steps("--vector-bytes=32", "--cache-kib=4,64"))
+        self.assertIn("two rising sizes", self.optimize(PRODUCT, "--cache-kib=8", status=2).stderr)
+
+    def test_what_would_not_gain_is_left_with_the_reason(self):
+        for code, reason in [
+                ("void work(int *a) { for (int i = 0; i < 9; i++) a[i] = i; }", "too little work"),
+                ("void work(int n, int *a) { for (int i = 1; i < n; i++) a[i] += a[i - 1]; }",
+                 "no order was found"),
+                ("void f(int);\nvoid work(int n) { for (int i = 0; i < n; i++) f(i); }",
+                 "the call to 'f'")]:
+            with self.subTest(reason):
+                result = self.optimize(code)
+                self.assertEqual(result.stdout, code)
+                self.assertIn(reason, result.stderr)

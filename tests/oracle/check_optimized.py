@@ -1,0 +1,69 @@
+"""Optimizes random functions for tiny caches, so that small sizes cross many tiles, and compares
+their results bit for bit. The steps that --explain prints must replay to the same results."""
+
+import re
+import shlex
+from collections import Counter
+
+from tests.harness import SANITIZED_OPENMP, build, loopwright, run, run_threaded, step_options
+from tests.oracle import options as command_line
+from tests.oracle.driver import mismatches, write_driver
+from tests.oracle.function_generator import random_functions
+from tests.oracle.shape_generator import shaped_functions
+
+STRATEGIES = ["wavefront", "register-tile", "unroll-jam", "split", "vectorize"]
+
+
+def generated_part(function, text):
+    return text[:text.index(function.prototype)]
+
+
+def check(options, directory):
+    generators = command_line.generators(options)
+    functions = random_functions(generators[::3]) + shaped_functions(
+        [each for at, each in enumerate(generators) if at % 3])
+    optimized, replayed, used = {}, {}, Counter()
+    for function in functions:
+        path = directory / f"{function.name}.c"
+        path.write_text(function.text)
+        machine = [f"--vector-bytes={function.rng.choice([16, 32, 64])}",
+                   f"--cache-kib={function.rng.choice(['1,2', '1,8', '2,16'])}"]
+        result = loopwright("optimize", path, "--always", "--explain", *machine, status=None)
+        steps = re.findall(r"to replay: transform --step '(.*)'", result.stderr)
+        if result.returncode != 0 or not steps or "left as it is" in result.stderr:
+            yield f"{shlex.join(result.args)}\n{function.text}{result.stderr[-1500:]}"
+            continue
+        optimized[function] = result
+        used.update(name for name in STRATEGIES if any(f"{name}(" in each for each in steps))
+        result = loopwright("transform", path, *step_options(steps), *machine, status=None)
+        if result.returncode != 0:
+            yield f"{shlex.join(result.args)}\n{function.text}{result.stderr[-1500:]}"
+        else:
+            replayed[function] = result
+    print(", ".join(f"{used[name]} with {name}" for name in STRATEGIES))
+    if options.count >= 30 and not all(used[name] for name in STRATEGIES):
+        yield "some strategy was never chosen"
+
+    strict = directory / "generated.c"
+    strict.write_text("".join(generated_part(each, optimized[each].stdout) for each in optimized))
+    for compiler in ("gcc", "clang-19"):
+        result = run([compiler, "-fsyntax-only", "-Wall", "-Wextra", "-Wno-unused-function",
+                      "-pedantic", strict], status=None)
+        if result.stderr:
+            yield f"{compiler} warns:\n{result.stderr[:1500]}"
+
+    for name, results in (("optimized", optimized), ("replayed", replayed)):
+        driver = write_driver(directory, results)
+        before, after = directory / "before.c", directory / f"{name}.c"
+        before.write_text("\n".join(function.text for function in results))
+        after.write_text("\n".join(result.stdout for result in results.values()))
+        expected = run([build(directory / "before", "-O0", driver, before)]).stdout
+        # Between them, the two builds cover threads and their absence.
+        flags = SANITIZED_OPENMP if name == "optimized" else []
+        actual = run_threaded(build(directory / name, "-O0", *flags, driver, after))
+        for function, sizes in mismatches(results, expected, actual):
+            yield f"{shlex.join(results[function].args)} differs at n in {sizes}\n{function.text}"
+
+
+if __name__ == "__main__":
+    command_line.main(check, command_line.parser(__doc__, 36).parse_args())

@@ -1,0 +1,145 @@
+#include "transforms/InPlace.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+/// Whether the element that `home` names can hold the value for the whole of each of its lives:
+/// each life ends in a store to it, and nothing else looks at it meanwhile.
+bool canHold(const Model &model, const PrivateValue &value, const Reference &home) {
+  const Variable *array = home.variable();
+  auto isStore = [&](const Reference &write) {
+    const Statement &statement = model.statementOf(write);
+    return write.writes && write.exact() && statement.loops == value.loops &&
+           statement.node->expr->operands[0] == write.expr;
+  };
+  if (!array->isArray() || model.usage.declared.contains(array->object()) ||
+      array->type != value.variable->type || !isStore(home) ||
+      std::ranges::any_of(home.subscripts, [](auto &subscript) { return !subscript->isa_aff(); }))
+    return false;
+  auto livesOf = [&](const Reference &use) {
+    const Nodes &loops = model.statementOf(use).loops;
+    return without(use.instances, countersOf({loops.begin() + value.loops.size(), loops.end()}));
+  };
+  int first = model.references[value.references.front()].statement,
+      last = model.references[value.references.back()].statement;
+  isl::set stored = nothing();
+  for (const Reference &other : model.references) {
+    // The statement that starts the life may read the element's old value.
+    if (other.variable() != array || other.statement < first || other.statement > last ||
+        (other.statement == first && model.statements[first].loops == value.loops && !other.writes))
+      continue;
+    isl::set meets = other.instances.intersect(model.assumed());
+    for (size_t at = 0; at < home.subscripts.size(); ++at)
+      if (other.subscripts[at])
+        meets = meets.intersect(other.subscripts[at]->eq_set(*home.subscripts[at]));
+    if (meets.is_empty())
+      continue;
+    if (!isStore(other) || !other.instances.intersect(model.assumed()).is_subset(meets))
+      return false;
+    bool copies = model.statementOf(other).node->expr->operands[1]->variable == value.variable;
+    for (int index : value.references)
+      if (const Reference &use = model.references[index];
+          (use.writes ? use.statement >= other.statement
+                      : use.statement > other.statement && !copies) &&
+          !livesOf(use).is_disjoint(meets))
+        return false;
+    stored = stored.unite(meets);
+  }
+  return std::ranges::all_of(value.references, [&](int index) {
+    return livesOf(model.references[index]).intersect(model.assumed()).is_subset(stored);
+  });
+}
+
+const Reference *findHome(const Model &model, const PrivateValue &value) {
+  std::set<int> users;
+  size_t deepest = 0;
+  for (int index : value.references) {
+    users.insert(model.references[index].statement);
+    deepest = std::max(deepest, model.statementOf(model.references[index]).loops.size());
+  }
+  if (value.variable->isArray() || deepest < 3 || deepest == value.loops.size())
+    return nullptr;
+  auto found = std::ranges::find_if(model.references, [&](const Reference &store) {
+    return store.writes && users.contains(store.statement) && canHold(model, value, store);
+  });
+  return found == model.references.end() ? nullptr : &*found;
+}
+
+class Mover {
+public:
+  explicit Mover(std::deque<Node> &storage) : storage(storage) {}
+
+  /// For each access to a scalar, the element that takes its place.
+  std::map<const Expr *, ExprPtr> homes;
+
+  Nodes copy(const Nodes &nodes, const Node *parent) {
+    Nodes result;
+    for (const Node *node : nodes) {
+      Node &own = storage.emplace_back(*node);
+      own.parent = parent;
+      own.start = moved(own.start);
+      own.expr = moved(own.expr);
+      own.children = copy(node->children, &own);
+      bool assigns = own.kind == Node::Statement && own.expr;
+      if (assigns && homes.contains(node->expr->operands[0].get()))
+        own.variable = nullptr;
+      if (!assigns || own.expr == node->expr ||
+          !sameExpr(*own.expr->operands[0], *own.expr->operands[1]))
+        result.push_back(&own);
+    }
+    return result;
+  }
+
+private:
+  ExprPtr moved(const ExprPtr &expr) {
+    if (!anyNode(expr, [&](const Expr &e) { return homes.contains(&e); }))
+      return expr;
+    return rewrite(expr, [&](const ExprPtr &e) -> ExprPtr {
+      if (e->op != Op::Access)
+        return nullptr;
+      if (auto home = homes.find(e.get()); home != homes.end())
+        return home->second;
+      // The two uses of x in `x += y` stay one node.
+      if (!done.contains(e.get())) {
+        std::vector<ExprPtr> subscripts;
+        for (const ExprPtr &subscript : e->operands)
+          subscripts.push_back(moved(subscript));
+        done[e.get()] = withOperands(*e, subscripts);
+      }
+      return done.at(e.get());
+    });
+  }
+
+  std::deque<Node> &storage;
+  std::map<const Expr *, ExprPtr> done;
+};
+
+} // namespace
+
+std::optional<Region> accumulateInPlace(const Model &model, const Constraints &constraints,
+                                        std::deque<Node> &storage) {
+  Mover mover(storage);
+  // Each value was checked against the array's accesses as they are, not against the others'.
+  std::vector<std::pair<const Variable *, const Node *>> taken;
+  for (const PrivateValue &value : constraints.privates) {
+    const Reference *home =
+        model.views.empty() && !value.loops.empty() ? findHome(model, value) : nullptr;
+    if (!home || std::ranges::any_of(taken, [&](auto &other) {
+          return other.first == home->variable() && (encloses(other.second, value.loops.back()) ||
+                                                     encloses(value.loops.back(), other.second));
+        }))
+      continue;
+    taken.emplace_back(home->variable(), value.loops.back());
+    for (int index : value.references)
+      mover.homes.try_emplace(model.references[index].expr.get(), clone(home->expr));
+  }
+  if (mover.homes.empty())
+    return std::nullopt;
+  const Region &region = model.region;
+  return Region{region.function, mover.copy(region.nodes, region.nodes.front()->parent),
+                region.resolution};
+}
+
+} // namespace lw

@@ -1,0 +1,143 @@
+#include "transforms/planner/CostModel.h"
+#include "ir/Path.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace lw {
+namespace {
+
+/// An array of unknown size is taken to have this many elements, evenly over its dimensions.
+constexpr double GuessedElements = 2e6;
+/// For a loop that no subscript follows, such as a time loop.
+constexpr double GuessedRepeats = 100;
+
+} // namespace
+
+CostModel::CostModel(const Model &model, const Constraints &constraints, const Plan &plan)
+    : model(model), plan(plan) {
+  for (const PrivateValue &value : constraints.privates)
+    for (int reference : value.references)
+      privates[reference] = &value;
+  for (auto &[loop, domain] : model.loops)
+    tripCounts[loop] = estimateTrips(loop);
+}
+
+double CostModel::estimateTrips(const Node *loop) const {
+  const LoopDomain &domain = model.loops.at(loop);
+  if (domain.iterations.is_empty())
+    return 1;
+  auto [lowest, highest] =
+      constantBounds(named(loop->variable).sub(domain.start), domain.iterations);
+  if (lowest && highest)
+    return double(*highest - *lowest) / double(std::abs(loop->step)) + 1;
+  std::optional<double> declared, guessed;
+  for (const Reference &reference : model.references) {
+    if (!std::ranges::count(model.statementOf(reference).loops, loop))
+      continue;
+    const auto &extents = reference.variable()->extents;
+    size_t rank = reference.subscripts.size();
+    for (size_t at = 0; at < rank; ++at) {
+      if (!reference.subscripts[at] || !involves(*reference.subscripts[at], loop->variable))
+        continue;
+      if (rank == extents.size() && extents[at] && extents[at]->op == Op::Integer)
+        declared = std::min(declared.value_or(INFINITY), double(extents[at]->integer));
+      guessed = std::min(guessed.value_or(INFINITY), std::pow(GuessedElements, 1.0 / double(rank)));
+    }
+  }
+  return std::max(1.0, declared.value_or(guessed.value_or(GuessedRepeats)));
+}
+
+double CostModel::work(int unit, const Nodes &loops) const {
+  double inside = 0;
+  for (int statement : plan.units[unit].statements) {
+    const Nodes &all = model.statements[statement].loops;
+    double instances = 1;
+    for (size_t at = plan.units[unit].loops.size(); at < all.size(); ++at)
+      instances *= trips(all[at]);
+    inside += instances;
+  }
+  for (const Node *loop : loops)
+    inside *= trips(loop);
+  return inside;
+}
+
+std::vector<int> CostModel::referencesOf(int unit) const {
+  std::vector<int> references;
+  for (int statement : plan.units[unit].statements)
+    std::ranges::copy(model.statements[statement].references, std::back_inserter(references));
+  return references;
+}
+
+const PrivateValue *CostModel::privateValueOf(int reference) const {
+  auto found = privates.find(reference);
+  return found == privates.end() ? nullptr : found->second;
+}
+
+CostModel::Stride CostModel::stride(int index, const Node *loop) const {
+  if (const PrivateValue *value = privateValueOf(index);
+      value && std::ranges::count(value->loops, loop))
+    return value->variable->isArray() ? Stride::Far : Stride::Unit;
+  const Reference &reference = model.references[index];
+  ElementLayout layout = layoutOf(*reference.variable());
+  bool interleaved = layout.inRecord && layout.strides.empty();
+  Stride result = Stride::None;
+  for (size_t at = 0; at < reference.subscripts.size(); ++at) {
+    const auto &subscript = reference.subscripts[at];
+    if (subscript && !involves(*subscript, loop->variable))
+      continue;
+    if (!subscript || interleaved || at + 1 < reference.subscripts.size() ||
+        involves(subscript->sub(named(loop->variable)), loop->variable))
+      return Stride::Far;
+    result = Stride::Unit;
+  }
+  return result;
+}
+
+int CostModel::gathers(int unit, const Node *loop) const {
+  std::vector<int> references = referencesOf(unit);
+  return int(
+      std::ranges::count_if(references, [&](int r) { return stride(r, loop) == Stride::Far; }));
+}
+
+bool CostModel::vectorizable(int unit) const {
+  const Node &node = *plan.units[unit].nodes.front();
+  if (node.kind != Node::Statement)
+    return false;
+  const Statement &statement = model.statements[plan.units[unit].statements.front()];
+  auto alwaysMade = [&](const Reference &reference) {
+    return !reference.condition && reference.instances.get() == statement.instances.get();
+  };
+  bool safe = true;
+  for (int index : statement.references) {
+    const Reference &reference = model.references[index];
+    safe &= !(reference.variable()->isArray() && privateValueOf(index));
+    safe &= !reference.variable()->isArray() ||
+            std::ranges::any_of(statement.references, [&](int other) {
+              return alwaysMade(model.references[other]) &&
+                     sameExpr(*model.references[other].expr, *reference.expr);
+            });
+  }
+  bool chooses = false, mayTrap = false;
+  walk(node.expr, [&](const ExprPtr &e) {
+    chooses |= e->op == Op::Select || e->op == Op::And || e->op == Op::Or;
+    mayTrap |= (e->op == Op::Div || e->op == Op::Rem) && !e->type.isReal() &&
+               e->operands[1]->op != Op::Integer;
+    safe &= e->op != Op::Assign || e == node.expr;
+  });
+  return safe && !(chooses && mayTrap);
+}
+
+int CostModel::elementBytes(int unit) const {
+  int bytes = IntType.bytes();
+  std::function<void(const ExprPtr &)> widen = [&](const ExprPtr &e) {
+    bytes = std::max(bytes, e->type.bytes());
+    if (e->op != Op::Access)
+      std::ranges::for_each(e->operands, widen);
+  };
+  for (int statement : plan.units[unit].statements)
+    widen(model.statements[statement].node->expr);
+  return bytes;
+}
+
+} // namespace lw

@@ -1,0 +1,29 @@
+// How one group becomes the inside of a kernel, for each kind of device.
+#pragma once
+
+#include "transforms/planner/Group.h"
+
+namespace lw {
+
+/// A work-item for each tile, with vectors, register tiles and packing inside it.
+std::vector<PlanNode> mapToCpu(const Group &group);
+
+/// The same inside, for a single work-item.
+std::vector<PlanNode> mapToOneCpuItem(const Group &group);
+
+/// A work-item for each iteration of up to three parallel loops. The loop along memory comes last,
+/// so that neighbouring work-items touch neighbouring elements.
+std::vector<PlanNode> mapToGpu(const Group &group);
+
+/// Plain loops, as close to the source order as the group allows.
+std::vector<PlanNode> sequentialNest(const Group &group);
+
+/// Whether copies of the group's statements would be few and plain enough to run side by side.
+bool canJam(const Group &group);
+
+int64_t powerOfTwoBelow(double value);
+
+/// OpenCL's limit.
+inline constexpr size_t MaxWorkItemLoops = 3;
+
+} // namespace lw
