@@ -45,6 +45,7 @@ private:
     Variables members;
     isl::multi_id tuple;
     Codes code;
+    PlanPath loops;
   };
 
   bool hasStrips(const PlanNode &node) const {
@@ -100,7 +101,7 @@ private:
     if (instances.is_disjoint(scope.known))
       return std::nullopt;
     isl::multi_id instance = tuple("P" + std::to_string(pieces.size()), members);
-    pieces.push_back({&node, members, instance, code});
+    pieces.push_back({&node, members, instance, code, loops});
     return isl::schedule::from_domain(instances.unbind_params(instance));
   }
 
@@ -114,7 +115,7 @@ private:
     members.insert(members.begin(), &end);
     isl::set iterations = whereAnythingRuns(scopeOf(*loops.back(), loops), *loops.back());
     isl::multi_id instance = tuple("P" + std::to_string(pieces.size()), members);
-    pieces.push_back({loops.back(), members, instance, {}});
+    pieces.push_back({loops.back(), members, instance, {}, loops});
     auto at = [&](int64_t side) {
       return isl::schedule::from_domain(
                  iterations.intersect(named(&end).eq_set(constant(side))).unbind_params(instance))
@@ -196,6 +197,7 @@ private:
     const Variable *variable = loop.variable.get();
     isl::id iterator = node.iterator().as<isl::ast_expr_id>().id();
     iterators[iterator.get()] = times(access(variable), sign);
+    open.insert(variable);
     ExprPtr test = expr(node.cond());
     if ((test->op == Op::Le || test->op == Op::Lt) &&
         sameExpr(*test->operands[0], *iterators[iterator.get()]))
@@ -209,6 +211,7 @@ private:
                 .body = convert(node.body(), &loop),
                 .loop = &loop};
     iterators.erase(iterator.get());
+    open.erase(variable);
     return result;
   }
 
@@ -219,9 +222,23 @@ private:
     for (size_t at = 0; at < piece.members.size(); ++at)
       values[piece.members[at]] = expr(call.arg(int(at) + 1));
     if (piece.node->kind == PlanNode::Leaf)
-      return hooks.leaf(piece.node->unit, values);
+      return withoutDroppedLoops(hooks.leaf(piece.node->unit, values), piece, values);
     std::erase_if(values, [](auto &value) { return value.second->variable == value.first; });
     return mapExprs(piece.code, [&](const ExprPtr &e) { return substituteIndices(e, values); });
+  }
+
+  /// isl writes no loop of one iteration, but a leaf may name its variable to find a private cell.
+  Codes withoutDroppedLoops(const Codes &code, const Piece &leaf,
+                            const Substitution &counters) const {
+    Substitution dropped;
+    for (const PlanNode *loop : leaf.loops)
+      if (const Variable *variable = loop->variable.get();
+          !open.contains(variable) && freeVariables(code).contains(variable))
+        dropped[variable] =
+            substituteIndices(exprOf(loop->values.at(leaf.node->unit), everything()), counters);
+    if (dropped.empty())
+      return code;
+    return mapExprs(code, [&](const ExprPtr &e) { return substituteIndices(e, dropped); });
   }
 
   const Scope &scope;
@@ -229,6 +246,8 @@ private:
   const PlanNode *plain;
   std::vector<Piece> pieces;
   std::map<isl_id *, ExprPtr> iterators;
+  /// The variables of the loops that are being converted.
+  VariableSet open;
 };
 
 } // namespace

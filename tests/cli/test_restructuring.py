@@ -128,6 +128,8 @@ class RestructuringTest(KindsCase):
                 UPDATE, "tile(k:8); interchange(i,k.tile); pack(b,k.tile); parallel(i)"),
             "registers": kept(
                 PRODUCT, "tile(i:9,j:16); parallel(j.tile); register-tile(i:3,j:8)"),
+            "cells for a strip that is the whole of its tile": kept(
+                PRODUCT, "outline(5); tile(i:4); parallel(i.tile); unroll-jam(i:4)"),
             "a wavefront of points": kept(SWEEP, "skew(j,i:1); wavefront(i,j); parallel(i)"),
         })
 

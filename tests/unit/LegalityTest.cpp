@@ -105,7 +105,7 @@ TEST_CASE("verify judges the order and the number of statements") {
   }
   SECTION("left out") {
     body.pop_back();
-    CHECK_THROWS_WITH(violationOf(snippet, plan), "a plan leaves a unit out");
+    CHECK_THROWS_WITH(violationOf(snippet, plan), "a plan does not run each instance once");
   }
   SECTION("repeated") {
     body.push_back(leafNode(1));
