@@ -194,6 +194,31 @@ bool needsScalarHelpers(const Codes &body, const Variable *counter) {
   return found;
 }
 
+/// Whether an iteration can run twice: it is straight-line code that loads from no array it stores
+/// to.
+bool isRepeatable(const Codes &body) {
+  VariableSet stored, own;
+  std::vector<ExprPtr> loads;
+  bool straight = true;
+  walk(body, [&](const Code &code) {
+    if (code.kind == Code::Declare) {
+      own.insert(code.variable);
+    } else if (code.kind == Code::Evaluate) {
+      const ExprPtr &target = code.expr->operands[0];
+      stored.insert(target->variable);
+      straight &= !anyNode(code.expr->operands[1], [](auto &e) { return e.op == Op::Assign; });
+      loads.push_back(code.expr->operands[1]);
+      loads.insert(loads.end(), target->operands.begin(), target->operands.end());
+    } else {
+      straight &= code.kind == Code::Block;
+    }
+  });
+  return straight && std::ranges::none_of(stored, [&](const Variable *target) {
+           return !own.contains(target) &&
+                  std::ranges::any_of(loads, [&](auto &load) { return mentions(load, target); });
+         });
+}
+
 std::optional<Code> vectorize(const Code &loop, VariablePool &pool) {
   const Expr &test = *loop.expr;
   if (loop.step != 1 || (test.op != Op::Lt && test.op != Op::Le) ||
@@ -220,8 +245,21 @@ std::optional<Code> vectorize(const Code &loop, VariablePool &pool) {
     result.push_back(wide);
     restIsEmpty = trips->op == Op::Integer && trips->integer % wide.step == 0;
   }
-  if (!restIsEmpty)
+  if (restIsEmpty)
+    return block(result);
+  if (result.size() > 1 && isRepeatable(loop.body)) {
+    // One more vector, which overlaps the last, is quicker than the remaining iterations one by
+    // one.
+    Codes last{assign(access(loop.variable), plus(test.operands[1], (test.op == Op::Le) - lanes))};
+    append(last, *BodyVectorizer(loop.variable, lanes, 1, pool).convert(loop.body));
+    result.push_back(
+        {.kind = Code::If,
+         .expr = binary(Op::And, loop.expr, binary(Op::Gt, access(loop.variable), loop.start)),
+         .body = last,
+         .otherwise = {rest}});
+  } else {
     result.push_back(rest);
+  }
   return block(result);
 }
 

@@ -13,21 +13,22 @@ constexpr double TripsOnData = 16;
 } // namespace
 
 ExprPtr estimateInstances(const Model &model, const Plan &plan, const Scope &scope) {
-  std::vector<std::pair<const Statement *, isl::set>> running;
+  // The parts of a statement share its loops but not its instances, so each counts.
+  std::vector<std::tuple<const Statement *, isl::set, int>> running;
   size_t deepest = 0;
   for (auto &[unit, instances] : scope.units)
     for (int index : plan.units[unit].statements) {
       const Statement &statement = model.statements[index];
       if (isl::set own = statement.instances.intersect(instances.set);
           !own.is_disjoint(scope.known)) {
-        running.emplace_back(&statement, own);
+        running.emplace_back(&statement, own, instances.isPart ? unit : -1);
         deepest = std::max(deepest, statement.loops.size());
       }
     }
-  std::set<Nodes> seen;
+  std::set<std::pair<Nodes, int>> seen;
   ExprPtr total;
-  for (auto &[statement, instances] : running) {
-    if (statement->loops.size() < deepest || !seen.insert(statement->loops).second)
+  for (auto &[statement, instances, part] : running) {
+    if (statement->loops.size() < deepest || !seen.emplace(statement->loops, part).second)
       continue;
     Nodes loops(statement->loops.begin(), std::ranges::find_if(statement->loops, [&](auto *loop) {
                   return model.dataTests.contains(loop);

@@ -92,6 +92,23 @@ class OptimizeTest(Case):
                                  "-Werror", "-O2", "-c", "-o", "/dev/null", *threads,
                                  self.write("new_" + name, text)])
 
+    def test_a_scalar_has_cells_in_a_strip_that_is_its_whole_tile(self):
+        code = """\
+void work(int n, double *c, const double *a, const double *b) {
+  for (int j = 0; j < n; j++) {
+    double sum = a[j] / 3;
+    for (int k = n - 2; k > 0; k--) {
+      c[j] = b[k * n] + b[j];
+      sum += b[j * n + k];
+    }
+    c[j] -= sum;
+  }
+}
+""" + CALLER
+        result = self.optimize(code, "--always", "--vector-bytes=16", "--explain")
+        self.assertRegex(result.stderr, r"tile\(j:8\).*unroll-jam\(j\S*:8\)")
+        self.assertEqual(self.output_of(result.stdout), self.output_of(code))
+
     def test_the_stack_stays_small(self):
         source = self.write("new.c", self.optimize(PRODUCT, "--cache-kib=1024,65536").stdout)
         harness.run(["gcc", "-O2", "-fopenmp", "-Wstack-usage=40000", "-Werror", "-c", "-o",

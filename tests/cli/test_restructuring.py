@@ -130,6 +130,9 @@ class RestructuringTest(KindsCase):
                 PRODUCT, "tile(i:9,j:16); parallel(j.tile); register-tile(i:3,j:8)"),
             "cells for a strip that is the whole of its tile": kept(
                 PRODUCT, "outline(5); tile(i:4); parallel(i.tile); unroll-jam(i:4)"),
+            "a last vector that overlaps, but not in an update": kept("""
+  for (int i = 0; i < n; i++) c[0][i] = a[0][i] + b[0][i + 1];
+  for (int j = 0; j < n; j++) a[1][j] += b[0][j];""", "vectorize(i:8); vectorize(j:8)"),
             "a wavefront of points": kept(SWEEP, "skew(j,i:1); wavefront(i,j); parallel(i)"),
         })
 

@@ -137,6 +137,14 @@ bool repaysGathers(const Group &group, const Node *lanes) {
   return operations > 3 * group.planning().cost.gathers(lead, lanes);
 }
 
+bool scatters(const Group &group, const Node *lanes) {
+  const Planning &planning = group.planning();
+  return std::ranges::any_of(planning.cost.referencesOf(group.heaviest()), [&](int index) {
+    return planning.model.references[index].writes && !planning.cost.privateValueOf(index) &&
+           planning.cost.stride(index, lanes) == CostModel::Stride::Far;
+  });
+}
+
 /// Several iterations of a parallel loop side by side, through inner loops that each wait for their
 /// own last result.
 std::optional<PlanNode> jamChains(const Group &group, const LoopChoice &choice) {
@@ -188,7 +196,8 @@ std::vector<PlanNode> vectorPart(const Group &group) {
   if (parallel.size() == 1 && (!lanes || !repaysGathers(group, lanes)))
     if (std::optional<PlanNode> nest = jamChains(group, parallel.front()))
       return {*nest};
-  if (!lanes)
+  if (!lanes ||
+      (group.freeLoops(lead).size() == 1 && scatters(group, lanes) && !repaysGathers(group, lanes)))
     return nextLoop(group, vectorNest);
   for (const LoopChoice &choice : parallel)
     if (choice.at(lead) != lanes)
