@@ -226,6 +226,8 @@ std::string ExprPrinter::print(const ExprPtr &expr, int outerPrecedence) const {
     return at(Conditional, print(operands[0], Comparison) + " ? " + print(operands[1], Or) + " : " +
                                print(operands[2], Conditional));
   case Op::Call:
+    if (dialect == Dialect::VectorC && expr->type.lanes > 1)
+      return call(type(expr->type) + "_" + expr->text, operands);
     if (dialect == Dialect::VectorC)
       return call("__builtin_" + expr->text + (expr->type.bits == 32 ? "f" : ""), operands);
     return call(expr->text, operands);

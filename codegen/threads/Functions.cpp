@@ -143,6 +143,7 @@ private:
           !std::ranges::count(lines, line))
         lines.push_back(line);
     Lines &out = result.definitions;
+    append(out, vectorMacros(body));
     append(out, wrappedList(lines.size() > 1 ? "/* Statements from lines " : "/* From line ", lines,
                             ". */"));
     // Inlined, it would lose what `restrict` says of its parameters.

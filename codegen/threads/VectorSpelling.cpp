@@ -36,6 +36,8 @@ public:
       return reinterpreted(operands[0], type);
     if (expr->op == Op::Select && operands[0]->type.lanes > 1)
       return blend(named("mask", operands[0]), operands[1], operands[2]);
+    if (expr->op == Op::Call && expr->text == "sqrt")
+      return withOperands(*expr, {named("argument", operands[0])});
     return expr->op == Op::Call ? laneByLane(*expr, operands) : withOperands(*expr, operands);
   }
 
@@ -81,7 +83,44 @@ private:
   VariablePool &pool;
 };
 
+/// Compilers keep calls of `sqrt` scalar for the sake of errno, and GCC has no portable way round.
+Lines squareRootMacro(Type vector) {
+  std::string type = ExprPrinter(Dialect::VectorC).type(vector), name = type + "_sqrt";
+  std::string define = "#define " + name + "(lw_x) ";
+  Lines lines{"#ifndef " + name, "#if defined __clang__ && __clang_major__ >= 18",
+              define + "__builtin_elementwise_sqrt(lw_x)"};
+  static const std::map<int, std::pair<const char *, const char *>> x86 = {
+      {16, {"__SSE2__", "(lw_x)"}},
+      {32, {"__AVX__", "256(lw_x)"}},
+      {64, {"__AVX512F__", "512_mask(lw_x, lw_x, -1, 4)"}}};
+  if (auto found = x86.find(vector.lanes * vector.bytes()); found != x86.end())
+    append(lines,
+           {std::string("#elif !defined __clang__ && defined ") + found->second.first,
+            define + (vector.bits == 32 ? "__builtin_ia32_sqrtps" : "__builtin_ia32_sqrtpd") +
+                found->second.second});
+  append(lines, {"#else", define + "(__extension__(" + type + "){ \\"});
+  for (int lane = 0; lane < vector.lanes; ++lane)
+    lines.push_back(std::string("  __builtin_sqrt") + (vector.bits == 32 ? "f" : "") + "((lw_x)[" +
+                    std::to_string(lane) + (lane + 1 < vector.lanes ? "]), \\" : "])})"));
+  append(lines, {"#endif", "#endif", ""});
+  return lines;
+}
+
 } // namespace
+
+Lines vectorMacros(const Codes &spelled) {
+  std::set<Lines> macros;
+  walk(spelled, [&](const Code &code) {
+    walk(code.expr, [&](const ExprPtr &e) {
+      if (e->op == Op::Call && e->type.lanes > 1)
+        macros.insert(squareRootMacro(e->type));
+    });
+  });
+  Lines lines;
+  for (const Lines &macro : macros)
+    append(lines, macro);
+  return lines;
+}
 
 Codes spellVectors(const Codes &codes, VariablePool &pool) {
   Codes result;

@@ -2,7 +2,7 @@
 // alike.
 #pragma once
 
-#include "codegen/Code.h"
+#include "codegen/Printer.h"
 
 namespace lw {
 
@@ -10,5 +10,8 @@ namespace lw {
 /// an expression. Passing one would also draw a warning where the compiler's target lacks its
 /// width.
 Codes spellVectors(const Codes &codes, VariablePool &pool);
+
+/// Defines what the result of `spellVectors` calls on whole vectors.
+Lines vectorMacros(const Codes &spelled);
 
 } // namespace lw

@@ -109,6 +109,30 @@ void work(int n, double *c, const double *a, const double *b) {
         self.assertRegex(result.stderr, r"tile\(j:8\).*unroll-jam\(j\S*:8\)")
         self.assertEqual(self.output_of(result.stdout), self.output_of(code))
 
+    def test_a_pairwise_sum_runs_in_vectors_with_its_square_root(self):
+        code = """\
+#include <math.h>
+void work(int n, double *c, const double *a, const double *b) {
+  for (int i = 0; i < n; i++) {
+    double x = 0, y = 0;
+    for (int j = 0; j < n; j++) {
+      double pull = b[j] / sqrt(1 + a[i] * a[j]);
+      x += pull * a[j];
+      y += pull * sqrtf((float)a[i] + 2);
+    }
+    c[i] = x - y;
+  }
+}
+""" + CALLER
+        expected = self.output_of(code)
+        for width in (16, 32, 64):
+            text = self.optimize(code, "--always", f"--vector-bytes={width}").stdout
+            self.assertIn(f"lw_f64x{width // 8}_sqrt(", text)
+            for compiler, flags in [("gcc", ["-march=native"]), ("gcc", []), ("clang-19", [])]:
+                program = harness.build(self.directory / "new", *flags, self.write("new.c", text),
+                                        compiler=compiler)
+                self.assertEqual(harness.run([program]).stdout, expected)
+
     def test_the_stack_stays_small(self):
         source = self.write("new.c", self.optimize(PRODUCT, "--cache-kib=1024,65536").stdout)
         harness.run(["gcc", "-O2", "-fopenmp", "-Wstack-usage=40000", "-Werror", "-c", "-o",

@@ -37,6 +37,20 @@ const LoopChoice *choiceOf(const std::vector<LoopChoice> &choices, int unit, con
   return found == choices.end() ? nullptr : &*found;
 }
 
+/// Whether the heaviest unit, and those that its private values tie to it, could have `loop` last
+/// and run its iterations side by side.
+bool parallelWithTies(const Group &group, const Node *loop) {
+  int lead = group.heaviest();
+  std::set<int> tied{lead};
+  for (const Group::Tie &tie : group.ties())
+    if (std::ranges::count(tie.units, lead))
+      tied.insert(tie.units.begin(), tie.units.end());
+  return std::ranges::all_of(tied, [&](int unit) {
+    return !std::ranges::count(group.freeLoops(unit), loop) ||
+           group.parallelWhenInnermost(unit, loop);
+  });
+}
+
 /// The heaviest unit's loop that vectors should run along, or null.
 const Node *chooseLanes(const Group &group, const std::vector<LoopChoice> &parallel) {
   const CostModel &cost = group.planning().cost;
@@ -45,7 +59,7 @@ const Node *chooseLanes(const Group &group, const std::vector<LoopChoice> &paral
   for (const Node *loop : group.freeLoops(lead)) {
     int gathers = cost.gathers(lead, loop);
     bool independent =
-        choiceOf(parallel, lead, loop) || (gathers == 0 && group.parallelWhenInnermost(lead, loop));
+        choiceOf(parallel, lead, loop) || (gathers == 0 && parallelWithTies(group, loop));
     if (independent && std::abs(loop->step) == 1 && group.trips(lead, loop) >= lanesFor(group) &&
         (!best || gathers <= cost.gathers(lead, best)))
       best = loop;
