@@ -24,6 +24,21 @@ Variables variablesOf(const PlanPath &loops) {
   return variables;
 }
 
+/// Where statements have strided iterations, isl may shift some of them to line the strides up. In
+/// version 0.25 that can part the statements of one iteration, against the schedule's order. It
+/// shifts nothing above a context node, even one that says nothing.
+isl::schedule withoutShifting(const isl::schedule &schedule) {
+  return schedule.root()
+      .map_descendant_bottom_up([](const isl::schedule_node &node) {
+        if (!node.isa<isl::schedule_node_leaf>())
+          return node;
+        isl_space *outer = isl_space_set_alloc(solver().get(), 0,
+                                               isl_schedule_node_get_schedule_depth(node.get()));
+        return node.insert_context(isl::manage(isl_set_universe(outer)));
+      })
+      .schedule();
+}
+
 class Generator {
 public:
   /// `plain` is a loop that it does not hand to `separateWholeStrips`.
@@ -35,7 +50,8 @@ public:
     if (!schedule)
       return {};
     isl::set context = scope.known.intersect(schedule->domain().space().universe_set());
-    return convert(isl::ast_build::from_context(context).node_from(*schedule), nullptr);
+    return convert(isl::ast_build::from_context(context).node_from(withoutShifting(*schedule)),
+                   nullptr);
   }
 
 private:
