@@ -304,7 +304,12 @@ Lines UnitVariables::before(const Code &slot) const {
     }
     lines.push_back("__typeof__(" + own.array + ") " + own.own + " = &" + own.array + "[" + index +
                     "];");
-    if (!usageOf(plan.units[slot.slot].nodes).declared.contains(own.variable))
+    bool inText = false;
+    walk(model.region.source(), [&](const Node &node) {
+      inText |= node.kind == Node::Statement && node.variable == own.variable &&
+                textSpanOf(plan.units[slot.slot]).contains(node.span);
+    });
+    if (!inText)
       hiding.push_back(own.variable->declarator + " = *" + own.own + ";");
   }
   if (auto found = bindings.find(slot.slot); found != bindings.end())
