@@ -2,17 +2,26 @@ find_package(OpenCL 1.2 REQUIRED)
 find_package(Threads REQUIRED)
 
 add_library(loopwright-runtime STATIC
+  arguments.c
   arithmetic.c
   buffer.c
+  cache.c
   caller_state.c
-  command.c
   device.c
+  edges.c
   graph.c
+  host_task.c
+  launch.c
+  profit.c
   program.c
   region.c
-  report.c rows.c
+  report.c
+  rows.c
   settings.c
+  signals.c
+  thread.c
   trace.c
+  transfer.c
   vector.c
   wait.c)
 set_target_properties(loopwright-runtime PROPERTIES
@@ -20,6 +29,7 @@ set_target_properties(loopwright-runtime PROPERTIES
   C_STANDARD_REQUIRED ON
   C_EXTENSIONS OFF
   POSITION_INDEPENDENT_CODE ON)
+target_compile_options(loopwright-runtime PRIVATE -Wno-missing-field-initializers)
 target_compile_definitions(loopwright-runtime PRIVATE
   CL_TARGET_OPENCL_VERSION=120
   _POSIX_C_SOURCE=200809L)

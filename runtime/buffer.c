@@ -48,6 +48,20 @@ lw_buffer *lw_region_buffer(lw_region *self, const char *name, void *base, lw_in
   return buffer;
 }
 
+lw_byte_range lw_bytes_within(const lw_buffer *buffer, lw_index first, lw_index count) {
+  lw_index end = 0;
+  if (count <= 0)
+    return (lw_byte_range){0};
+  if (__builtin_add_overflow(first, count, &end))
+    end = INT64_MAX;
+  end = lw_min(end, buffer->first + buffer->count);
+  const lw_index begin = lw_max(first, buffer->first);
+  if (begin >= end)
+    return (lw_byte_range){0};
+  return (lw_byte_range){(size_t)(begin - buffer->first) * buffer->element_size,
+                         (size_t)(end - begin) * buffer->element_size};
+}
+
 void lw_region_constant(lw_region *self, const void *address, size_t size) {
   lw_span span = {0};
   if (size > 0 && !make_span(address, 0, size, &span))

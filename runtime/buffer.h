@@ -36,6 +36,13 @@ static inline bool lw_span_is_empty(lw_span span) {
   return span.begin == span.end;
 }
 
+typedef struct lw_byte_range {
+  size_t offset, size;
+} lw_byte_range;
+
+// The part of the buffer that holds any of elements [first, first + count) of the array.
+lw_byte_range lw_bytes_within(const lw_buffer *buffer, lw_index first, lw_index count);
+
 // Whether every range is valid and no written one overlaps another. Needs no device.
 bool lw_memory_is_safe(const lw_memory *memory);
 

@@ -20,4 +20,9 @@ void lw_save_caller_state(lw_caller_state *state);
 
 void lw_restore_caller_state(const lw_caller_state *state);
 
+// Does both around the rest of the block.
+#define LW_KEEP_CALLER_STATE                                                                       \
+  __attribute__((cleanup(lw_restore_caller_state))) lw_caller_state caller_state;                  \
+  lw_save_caller_state(&caller_state)
+
 #endif

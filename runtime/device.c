@@ -10,7 +10,11 @@
 
 typedef LW_VECTOR(cl_device_id) device_list;
 
-static lw_device device = {.enqueue_lock = PTHREAD_MUTEX_INITIALIZER};
+// Enough for uploads, downloads and two chains of kernels to overlap.
+enum { DEFAULT_IN_ORDER_QUEUES = 4 };
+
+static lw_device device = {.queues_lock = PTHREAD_MUTEX_INITIALIZER,
+                           .argument_lock = PTHREAD_MUTEX_INITIALIZER};
 static const char *device_problem;
 static pid_t opening_process;
 
@@ -133,39 +137,35 @@ static void read_group_limits(void) {
 
 static void read_properties(const char *request) {
   // A simulator claims every type; it counts as a GPU unless a CPU was asked for.
-  const cl_device_type type =
-      requested_type(request) ? requested_type(request) : query_ulong(device.id, CL_DEVICE_TYPE);
+  const cl_device_type claimed = query_ulong(device.id, CL_DEVICE_TYPE);
+  const cl_device_type type = requested_type(request) ? requested_type(request) : claimed;
   device.is_cpu = (type & CL_DEVICE_TYPE_CPU) && !(type & CL_DEVICE_TYPE_GPU);
+  device.is_simulator = (claimed & CL_DEVICE_TYPE_CPU) && (claimed & CL_DEVICE_TYPE_GPU);
+  device.has_out_of_order_queues =
+      query_ulong(device.id, CL_DEVICE_QUEUE_PROPERTIES) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
   clGetDeviceInfo(device.id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &device.platform, NULL);
   device.name = query_text(device.id, CL_DEVICE_NAME);
+  char *version = query_text(device.id, CL_DEVICE_VERSION);
+  char *driver = query_text(device.id, CL_DRIVER_VERSION);
+  device.identity = lw_format("%s\n%s\n%s", device.name, version, driver);
+  free(version);
+  free(driver);
   device.has_unified_memory = query_uint(device.id, CL_DEVICE_HOST_UNIFIED_MEMORY);
   device.has_double = query_ulong(device.id, CL_DEVICE_DOUBLE_FP_CONFIG);
   device.float_config = query_ulong(device.id, CL_DEVICE_SINGLE_FP_CONFIG);
   device.max_buffer_size = query_ulong(device.id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   device.memory_size = query_ulong(device.id, CL_DEVICE_GLOBAL_MEM_SIZE);
+  device.local_memory_size = query_ulong(device.id, CL_DEVICE_LOCAL_MEM_SIZE);
   read_group_limits();
 }
 
 // Returns what went wrong, or null.
-static char *create_context_and_queues(const lw_settings *settings) {
+static char *create_context(void) {
   cl_int error = CL_SUCCESS;
   const cl_context_properties on_platform[] = {CL_CONTEXT_PLATFORM,
                                                (cl_context_properties)device.platform, 0};
   device.context = clCreateContext(on_platform, 1, &device.id, NULL, NULL, &error);
-  if (error != CL_SUCCESS)
-    return lw_describe_failure("clCreateContext", error);
-
-  cl_command_queue_properties properties = settings->trace_path ? CL_QUEUE_PROFILING_ENABLE : 0;
-  if (!settings->in_order_queues)
-    properties |=
-        query_ulong(device.id, CL_DEVICE_QUEUE_PROPERTIES) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-  device.queue_count = settings->in_order_queues ? settings->in_order_queues : 1;
-  for (unsigned k = 0; k < device.queue_count; ++k) {
-    device.queues[k] = clCreateCommandQueue(device.context, device.id, properties, &error);
-    if (error != CL_SUCCESS)
-      return lw_describe_failure("clCreateCommandQueue", error);
-  }
-  return NULL;
+  return error == CL_SUCCESS ? NULL : lw_describe_failure("clCreateContext", error);
 }
 
 // Nothing is ever released: a region may run during exit, from a destructor or another thread.
@@ -176,7 +176,7 @@ static void open_device(void) {
   device.id = choose(&devices, settings->device);
   if (device.id) {
     read_properties(settings->device);
-    device_problem = create_context_and_queues(settings);
+    device_problem = create_context();
   } else {
     device_problem = explain_no_choice(&devices, settings->device);
   }
@@ -191,4 +191,45 @@ lw_device *lw_get_device(const char **problem) {
   if (!*problem && getpid() != opening_process)
     *problem = "the OpenCL device was opened before this process forked";
   return *problem ? NULL : &device;
+}
+
+static char *create_queues(const lw_device *owner, lw_queues **result) {
+  const lw_settings *settings = lw_get_settings();
+  const bool out_of_order = !settings->in_order_queues && owner->has_out_of_order_queues;
+  const unsigned count = out_of_order                ? 1
+                         : settings->in_order_queues ? settings->in_order_queues
+                                                     : DEFAULT_IN_ORDER_QUEUES;
+  const cl_command_queue_properties properties =
+      (settings->trace_path ? CL_QUEUE_PROFILING_ENABLE : 0) |
+      (out_of_order ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
+  lw_queues queues = {0};
+  for (; queues.count < count; ++queues.count) {
+    cl_int error = CL_SUCCESS;
+    queues.items[queues.count] =
+        clCreateCommandQueue(owner->context, owner->id, properties, &error);
+    if (error != CL_SUCCESS) {
+      while (queues.count > 0)
+        clReleaseCommandQueue(queues.items[--queues.count]);
+      return lw_describe_failure("clCreateCommandQueue", error);
+    }
+  }
+  *result = lw_allocate(1, sizeof queues);
+  **result = queues;
+  return NULL;
+}
+
+char *lw_take_queues(lw_device *owner, lw_queues **queues) {
+  pthread_mutex_lock(&owner->queues_lock);
+  *queues = owner->idle_queues;
+  if (*queues)
+    owner->idle_queues = (*queues)->next_idle;
+  pthread_mutex_unlock(&owner->queues_lock);
+  return *queues ? NULL : create_queues(owner, queues);
+}
+
+void lw_return_queues(lw_device *owner, lw_queues *queues) {
+  pthread_mutex_lock(&owner->queues_lock);
+  queues->next_idle = owner->idle_queues;
+  owner->idle_queues = queues;
+  pthread_mutex_unlock(&owner->queues_lock);
 }

@@ -8,26 +8,42 @@
 #include <pthread.h>
 #include <stdbool.h>
 
+// A region has its queues to itself, so that nothing it holds up can stop another thread's
+// commands.
+typedef struct lw_queues {
+  cl_command_queue items[LW_MAX_QUEUES];
+  unsigned count;
+  struct lw_queues *next_idle;
+} lw_queues;
+
 typedef struct lw_device {
   cl_device_id id;
   cl_platform_id platform;
   char *name;
+  char *identity; // Differs wherever a built program might.
   bool is_cpu;
+  bool is_simulator; // As Oclgrind, which runs commands inside clFlush.
+  bool has_out_of_order_queues;
   bool has_unified_memory;
   bool has_double;
   cl_device_fp_config float_config;
-  cl_ulong max_buffer_size, memory_size;
+  cl_ulong max_buffer_size, memory_size, local_memory_size;
   size_t max_group_x, max_group_y;
 
   cl_context context;
-  cl_command_queue queues[LW_MAX_QUEUES];
-  unsigned queue_count;
-  // Held around every enqueue, and from a kernel's first clSetKernelArg until it is enqueued.
-  pthread_mutex_t enqueue_lock;
+  pthread_mutex_t queues_lock;
+  lw_queues *idle_queues;
+  // Held from a kernel's first clSetKernelArg until it is enqueued.
+  pthread_mutex_t argument_lock;
 } lw_device;
 
 // Opens the device on the first call. Returns null if there is none, and then says why in
 // `*problem`, which lives as long as the process.
 lw_device *lw_get_device(const char **problem);
+
+// Sets `*queues` and returns null, or returns a problem that the caller frees.
+char *lw_take_queues(lw_device *owner, lw_queues **queues);
+// They must be empty.
+void lw_return_queues(lw_device *owner, lw_queues *queues);
 
 #endif

@@ -1,5 +1,6 @@
 #include "program.h"
 
+#include "cache.h"
 #include "report.h"
 #include "vector.h"
 
@@ -43,7 +44,8 @@ static char *describe_build_failure(const lw_device *device, cl_program program,
   return text;
 }
 
-static cl_int inspect_kernel(const lw_device *device, lw_compiled_kernel *kernel) {
+// Returns what went wrong, or null.
+static char *inspect_kernel(const lw_device *device, lw_compiled_kernel *kernel) {
   size_t size = 0;
   cl_int error = clGetKernelInfo(kernel->handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
   kernel->name = lw_allocate(size + 1, 1);
@@ -52,10 +54,34 @@ static cl_int inspect_kernel(const lw_device *device, lw_compiled_kernel *kernel
   if (error == CL_SUCCESS)
     error = clGetKernelInfo(kernel->handle, CL_KERNEL_NUM_ARGS, sizeof kernel->argument_count,
                             &kernel->argument_count, NULL);
-  if (error == CL_SUCCESS)
-    error = clGetKernelWorkGroupInfo(kernel->handle, device->id, CL_KERNEL_WORK_GROUP_SIZE,
-                                     sizeof kernel->max_group_size, &kernel->max_group_size, NULL);
-  return error;
+  if (error != CL_SUCCESS)
+    return lw_describe_failure("clGetKernelInfo", error);
+
+  const struct {
+    cl_kernel_work_group_info what;
+    size_t size;
+    void *value;
+  } queries[] = {
+      {CL_KERNEL_WORK_GROUP_SIZE, sizeof kernel->max_group_size, &kernel->max_group_size},
+      {CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof kernel->required_group, kernel->required_group},
+      {CL_KERNEL_LOCAL_MEM_SIZE, sizeof kernel->local_memory_size, &kernel->local_memory_size}};
+  for (size_t k = 0; k < sizeof queries / sizeof *queries && error == CL_SUCCESS; ++k)
+    error = clGetKernelWorkGroupInfo(kernel->handle, device->id, queries[k].what, queries[k].size,
+                                     queries[k].value, NULL);
+  return error == CL_SUCCESS ? NULL : lw_describe_failure("clGetKernelWorkGroupInfo", error);
+}
+
+// Returns what the device lacks, or null.
+static char *check_limits(const lw_device *device, const lw_compiled_kernel *kernel) {
+  const size_t *group = kernel->required_group;
+  if (group[0] > device->max_group_x || group[1] > device->max_group_y ||
+      group[0] * group[1] * group[2] > kernel->max_group_size)
+    return lw_format("'%s' cannot run kernel '%s' in groups of %zu by %zu", device->name,
+                     kernel->name, group[0], group[1]);
+  if (kernel->local_memory_size > device->local_memory_size)
+    return lw_format("'%s' lacks the %llu bytes of local memory that kernel '%s' needs",
+                     device->name, (unsigned long long)kernel->local_memory_size, kernel->name);
+  return NULL;
 }
 
 static int compare_name_with_kernel(const void *name, const void *kernel) {
@@ -81,13 +107,65 @@ static char *create_kernels(const lw_device *device, lw_built_program *built) {
     return lw_describe_failure("clCreateKernelsInProgram", error);
 
   for (cl_uint k = 0; k < count; ++k) {
-    error = inspect_kernel(device, &built->kernels[k]);
-    if (error != CL_SUCCESS)
-      return lw_describe_failure("a query of a kernel", error);
+    char *problem = inspect_kernel(device, &built->kernels[k]);
+    if (!problem)
+      problem = check_limits(device, &built->kernels[k]);
+    if (problem)
+      return problem;
   }
   qsort(built->kernels, count, sizeof *built->kernels, compare_kernels);
   built->kernel_count = count;
   return NULL;
+}
+
+// Returns the lines as one text, which the caller frees.
+static char *join(const char *const *lines) {
+  LW_VECTOR(char) text = {0};
+  for (; *lines; ++lines)
+    for (const char *c = *lines; *c; ++c)
+      LW_APPEND(text, *c);
+  LW_APPEND(text, '\0');
+  return text.items;
+}
+
+// Returns null unless the cache has a binary that the driver takes.
+static cl_program load_from_cache(const lw_device *device, const char *key) {
+  const lw_binary binary = lw_load_binary(key);
+  if (!binary.bytes)
+    return NULL;
+  const unsigned char *bytes = binary.bytes;
+  cl_program program =
+      clCreateProgramWithBinary(device->context, 1, &device->id, &binary.size, &bytes, NULL, NULL);
+  free(binary.bytes);
+  if (program &&
+      clBuildProgram(program, 1, &device->id, build_options(device), NULL, NULL) != CL_SUCCESS) {
+    clReleaseProgram(program);
+    return NULL;
+  }
+  return program;
+}
+
+static void store_in_cache(cl_program program, const char *key) {
+  lw_binary binary = {0};
+  if (clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof binary.size, &binary.size, NULL) !=
+          CL_SUCCESS ||
+      binary.size == 0)
+    return;
+  binary.bytes = lw_allocate(binary.size, 1);
+  if (clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary.bytes, (void *)&binary.bytes,
+                       NULL) == CL_SUCCESS)
+    lw_store_binary(key, binary);
+  free(binary.bytes);
+}
+
+// Returns what went wrong, or null.
+static char *compile(const lw_device *device, const char *source, cl_program *program) {
+  cl_int error = CL_SUCCESS;
+  *program = clCreateProgramWithSource(device->context, 1, &source, NULL, &error);
+  if (error != CL_SUCCESS)
+    return lw_describe_failure("clCreateProgramWithSource", error);
+  error = clBuildProgram(*program, 1, &device->id, build_options(device), NULL, NULL);
+  return error == CL_SUCCESS ? NULL : describe_build_failure(device, *program, error);
 }
 
 // Returns what went wrong, or null.
@@ -95,18 +173,19 @@ static char *build(const lw_device *device, const lw_program *program, lw_built_
   if ((program->lw_needs & LW_NEEDS_DOUBLE) && !device->has_double)
     return lw_format("'%s' lacks double precision", device->name);
 
-  cl_uint line_count = 0;
-  while (program->lw_lines[line_count])
-    ++line_count;
-  cl_int error = CL_SUCCESS;
-  built->handle = clCreateProgramWithSource(device->context, line_count,
-                                            (const char **)program->lw_lines, NULL, &error);
-  if (error != CL_SUCCESS)
-    return lw_describe_failure("clCreateProgramWithSource", error);
-  error = clBuildProgram(built->handle, 1, &device->id, build_options(device), NULL, NULL);
-  if (error != CL_SUCCESS)
-    return describe_build_failure(device, built->handle, error);
-  return create_kernels(device, built);
+  char *source = join(program->lw_lines), *key = NULL, *problem = NULL;
+  // A simulator quotes the source in its reports, and an included file could change unseen.
+  if (lw_get_settings()->cache_directory && !device->is_simulator && !strstr(source, "#include"))
+    key = lw_format("loopwright 1\n%s\n%s\n%s", device->identity, build_options(device), source);
+  built->handle = key ? load_from_cache(device, key) : NULL;
+  if (!built->handle) {
+    problem = compile(device, source, &built->handle);
+    if (key && !problem)
+      store_in_cache(built->handle, key);
+  }
+  free(key);
+  free(source);
+  return problem ? problem : create_kernels(device, built);
 }
 
 const lw_built_program *lw_build_program(const lw_device *device, lw_program *program) {

@@ -10,6 +10,8 @@ typedef struct lw_compiled_kernel {
   cl_kernel handle;
   cl_uint argument_count;
   size_t max_group_size;
+  size_t required_group[3]; // Zeros if any size will do.
+  cl_ulong local_memory_size;
 } lw_compiled_kernel;
 
 // Never changes once built, so threads read it without a lock.

@@ -10,15 +10,20 @@
 
 lw_region *lw_region_begin(const char *where) {
   lw_region *self = lw_allocate(1, sizeof *self);
-  self->where = where;
+  self->where = self->graph.where = where;
+  lw_init_signals(&self->signals);
   return self;
 }
 
 static void free_region(lw_region *self) {
+  lw_stop_worker(self->worker);
+  lw_free_signals(&self->signals);
   lw_free_graph(&self->graph);
+  lw_free_edges(&self->edges);
   lw_free_memory(&self->memory);
-  free(self->arguments.bytes.items);
-  free(self->arguments.sizes.items);
+  lw_free_arguments(&self->arguments);
+  if (self->queues)
+    lw_return_queues(self->device, self->queues);
   free(self);
 }
 
@@ -35,6 +40,8 @@ static lw_target fall_back(const lw_region *self, const char *problem) {
 static lw_target prepare(lw_region *self, lw_program *for_cpu, lw_program *for_gpu) {
   if (!lw_memory_is_safe(&self->memory) || !lw_rows_are_apart(&self->memory))
     return LW_ON_HOST;
+  if (!lw_repays_start(&self->estimate))
+    return LW_ON_HOST;
   if (!for_cpu && !for_gpu)
     return fall_back(self, "the region has no program");
 
@@ -49,35 +56,35 @@ static lw_target prepare(lw_region *self, lw_program *for_cpu, lw_program *for_g
     return LW_ON_HOST;
 
   const bool takes_cpu_program = !for_gpu || (for_cpu && self->device->is_cpu);
+  if (!lw_repays_commands(&self->estimate, &self->memory, self->device))
+    return LW_ON_HOST;
   self->program = lw_build_program(self->device, takes_cpu_program ? for_cpu : for_gpu);
   if (self->program->problem)
     return fall_back(self, self->program->problem);
 
-  char *buffer_problem = lw_create_buffers(&self->memory, self->device);
-  if (buffer_problem) {
-    fall_back(self, buffer_problem);
-    free(buffer_problem);
+  char *problem = lw_create_buffers(&self->memory, self->device);
+  if (!problem)
+    problem = lw_take_queues(self->device, &self->queues);
+  if (problem) {
+    fall_back(self, problem);
+    free(problem);
     return LW_ON_HOST;
   }
   return takes_cpu_program ? LW_ON_CPU : LW_ON_GPU;
 }
 
 lw_target lw_region_start(lw_region *self, lw_program *for_cpu, lw_program *for_gpu) {
-  lw_caller_state caller;
-  lw_save_caller_state(&caller);
+  LW_KEEP_CALLER_STATE;
   const lw_target target = prepare(self, for_cpu, for_gpu);
   if (target == LW_ON_HOST)
     free_region(self);
-  lw_restore_caller_state(&caller);
   return target;
 }
 
 void lw_region_end(lw_region *self) {
-  lw_caller_state caller;
-  lw_save_caller_state(&caller);
-  lw_wait_for_pending_commands(self);
+  LW_KEEP_CALLER_STATE;
+  lw_wait_through(self, self->graph.last_number);
   lw_scatter_rows(&self->memory);
-  lw_write_trace(&self->trace, self->where);
+  lw_end_trace(&self->trace);
   free_region(self);
-  lw_restore_caller_state(&caller);
 }

@@ -2,28 +2,27 @@
 #ifndef LOOPWRIGHT_RUNTIME_REGION_H
 #define LOOPWRIGHT_RUNTIME_REGION_H
 
-#include "buffer.h"
-#include "device.h"
-#include "graph.h"
+#include "arguments.h"
+#include "host_task.h"
+#include "profit.h"
 #include "program.h"
+#include "signals.h"
 #include "trace.h"
-#include "vector.h"
-
-// The arguments of the next launch, end to end.
-typedef struct lw_argument_list {
-  LW_VECTOR(unsigned char) bytes;
-  LW_VECTOR(size_t) sizes;
-} lw_argument_list;
 
 struct lw_region {
   const char *where;
   lw_memory memory;
+  lw_estimate estimate;
 
   // The rest is used once the region has started on a device.
   lw_device *device;
+  lw_queues *queues;
   const lw_built_program *program;
   lw_argument_list arguments;
+  lw_edges edges;
   lw_graph graph;
+  lw_signals signals;
+  lw_worker *worker; // Null until the first host task.
   lw_trace trace;
 };
 

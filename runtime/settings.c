@@ -59,12 +59,22 @@ static unsigned read_timeout(void) {
   return milliseconds;
 }
 
+static const char *read_cache_directory(void) {
+  const char *chosen = variable("LOOPWRIGHT_CACHE"), *caches = variable("XDG_CACHE_HOME");
+  if (chosen)
+    return strcmp(chosen, "off") == 0 ? NULL : lw_format("%s", chosen);
+  if (caches)
+    return lw_format("%s/loopwright", caches);
+  return variable("HOME") ? lw_format("%s/.cache/loopwright", variable("HOME")) : NULL;
+}
+
 static void read_settings(void) {
   settings.device = read_text("LOOPWRIGHT_DEVICE");
   settings.always_copy = read_choice("LOOPWRIGHT_TRANSFERS", "auto", "copy");
   settings.in_order_queues = read_queue_count();
   settings.fallback_is_fatal = read_choice("LOOPWRIGHT_FALLBACK", "host", "never");
   settings.trace_path = read_text("LOOPWRIGHT_TRACE");
+  settings.cache_directory = read_cache_directory();
   settings.timeout_ms = read_timeout();
 }
 

@@ -9,13 +9,13 @@
 #include <string.h>
 #include <unistd.h>
 
-typedef struct lw_traced_command {
-  lw_command_kind kind;
-  const char *subject;
-  lw_command_set after;
+// An edge from a command further back than this is listed, but gets no arrow.
+enum { REMEMBERED_SLICES = 1 << 14 };
+
+typedef struct lw_slice {
   cl_ulong start, end; // Nanoseconds on the device's clock.
   size_t lane;
-} lw_traced_command;
+} lw_slice;
 
 static pthread_mutex_t file_lock = PTHREAD_MUTEX_INITIALIZER;
 static FILE *file;
@@ -62,23 +62,6 @@ static cl_ulong profiled_time(cl_event event, cl_profiling_info which) {
   return clGetEventProfilingInfo(event, which, sizeof time, &time, NULL) == CL_SUCCESS ? time : 0;
 }
 
-void lw_trace_command(lw_trace *trace, const lw_command *command) {
-  if (!lw_get_settings()->trace_path)
-    return;
-  lw_traced_command traced = {.kind = command->kind,
-                              .subject = command->subject,
-                              .start = profiled_time(command->event, CL_PROFILING_COMMAND_START),
-                              .end = profiled_time(command->event, CL_PROFILING_COMMAND_END)};
-  for (size_t k = 0; k < command->after.count; ++k)
-    LW_APPEND(traced.after, command->after.items[k]);
-  // Commands finish in any order; the gaps are filled by the time the region ends.
-  if (command->number > trace->count) {
-    LW_RESERVE(*trace, command->number - trace->count);
-    trace->count = command->number;
-  }
-  trace->items[command->number - 1] = traced;
-}
-
 static void write_string(const char *text) {
   fputc('"', file);
   for (const unsigned char *c = (const unsigned char *)text; *c; ++c) {
@@ -96,70 +79,102 @@ static void write_microseconds(const char *key, uint64_t nanoseconds) {
           (unsigned)(nanoseconds % 1000));
 }
 
-static void write_position(const lw_traced_command *command) {
-  fprintf(file, ",\"pid\":1,\"tid\":%zu", command->lane + 1);
-  write_microseconds("ts", command->start);
+static void write_position(const lw_slice *slice) {
+  fprintf(file, ",\"pid\":1,\"tid\":%zu", slice->lane + 1);
+  write_microseconds("ts", slice->start);
 }
 
-static void assign_lane(lw_traced_command *command) {
-  command->lane = 0;
-  while (command->lane < lane_ends.count && lane_ends.items[command->lane] > command->start)
-    ++command->lane;
-  if (command->lane == lane_ends.count)
+static void assign_lane(lw_slice *slice) {
+  slice->lane = 0;
+  while (slice->lane < lane_ends.count && lane_ends.items[slice->lane] > slice->start)
+    ++slice->lane;
+  if (slice->lane == lane_ends.count)
     LW_APPEND(lane_ends, 0);
-  lane_ends.items[command->lane] = command->end;
+  lane_ends.items[slice->lane] = slice->end;
 }
 
-static void write_slice(const lw_traced_command *command, lw_command_number number,
-                        const char *where) {
+static void write_slice(const lw_trace *trace, const char *region, const lw_command *command,
+                        const lw_slice *slice) {
   fprintf(file, ",\n{\"ph\":\"X\",\"cat\":\"%s\",\"name\":", lw_command_kind_name(command->kind));
   write_string(command->subject);
-  write_position(command);
-  write_microseconds("dur", command->end - command->start);
-  fputs(",\"args\":{\"region\":", file);
-  write_string(where);
-  fprintf(file, ",\"run\":%" PRIu64 ",\"command\":%" PRIu64 ",\"after\":[", regions_written,
-          number);
+  write_position(slice);
+  write_microseconds("dur", slice->end - slice->start);
+  fputs(",\"args\":{\"at\":", file);
+  write_string(command->where);
+  if (command->bytes)
+    fprintf(file, ",\"bytes\":%zu", command->bytes);
+  fputs(",\"region\":", file);
+  write_string(region);
+  fprintf(file, ",\"run\":%" PRIu64 ",\"command\":%" PRIu64 ",\"after\":[", trace->run,
+          command->number);
   for (size_t k = 0; k < command->after.count; ++k)
     fprintf(file, "%s%" PRIu64, k ? "," : "", command->after.items[k]);
   fputs("]}}", file);
 }
 
-static void write_edge_end(const char *phase, const lw_traced_command *command) {
+static void write_edge_end(const char *phase, const lw_slice *slice) {
   fprintf(file,
           ",\n{\"ph\":\"%s\",\"bp\":\"e\",\"cat\":\"edge\",\"name\":\"after\",\"id\":%" PRIu64,
           phase, edges_written);
-  write_position(command);
+  write_position(slice);
   fputc('}', file);
 }
 
-static void write_region(lw_trace *trace, const char *where) {
-  ++regions_written;
-  for (size_t k = 0; k < trace->count; ++k) {
-    lw_traced_command *command = &trace->items[k];
-    if (command->start == 0 && k > 0)
-      command->start = trace->items[k - 1].end;
-    if (command->end < command->start)
-      command->end = command->start;
-    assign_lane(command);
-    write_slice(command, k + 1, where);
-    for (size_t edge = 0; edge < command->after.count; ++edge) {
-      ++edges_written;
-      write_edge_end("s", &trace->items[command->after.items[edge] - 1]);
-      write_edge_end("f", command);
-    }
-  }
-  fflush(file);
+// Null if `earlier` lies too far before `current`.
+static const lw_slice *remembered(const lw_trace *trace, lw_command_number earlier,
+                                  lw_command_number current) {
+  return earlier > 0 && current - earlier < REMEMBERED_SLICES
+             ? &trace->recent.items[(earlier - 1) % REMEMBERED_SLICES]
+             : NULL;
 }
 
-void lw_write_trace(lw_trace *trace, const char *where) {
-  if (trace->count == 0)
+// A command that the device's clock did not see starts when the one before it ends.
+static lw_slice slice_of(const lw_trace *trace, const lw_command *command) {
+  lw_slice slice = {0};
+  if (command->kind < LW_COMMAND_HOST)
+    slice = (lw_slice){profiled_time(command->event, CL_PROFILING_COMMAND_START),
+                       profiled_time(command->event, CL_PROFILING_COMMAND_END)};
+  const lw_command_number before =
+      command->after.count ? command->after.items[command->after.count - 1] : command->number - 1;
+  const lw_slice *earlier = remembered(trace, before, command->number);
+  if (slice.start == 0 && earlier)
+    slice.start = earlier->end;
+  if (slice.end < slice.start || command->host_nanoseconds)
+    slice.end = slice.start + (command->host_nanoseconds ? *command->host_nanoseconds : 0);
+  return slice;
+}
+
+void lw_trace_command(lw_trace *trace, const char *region, const lw_command *command) {
+  if (!lw_get_settings()->trace_path)
+    return;
+  lw_slice slice = slice_of(trace, command);
+  pthread_mutex_lock(&file_lock);
+  if (trace->run == 0)
+    trace->run = ++regions_written;
+  assign_lane(&slice);
+  if (file)
+    write_slice(trace, region, command, &slice);
+  for (size_t k = 0; file && k < command->after.count; ++k) {
+    const lw_slice *earlier = remembered(trace, command->after.items[k], command->number);
+    if (!earlier)
+      continue;
+    ++edges_written;
+    write_edge_end("s", earlier);
+    write_edge_end("f", &slice);
+  }
+  pthread_mutex_unlock(&file_lock);
+  if (trace->recent.count < REMEMBERED_SLICES)
+    LW_APPEND(trace->recent, slice);
+  else
+    trace->recent.items[(command->number - 1) % REMEMBERED_SLICES] = slice;
+}
+
+void lw_end_trace(lw_trace *trace) {
+  if (trace->run == 0)
     return;
   pthread_mutex_lock(&file_lock);
   if (file)
-    write_region(trace, where);
+    fflush(file);
   pthread_mutex_unlock(&file_lock);
-  for (size_t k = 0; k < trace->count; ++k)
-    free(trace->items[k].after.items);
-  free(trace->items);
+  free(trace->recent.items);
 }

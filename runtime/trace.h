@@ -3,18 +3,20 @@
 #define LOOPWRIGHT_RUNTIME_TRACE_H
 
 #include "graph.h"
-#include "vector.h"
 
-// A region's finished commands: number n is at index n - 1. Empty unless tracing is on.
-typedef LW_VECTOR(struct lw_traced_command) lw_trace;
+// Unused unless tracing is on.
+typedef struct lw_trace {
+  uint64_t run; // Counts the process's regions from 1.
+  LW_VECTOR(struct lw_slice) recent;
+} lw_trace;
 
 // Creates the file on the first call, if one was asked for. Failing to is fatal.
 void lw_open_trace(void);
 
-// Notes a command that has finished.
-void lw_trace_command(lw_trace *trace, const lw_command *command);
+// Writes a command that has finished. A region's commands come in their order.
+void lw_trace_command(lw_trace *trace, const char *region, const lw_command *command);
 
-// Appends a finished region to the file, and frees `trace`.
-void lw_write_trace(lw_trace *trace, const char *where);
+// Flushes the file, and frees `trace`.
+void lw_end_trace(lw_trace *trace);
 
 #endif

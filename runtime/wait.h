@@ -1,11 +1,14 @@
-// The only place where the host blocks on the device.
+// The only place where the caller blocks on the device. A wait dies if a command fails or
+// LOOPWRIGHT_TIMEOUT_MS expires.
 #ifndef LOOPWRIGHT_RUNTIME_WAIT_H
 #define LOOPWRIGHT_RUNTIME_WAIT_H
 
-#include "loopwright/runtime.h"
+#include "edges.h"
 
-// Waits for all of the region's commands in one blocking call, and retires them. Dies if one fails
-// or if LOOPWRIGHT_TIMEOUT_MS expires.
-void lw_wait_for_pending_commands(lw_region *region);
+// Waits in one blocking call for the commands up to `last`, and retires them.
+void lw_wait_through(lw_region *region, lw_command_number last);
+
+// The same for just these commands.
+void lw_wait_for_commands(lw_region *region, const lw_command_set *commands);
 
 #endif

@@ -21,7 +21,7 @@ function(add_runtime_test name tags)
   add_test(NAME runtime-${name} COMMAND runtime-tests ${tags})
   set(environment
     LOOPWRIGHT_DEVICE=cpu
-    POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/pocl-cache
+    XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache
     # PoCL's compiler replaces a thread's signal stack, which ASan then fails to unmap.
     ASAN_OPTIONS=use_sigaltstack=0
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/driver-leaks.supp:print_suppressions=0

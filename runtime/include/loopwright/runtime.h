@@ -75,35 +75,90 @@ lw_buffer *lw_region_rows(lw_region *lw_self, const char *lw_name, const lw_rows
 /* Declares host memory that the region reads once and expects to stay as it is. */
 void lw_region_constant(lw_region *lw_self, const void *lw_address, size_t lw_size);
 
+/* Says how long the caller's own loops would take, and how many launches a CPU and a GPU get.
+ * The region then stays on the host unless a device would gain. Without it, it never asks. */
+void lw_region_estimate(lw_region *lw_self, double lw_host_seconds, double lw_cpu_launches,
+                        double lw_gpu_launches);
+
 /* Decides where the region runs, and on a device builds the program and creates the buffers.
  * Either program may be null; the other then serves every device. The result says which was taken.
- * LW_ON_HOST means that a written range overlaps other declared memory or that no device can run
- * the region; nothing has been changed, the region is freed, and the caller runs its own loops. */
+ * LW_ON_HOST means that a written range overlaps other declared memory, or that no device can run
+ * the region or would gain. Nothing has been changed, the region is freed, and the caller runs its
+ * own loops. */
 lw_target lw_region_start(lw_region *lw_self, lw_program *lw_for_cpu, lw_program *lw_for_gpu);
 
 /* Adds an event to the wait list of the next command. LW_NO_EVENT adds nothing. */
 void lw_after(lw_region *lw_self, lw_event lw_earlier);
 
-/* Append arguments for the next launch. Values are copied. */
+/* Adds what the event names now to the wait list of every command, until the holds are cleared. */
+void lw_hold(lw_region *lw_self, lw_event lw_earlier);
+void lw_clear_holds(lw_region *lw_self);
+
+/* Gives the commands that follow a place in the source, for messages and the trace. */
+void lw_at(lw_region *lw_self, const char *lw_where);
+
+/* Append arguments for the next launch or host task. Values are copied. */
 void lw_arg_buffer(lw_region *lw_self, lw_buffer *lw_argument);
 void lw_arg_value(lw_region *lw_self, const void *lw_address, size_t lw_size);
 void lw_arg_index(lw_region *lw_self, lw_index lw_argument);
 
-/* Commands. None blocks. Each takes the wait list built up by lw_after, and makes `*lw_done` name
- * itself. One with nothing to do still passes its wait list on to whatever waits for it. */
+/* For a host task: a copy of elements [lw_first, lw_first + lw_count) of the array, as far as they
+ * lie in the buffer. With LW_WRITE it goes back afterwards. The task subscripts its argument as a
+ * kernel does the buffer. */
+void lw_arg_range(lw_region *lw_self, lw_buffer *lw_argument, lw_index lw_first, lw_index lw_count,
+                  unsigned lw_use);
+
+/* Commands. Each takes the wait list built up by lw_after, and makes `*lw_done` name itself. One
+ * with nothing to do still passes its wait list on to whatever waits for it. None waits for the
+ * device unless it is asked to, or the host is far ahead. */
 
 /* Makes the host's contents of the buffer's whole range visible to kernels. */
 void lw_upload(lw_region *lw_self, lw_event *lw_done, lw_buffer *lw_to);
+/* The same for elements [lw_first, lw_first + lw_count) of the array. */
+void lw_upload_range(lw_region *lw_self, lw_event *lw_done, lw_buffer *lw_to, lw_index lw_first,
+                     lw_index lw_count);
 
 /* Runs a kernel on lw_x * lw_y * lw_z work-items in groups of lw_group_x * lw_group_y. Groups
  * shrink to the device's limits and sizes are rounded up to whole groups, so a kernel launched in
- * groups of more than one tests its own bounds. */
+ * groups of more than one tests its own bounds. A kernel that requires a group size gets that. */
 void lw_launch(lw_region *lw_self, lw_event *lw_done, const char *lw_kernel, lw_index lw_x,
                lw_index lw_y, lw_index lw_z, int lw_group_x, int lw_group_y);
 
 /* Brings elements [lw_first, lw_first + lw_count) of the array back to the host. */
 void lw_download(lw_region *lw_self, lw_event *lw_done, lw_buffer *lw_from, lw_index lw_first,
                  lw_index lw_count);
+
+/* Transfers between elements of a buffer, which must lie within it, and any host memory that the
+ * region has not declared. That memory is off limits until the command has finished. */
+typedef enum lw_blocking { LW_NON_BLOCKING, LW_BLOCKING } lw_blocking;
+void lw_write(lw_region *lw_self, lw_event *lw_done, lw_buffer *lw_to, lw_index lw_first,
+              lw_index lw_count, const void *lw_from, lw_blocking lw_mode);
+void lw_read(lw_region *lw_self, lw_event *lw_done, lw_buffer *lw_from, lw_index lw_first,
+             lw_index lw_count, void *lw_to, lw_blocking lw_mode);
+
+/* Copies on the device, between ranges that do not overlap and have elements of one size. */
+void lw_copy(lw_region *lw_self, lw_event *lw_done, lw_buffer *lw_to, lw_index lw_to_first,
+             lw_buffer *lw_from, lw_index lw_from_first, lw_index lw_count);
+
+/* Waits for all earlier commands of the region, and all later ones wait for it. */
+void lw_barrier(lw_region *lw_self, lw_event *lw_done);
+
+/* Calls the function on a thread of the region's, as soon as the wait list and all earlier host
+ * tasks have finished. It gets the address of each argument, and must not call this library. */
+void lw_host_task(lw_region *lw_self, lw_event *lw_done, const char *lw_name,
+                  void (*lw_function)(void *const *));
+
+/* A command that finishes when its signal is set. It takes no wait list. The signal may be set
+ * once, by any thread, before the region ends. A failed one is fatal to the process. */
+typedef struct lw_signal lw_signal;
+lw_signal *lw_user_event(lw_region *lw_self, lw_event *lw_done, const char *lw_name);
+void lw_set_signal(lw_signal *lw_self);
+void lw_fail_signal(lw_signal *lw_self);
+
+/* Wait for one event, for several, or for every command so far. */
+void lw_wait(lw_region *lw_self, lw_event lw_awaited);
+void lw_wait_list(lw_region *lw_self, const lw_event *lw_awaited, size_t lw_count);
+void lw_finish(lw_region *lw_self);
 
 /* Waits, once, for every command of the region, and frees it. */
 void lw_region_end(lw_region *lw_self);

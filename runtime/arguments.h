@@ -1,0 +1,27 @@
+// The arguments of the next launch or host task.
+#ifndef LOOPWRIGHT_RUNTIME_ARGUMENTS_H
+#define LOOPWRIGHT_RUNTIME_ARGUMENTS_H
+
+#include "buffer.h"
+
+typedef struct lw_argument {
+  // A value, within the list's bytes.
+  size_t offset, size;
+  // For a range: null if it is none.
+  lw_buffer *buffer;
+  lw_byte_range range;
+  bool is_written;
+} lw_argument;
+
+typedef struct lw_argument_list {
+  LW_VECTOR(lw_argument) each;
+  LW_VECTOR(unsigned char) bytes;
+} lw_argument_list;
+
+// Rounds up so that any type can lie after that many bytes.
+size_t lw_padded_size(size_t size);
+
+void lw_clear_arguments(lw_argument_list *arguments);
+void lw_free_arguments(lw_argument_list *arguments);
+
+#endif

@@ -1,0 +1,18 @@
+// Built programs on disk. The cache is only ever a short cut: whatever goes wrong with it, the
+// program is built from its source.
+#ifndef LOOPWRIGHT_RUNTIME_CACHE_H
+#define LOOPWRIGHT_RUNTIME_CACHE_H
+
+#include <stddef.h>
+
+typedef struct lw_binary {
+  unsigned char *bytes; // Its owner frees them.
+  size_t size;
+} lw_binary;
+
+// `key` is all that the binary depends on. Returns no bytes unless the entry is there and whole.
+lw_binary lw_load_binary(const char *key);
+
+void lw_store_binary(const char *key, lw_binary binary);
+
+#endif

@@ -1,0 +1,93 @@
+#include "signals.h"
+
+#include "caller_state.h"
+#include "region.h"
+#include "report.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+struct lw_signal {
+  lw_region *region;
+  const char *name;
+  lw_command_number number;
+  cl_event event;
+  bool is_set;
+};
+
+void lw_init_signals(lw_signals *signals) {
+  pthread_condattr_t attributes;
+  pthread_condattr_init(&attributes);
+  pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+  pthread_cond_init(&signals->changed, &attributes);
+  pthread_condattr_destroy(&attributes);
+  pthread_mutex_init(&signals->lock, NULL);
+}
+
+bool lw_any_signal_unset(lw_signals *signals) {
+  pthread_mutex_lock(&signals->lock);
+  const bool any = signals->unset > 0;
+  pthread_mutex_unlock(&signals->lock);
+  return any;
+}
+
+lw_signal *lw_user_event(lw_region *self, lw_event *done, const char *name) {
+  LW_KEEP_CALLER_STATE;
+  // The wait list so far is for the next real command.
+  const lw_frontier waiting = self->edges.next;
+  self->edges.next = (lw_frontier){0};
+  cl_int error = CL_SUCCESS;
+  cl_event event = clCreateUserEvent(self->device->context, &error);
+  const lw_command *command = lw_end_command(self, done, LW_COMMAND_USER, name, error, event);
+  free(self->edges.next.commands.items);
+  free(self->edges.next.behind.items);
+  self->edges.next = waiting;
+
+  // The command may be retired while the thread that sets it is still in the driver.
+  lw_check(self->where, "clRetainEvent", clRetainEvent(event));
+  lw_signal *signal = lw_allocate(1, sizeof *signal);
+  *signal = (lw_signal){self, name, command->number, event};
+  pthread_mutex_lock(&self->signals.lock);
+  LW_APPEND(self->signals.all, signal);
+  ++self->signals.unset;
+  pthread_mutex_unlock(&self->signals.lock);
+  return signal;
+}
+
+static void settle(lw_signal *self, bool succeeded) {
+  LW_KEEP_CALLER_STATE;
+  lw_signals *signals = &self->region->signals;
+  pthread_mutex_lock(&signals->lock);
+  if (self->is_set)
+    lw_die("%s: user event '%s' is set twice", self->region->where, self->name);
+  self->is_set = true;
+  if (succeeded) {
+    --signals->unset;
+    lw_check(self->region->where, "clSetUserEventStatus",
+             clSetUserEventStatus(self->event, CL_COMPLETE));
+  } else if (!signals->failed) {
+    signals->failed = self->number;
+    pthread_cond_broadcast(&signals->changed);
+  }
+  pthread_mutex_unlock(&signals->lock);
+}
+
+void lw_set_signal(lw_signal *self) {
+  settle(self, true);
+}
+
+void lw_fail_signal(lw_signal *self) {
+  settle(self, false);
+}
+
+void lw_free_signals(lw_signals *signals) {
+  pthread_mutex_lock(&signals->lock);
+  for (size_t k = 0; k < signals->all.count; ++k) {
+    clReleaseEvent(signals->all.items[k]->event);
+    free(signals->all.items[k]);
+  }
+  free(signals->all.items);
+  pthread_mutex_unlock(&signals->lock);
+  pthread_cond_destroy(&signals->changed);
+  pthread_mutex_destroy(&signals->lock);
+}

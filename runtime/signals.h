@@ -1,0 +1,22 @@
+// User events, which any thread may set.
+#ifndef LOOPWRIGHT_RUNTIME_SIGNALS_H
+#define LOOPWRIGHT_RUNTIME_SIGNALS_H
+
+#include "graph.h"
+
+typedef struct lw_signals {
+  pthread_mutex_t lock;
+  // Tells whoever watches a wait that a signal has failed, or that the wait is over.
+  pthread_cond_t changed;
+  LW_VECTOR(lw_signal *) all;
+  size_t unset;
+  // The first that failed, or zero. The driver is never told: PoCL hangs, or runs what waits for
+  // it.
+  lw_command_number failed;
+} lw_signals;
+
+void lw_init_signals(lw_signals *signals);
+bool lw_any_signal_unset(lw_signals *signals);
+void lw_free_signals(lw_signals *signals);
+
+#endif
