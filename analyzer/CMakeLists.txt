@@ -1,8 +1,9 @@
 loopwright_layer(loopwright-frontend
   SOURCES frontend/CallReader.cpp frontend/CompileFlags.cpp
           frontend/EffectReader.cpp frontend/ExpressionReader.cpp
-          frontend/Frontend.cpp frontend/Instances.cpp frontend/Iterators.cpp
-          frontend/LoopReader.cpp frontend/PlaceReader.cpp frontend/StatementReader.cpp
+          frontend/Frontend.cpp frontend/HostCalls.cpp frontend/Instances.cpp frontend/Iterators.cpp
+          frontend/LoopReader.cpp frontend/OwnedBlocks.cpp frontend/PlaceReader.cpp
+          frontend/StatementReader.cpp
           frontend/TypeNames.cpp frontend/VariableFlow.cpp frontend/VariableTable.cpp
   USES loopwright-ir clang-tooling)
 target_compile_definitions(loopwright-frontend PRIVATE

@@ -28,4 +28,7 @@ Constraints constraintsOf(const Model &model, const std::vector<Dependence> &all
 /// floating-point ones only with `reassociate`.
 Constraints constraintsOnText(const Model &model, bool reassociate);
 
+/// Floating-point ones count only with `reassociate`.
+std::vector<Accumulation> findAccumulations(const Model &model, bool reassociate);
+
 } // namespace lw

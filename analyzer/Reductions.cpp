@@ -132,6 +132,34 @@ std::optional<Reduction> reductionOf(const Model &model, const Variable *variabl
 
 } // namespace
 
+std::vector<Accumulation> findAccumulations(const Model &model, bool reassociate) {
+  std::vector<Accumulation> found;
+  for (int index = 0; index < int(model.references.size()); ++index) {
+    const Reference &write = model.references[index];
+    const Statement &statement = model.statementOf(write);
+    if (!write.writes || statement.node->kind != Node::Statement ||
+        statement.node->expr->operands[0] != write.expr ||
+        (write.variable()->type.isReal() && !reassociate) ||
+        (write.variable()->isArray() && !write.exact()) ||
+        !mentions(statement.node->expr->operands[1], write.variable()))
+      continue;
+    std::optional<Update> update = updateIn(*statement.node);
+    if (!update)
+      continue;
+    Accumulation own{write.statement, update->operation, {index}};
+    bool isPure = true;
+    for (int other : statement.references)
+      if (const Reference &read = model.references[other];
+          other != index && read.variable() == write.variable()) {
+        own.references.push_back(other);
+        isPure &= update->accesses.contains(read.expr.get());
+      }
+    if (isPure)
+      found.push_back(own);
+  }
+  return found;
+}
+
 Constraints constraintsOnText(const Model &model, bool reassociate) {
   Constraints result = constraintsOf(model, allDependences(model), Renaming::No);
   result.canAllocate = true;

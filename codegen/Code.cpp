@@ -121,6 +121,10 @@ Codes withoutDeadStores(Codes codes) {
   if (dead.empty())
     return codes;
   std::function<void(Codes &)> prune = [&](Codes &level) {
+    for (Code &code : level)
+      if (code.kind == Code::Evaluate && dead.contains(targetOf(code)) &&
+          code.expr->operands[1]->op == Op::HostCall)
+        code.expr = code.expr->operands[1];
     std::erase_if(level, [&](const Code &code) { return dead.contains(targetOf(code)); });
     for (Code &code : level) {
       prune(code.body);

@@ -22,6 +22,8 @@ struct Code {
     /// With `expr` as the initial value, if set. An array's size is its one extent.
     Declare,
     Comment,
+    /// All work-items of a group meet, and see each other's stores.
+    Barrier,
     /// Stands for number `slot` of something that the tree's owner prints: a launch, or a unit of
     /// the user's text.
     Slot

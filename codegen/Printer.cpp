@@ -78,6 +78,8 @@ void Printer::statement(const Code &code, Lines &out) {
   }
   case Code::Comment:
     return out.push_back("/* " + code.text + " */");
+  case Code::Barrier:
+    return out.push_back("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
   case Code::Slot:
     return append(out, slot(code));
   }

@@ -145,7 +145,7 @@ bool endsByWrapping(const Expr &test, const Expr &counter) {
 bool sameExpr(const Expr &a, const Expr &b) {
   return a.op == b.op && a.type == b.type && a.variable == b.variable && a.integer == b.integer &&
          std::bit_cast<uint64_t>(a.real) == std::bit_cast<uint64_t>(b.real) &&
-         (a.op != Op::Call || a.text == b.text) &&
+         ((a.op != Op::Call && a.op != Op::HostCall) || a.text == b.text) &&
          std::ranges::equal(a.operands, b.operands,
                             [](const ExprPtr &x, const ExprPtr &y) { return sameExpr(*x, *y); });
 }

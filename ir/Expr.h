@@ -127,6 +127,8 @@ struct Variable {
   bool inRegister = false;
   /// The user's function has no name for it: it is a callee's, or stands for a loop's progress.
   bool implicit = false;
+  /// It stands for what HostCalls share, such as standard output, and has no storage.
+  bool isHostState = false;
   /// A callee names it directly, and so would not see a copy that hides it.
   bool seenByCallee = false;
   /// A pointer into it is formed, through which code may run from one row into the next.
@@ -158,6 +160,7 @@ enum class Op {
   Lt, Le, Gt, Ge, Eq, Ne, And, Or,
   Select, // condition, then, else
   Call,   // the math function `text`, under its OpenCL name
+  HostCall, // `text`, with \1 for each operand but the first, which changes the host's state
   Assign, // target, value; in `x += y` the target and the read of x are one node
   // Only until `normalize` has resolved them:
   Address,  // of the operand, an Access

@@ -87,7 +87,7 @@ std::string ExprPrinter::type(Type type) const {
 
 std::string ExprPrinter::literal(const Expr &expr) const {
   if (expr.op == Op::Real) {
-    if (!std::isfinite(expr.real) && dialect == Dialect::VectorC)
+    if (!std::isfinite(expr.real) && (dialect == Dialect::VectorC || dialect == Dialect::HostC))
       return "(" + type(expr.type) + ")" + (std::signbit(expr.real) ? "-" : "") +
              (std::isnan(expr.real) ? "__builtin_nan(\"\")" : "__builtin_inf()");
     if (!std::isfinite(expr.real))
@@ -228,9 +228,16 @@ std::string ExprPrinter::print(const ExprPtr &expr, int outerPrecedence) const {
   case Op::Call:
     if (dialect == Dialect::VectorC && expr->type.lanes > 1)
       return call(type(expr->type) + "_" + expr->text, operands);
-    if (dialect == Dialect::VectorC)
+    if (dialect == Dialect::VectorC || dialect == Dialect::HostC)
       return call("__builtin_" + expr->text + (expr->type.bits == 32 ? "f" : ""), operands);
     return call(expr->text, operands);
+  case Op::HostCall: {
+    std::string text;
+    size_t next = 1;
+    for (char c : expr->text)
+      text += c == '\1' ? print(operands[next++], Unary) : std::string(1, c);
+    return text;
+  }
   case Op::Assign:
     return at(Assignment, assignment(*expr));
   case Op::Min:

@@ -44,6 +44,22 @@ bool Region::deadAfter(const Variable *variable) const {
   return false;
 }
 
+bool Region::isTemporary(const Variable *array) const {
+  auto last = std::find_if(source().rbegin(), source().rend(), [&](const Node *node) {
+    return std::ranges::count(usageOf({node}).mentioned, array->object(), &Variable::object) > 0;
+  });
+  return last != source().rend() && (*last)->lastUses.contains(array->object());
+}
+
+ExprPtr firstHostCall(const Nodes &roots) {
+  ExprPtr found;
+  walkExprs(roots, [&](const ExprPtr &e) {
+    if (e->op == Op::HostCall && !found)
+      found = e;
+  });
+  return found;
+}
+
 void walk(const Nodes &roots, const std::function<void(const Node &)> &visit) {
   for (const Node *node : roots) {
     walk(node->setup, visit);

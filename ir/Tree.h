@@ -71,6 +71,8 @@ struct Node {
   /// The loop writes these declared objects, and later code reads them only after writing them
   /// again.
   VariableSet deadAfter;
+  /// The loop uses the elements of these local arrays, pointers and vectors, and no later code can.
+  VariableSet lastUses;
 
   /// What makes an Opaque node so.
   Note obstacle;
@@ -85,6 +87,8 @@ struct Function {
   unsigned preambleOffset = 0;
   /// Why generated host code cannot be called from this function, if it cannot.
   std::string noHostCalls;
+  /// Calls that touch none of the program's memory become HostCalls, and are not Opaque.
+  bool hasHostCalls = false;
   /// It may run at compile time.
   bool isConstexpr = false;
   /// For one instantiation of a template: its arguments, and the constant test that picks it out.
@@ -120,6 +124,8 @@ struct SourceFile {
   std::set<std::string, std::less<>> identifiers;
 
   bool c89 = false, hasIfConstexpr = false;
+  /// As in its functions.
+  bool hasHostCalls = false;
 
   std::string_view textOf(Span span) const {
     return std::string_view(text).substr(span.begin, span.end - span.begin);
@@ -162,6 +168,8 @@ struct Region {
   Span span() const;
   /// Whether the value that the region leaves in the variable is never read.
   bool deadAfter(const Variable *variable) const;
+  /// Whether the array is the function's own, and of no use after the region.
+  bool isTemporary(const Variable *array) const;
 };
 
 /// Calls `visit` on every node, parents first.
@@ -170,6 +178,8 @@ void walk(const Nodes &roots, const std::function<void(const Node &)> &visit);
 void walkExprs(const Nodes &roots, const std::function<void(const ExprPtr &)> &visit);
 bool encloses(const Node *outer, const Node *inner);
 bool containsLoop(const Node *node);
+/// The first HostCall in the nodes, or null.
+ExprPtr firstHostCall(const Nodes &roots);
 /// A loop's header if it has one of its own, and else the whole node.
 Span headOf(const Node &node);
 

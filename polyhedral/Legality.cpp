@@ -12,6 +12,7 @@ public:
       : model(model), plan(plan), piece(piece), runners(model.statements.size()) {
     walk(piece, [&](const PlanNode &node) {
       hasPacking |= node.tiling || node.packed;
+      combines |= node.role == PlanNode::Combining;
       std::vector<int> units = unitsOf(node);
       contents[&node] = {units.begin(), units.end()};
     });
@@ -41,9 +42,9 @@ private:
   /// Follows the pairs down the nodes that both ends share, dropping those that a loop orders.
   std::optional<Violation> check(const Dependence &dependence, End source, End sink,
                                  bool anyOrder) {
-    bool packed = hasPacking && dependence.kind == DependenceKind::Flow;
+    bool byReference = combines || (hasPacking && dependence.kind == DependenceKind::Flow);
     std::tuple key(dependence.pattern, source.unit, sink.unit, anyOrder);
-    if (dependence.pattern >= 0 && !packed && kept.contains(key))
+    if (dependence.pattern >= 0 && !byReference && kept.contains(key))
       return std::nullopt;
     isl::map pairs = dependence.pairs;
     if (plan.units[source.unit].part)
@@ -61,6 +62,14 @@ private:
       return result;
     };
     for (const PlanNode *node = &piece; !pairs.is_empty();) {
+      // Until the partial results are combined, the element is out of date for everyone else.
+      for (const Accumulation &accumulation : node->accumulations) {
+        auto ends = std::ranges::count(accumulation.references, dependence.source) +
+                    std::ranges::count(accumulation.references, dependence.sink);
+        if (ends > 0)
+          return ends == 2 ? std::nullopt
+                           : std::optional(violation(Violation::Unordered, pairs, node));
+      }
       if (node->isLoop()) {
         const Comparison &order = compare(*node, source, sink);
         if (isl::map late = pairs.intersect(order.after); !anyOrder && !late.is_empty())
@@ -127,7 +136,7 @@ private:
   const PlanNode &piece;
   /// For each statement, the piece's units that run it.
   std::vector<std::vector<int>> runners;
-  bool hasPacking = false;
+  bool hasPacking = false, combines = false;
   /// The patterns that are known to keep their order between two units.
   std::set<std::tuple<int, int, int, bool>> kept;
   std::map<const PlanNode *, std::set<int>> contents;

@@ -196,6 +196,15 @@ struct Reduction {
   bool combinable = false;
 };
 
+/// One statement whose instances may update an element in any order, and in partial results.
+struct Accumulation {
+  int statement = 0;
+  /// As in a Reduction.
+  std::string operation;
+  /// Its accesses to the element, the write first.
+  std::vector<int> references;
+};
+
 /// What any new order of a region must respect.
 struct Constraints {
   /// All pairs, except those that storage of its own for each PrivateValue removes.
@@ -203,6 +212,8 @@ struct Constraints {
   std::vector<PrivateValue> privates;
   std::vector<LastWrite> lastWrites;
   std::vector<Reduction> reductions;
+  /// For loops that are `Combining`. Their dependences bind all others.
+  std::vector<Accumulation> accumulations;
   /// Whether a private scalar can have a cell for every iteration, and not only those of a tile.
   bool canAllocate = false;
 };

@@ -56,6 +56,9 @@ struct RegisterTiling {
   int64_t columnTileSize = 0;
   /// Outermost first.
   std::vector<Depth> depths;
+  /// If set, the block is a whole tile, which the work-items of a group share in a grid of this
+  /// size. The outermost depth then runs in chunks of its `extent`, each packed into local memory.
+  int groupRows = 0, groupColumns = 0;
 };
 
 /// What steps call a loop: its counter, and a suffix such as ".tile".
@@ -87,6 +90,8 @@ struct PlanNode {
   const Variable *packed = nullptr;
   /// Why a planner chose it.
   std::string reason;
+  /// A Kernel that has HostCalls, and so runs as a task on the host.
+  bool onHost = false;
 
   // The rest describes a Loop.
 
@@ -95,9 +100,13 @@ struct PlanNode {
   std::map<int, isl::pw_aff> values;
   bool falling = false;
   /// The iterations of all but Sequential loops are unordered.
-  enum Role { Sequential, Parallel, WorkItem, Vector } role = Sequential;
+  enum Role { Sequential, Parallel, WorkItem, Vector, Combining } role = Sequential;
   /// A Vector loop runs this many vectors of `lanes` iterations side by side.
   int lanes = 1, vectors = 1;
+  /// A Combining loop deals its iterations in turn to the `lanes` work-items of each of `groups`.
+  /// Each keeps partial results of the accumulations, whose elements are fixed throughout the loop.
+  int groups = 1;
+  std::vector<Accumulation> accumulations;
   /// The user's loop whose header it may borrow, and how often that was tiled to give this one.
   const Node *origin = nullptr;
   int tileLevel = 0;

@@ -20,7 +20,7 @@ function(add_python_test name seconds)
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set(environment
     LOOPWRIGHT=$<TARGET_FILE:loopwright>
-    POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/pocl-cache)
+    XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" COST ${seconds} TIMEOUT 600)
 endfunction()
 

@@ -26,6 +26,7 @@ namespace cl = llvm::cl;
 
 enum class Format { Text, Json };
 enum class Devices { Cpu, Gpu, Both };
+enum class Picture { None, Dot, Svg };
 
 /// Options belong to subcommands, which also keeps them apart from the hundreds that LLVM
 /// registers.
@@ -87,10 +88,14 @@ struct Options {
       cl::init(Devices::Both),
       cl::values(
           clEnumValN(Devices::Cpu, "cpu", "Tiled, with explicit vectors"),
-          clEnumValN(Devices::Gpu, "gpu", "A work-item for each iteration"),
+          clEnumValN(Devices::Gpu, "gpu", "Work-groups, with tiles in local memory"),
           clEnumValN(Devices::Both, "both", "The device's type picks at run time (default)")),
       cl::sub(offload),
       ours};
+  cl::opt<Picture> graph{"graph", cl::desc("Draw the task graph instead of writing code"),
+                         cl::values(clEnumValN(Picture::Dot, "dot", "In Graphviz's language"),
+                                    clEnumValN(Picture::Svg, "svg", "As a picture")),
+                         cl::sub(offload), ours};
   cl::opt<bool> always{"always", cl::desc("Rewrite also what is unlikely to gain"),
                        cl::sub(planners), ours};
   cl::opt<bool> explain{"explain", cl::desc("Show the chosen steps, for transform, with reasons"),
@@ -203,7 +208,7 @@ void runTransform(const Options &options, const SourceFile &file, const std::vec
   deliver(options, file, edits, outcome);
 }
 
-Rewritten runOffload(const Options &options, const SourceFile &file,
+Offloaded runOffload(const Options &options, const SourceFile &file,
                      const std::vector<Region> &code) {
   OffloadOptions request{
       .rules = options.rules, .always = options.always, .target = targetFor(options)};
@@ -214,15 +219,19 @@ Rewritten runOffload(const Options &options, const SourceFile &file,
 
 void runPlanner(const Options &options, const SourceFile &file, const std::vector<Region> &code,
                 Outcome &outcome) {
-  Rewritten result =
-      options.offload ? runOffload(options, file, code)
-                      : optimize(file, code, {options.always, options.explain, targetFor(options)});
+  Offloaded result =
+      options.offload
+          ? runOffload(options, file, code)
+          : Offloaded{optimize(file, code, {options.always, options.explain, targetFor(options)})};
   std::string command = options.offload ? "offload" : "optimize";
   if (result.remarks.empty())
     result.remarks.push_back({{}, "there is no loop to " + command, {}, command});
   for (const Finding &remark : result.remarks)
     outcome.messages += format(file, "remark", remark);
-  deliver(options, file, result.edits, outcome);
+  if (options.graph == Picture::None)
+    deliver(options, file, result.edits, outcome);
+  else
+    outcome.output = options.graph == Picture::Svg ? toSvg(result.graph) : result.graph;
 }
 
 /// Each file once, since two threads must not replace the same one.
@@ -260,6 +269,8 @@ ExitStatus run(const Options &options, const std::optional<std::vector<std::stri
     throw UsageError(
         "expected a command: deps, transform, optimize, offload or config; see --help");
   std::vector<std::string> files = filesFor(options);
+  if (options.graph != Picture::None && (files.size() > 1 || options.inPlace || options.diff))
+    throw UsageError("--graph goes with a single file, and with neither --in-place nor --diff");
   if (files.size() > 1 && !options.deps && !options.inPlace && !options.diff)
     throw UsageError("rewriting several files needs --in-place or --diff");
   if (files.size() > 1 && options.line)
@@ -280,7 +291,8 @@ ExitStatus run(const Options &options, const std::optional<std::vector<std::stri
   std::atomic<bool> found = false;
   ExitStatus status = report(
       options, runOnFiles(files, options.jobs, [&](auto &path, Outcome &outcome) {
-        std::unique_ptr<SourceFile> file = parse({path, flags, options.database}, outcome.messages);
+        std::unique_ptr<SourceFile> file =
+            parse({path, flags, options.database, {}, bool(options.offload)}, outcome.messages);
         // Among many files, a function is expected in some and not in all.
         if (files.size() > 1 && !options.function.empty() &&
             !std::ranges::count(file->functions, options.function.getValue(), &Function::name))

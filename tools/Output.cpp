@@ -46,21 +46,37 @@ void writeOutput(const std::string &path, const std::string &text) {
     llvm::errs() << "loopwright: warning: '" << path << "' lost its permissions\n";
 }
 
-std::string unifiedDiff(const SourceFile &file, const std::string &rewritten) {
-  llvm::ErrorOr<std::string> diff = llvm::sys::findProgramByName("diff");
-  llvm::SmallString<128> changed, result;
-  if (!diff || fs::createTemporaryFile("loopwright", "c", changed) ||
-      fs::createTemporaryFile("loopwright", "diff", result))
-    throw UsageError("--diff needs the 'diff' program and a temporary directory");
-  llvm::FileRemover removeChanged(changed), removeResult(result);
-  writeOutput(changed.str().str(), rewritten);
-  int status = llvm::sys::ExecuteAndWait(
-      *diff, {"diff", "-u", "--label", file.path, "--label", file.path, "--", file.path, changed},
-      std::nullopt, {std::nullopt, llvm::StringRef(result), std::nullopt});
+namespace {
+
+/// Runs the command with a file of `input` as its last argument, and returns what it prints.
+std::string filter(std::vector<llvm::StringRef> command, const std::string &input,
+                   const std::string &option, int worstStatus) {
+  std::string name = "'" + command.front().str() + "'";
+  llvm::ErrorOr<std::string> program = llvm::sys::findProgramByName(command.front());
+  llvm::SmallString<128> given, result;
+  if (!program || fs::createTemporaryFile("loopwright", "in", given) ||
+      fs::createTemporaryFile("loopwright", "out", result))
+    throw UsageError(option + " needs the " + name + " program and a temporary directory");
+  llvm::FileRemover removeGiven(given), removeResult(result);
+  writeOutput(given.str().str(), input);
+  command.push_back(given);
+  int status = llvm::sys::ExecuteAndWait(*program, command, std::nullopt,
+                                         {std::nullopt, llvm::StringRef(result), std::nullopt});
   auto text = llvm::MemoryBuffer::getFile(result);
-  if ((status != 0 && status != 1) || !text)
-    throw UsageError("'diff' failed");
+  if (status < 0 || status > worstStatus || !text)
+    throw UsageError(name + " failed");
   return (*text)->getBuffer().str();
+}
+
+} // namespace
+
+std::string unifiedDiff(const SourceFile &file, const std::string &rewritten) {
+  return filter({"diff", "-u", "--label", file.path, "--label", file.path, "--", file.path},
+                rewritten, "--diff", 1);
+}
+
+std::string toSvg(const std::string &graph) {
+  return filter({"dot", "-Tsvg"}, graph, "SVG, which Graphviz draws,", 0);
 }
 
 } // namespace lw

@@ -12,4 +12,7 @@ void writeOutput(const std::string &path, const std::string &text);
 /// A unified diff from the file's text to `rewritten`, which `patch` applies.
 std::string unifiedDiff(const SourceFile &file, const std::string &rewritten);
 
+/// Has Graphviz lay out a graph in its language.
+std::string toSvg(const std::string &graph);
+
 } // namespace lw

@@ -3,7 +3,7 @@ loopwright_layer(loopwright-transforms
           Simplify.cpp Step.cpp StepsForPlan.cpp Target.cpp
           planner/Band.cpp planner/CostModel.cpp planner/CpuKernel.cpp planner/DevicePlanner.cpp
           planner/GpuKernel.cpp planner/Group.cpp planner/RegisterTiling.cpp planner/Splitting.cpp
-          planner/Wavefronts.cpp
+          planner/Wavefronts.cpp planner/WorkGroups.cpp
           steps/Distribute.cpp steps/Fuse.cpp steps/Move.cpp steps/Pack.cpp steps/Parallel.cpp
           steps/Permute.cpp steps/RegisterTile.cpp steps/Reverse.cpp steps/Shift.cpp steps/Skew.cpp
           steps/Split.cpp steps/Tile.cpp steps/UnrollJam.cpp steps/Vectorize.cpp

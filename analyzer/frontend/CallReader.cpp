@@ -15,28 +15,9 @@ constexpr int MaxCallDepth = 8;
 /// Expression nodes that the calls of one statement may come to.
 constexpr size_t MaxInlinedNodes = 20'000;
 
-/// The functions that C and OpenCL C both have under one name, and that only compute a value.
-bool isMathFunction(llvm::StringRef name) {
-  static const std::set<llvm::StringRef> names = {
-      "acos", "acosh", "asin", "asinh", "atan",  "atan2", "atanh", "cbrt",   "ceil", "copysign",
-      "cos",  "cosh",  "erf",  "erfc",  "exp",   "exp2",  "expm1", "fabs",   "fdim", "floor",
-      "fma",  "fmax",  "fmin", "fmod",  "hypot", "log",   "log10", "log1p",  "log2", "pow",
-      "rint", "round", "sin",  "sinh",  "sqrt",  "tan",   "tanh",  "tgamma", "trunc"};
-  return names.contains(name);
-}
-
 bool isFromLibrary(const clang::FunctionDecl &callee) {
   return callee.getASTContext().getSourceManager().isInSystemHeader(callee.getLocation()) ||
          (callee.getBuiltinID() && !callee.hasBody());
-}
-
-/// Empty unless it is a free function of the C or C++ library.
-llvm::StringRef libraryName(const clang::FunctionDecl *callee) {
-  bool standard = callee && callee->getIdentifier() && !isa<clang::CXXMethodDecl>(callee) &&
-                  isFromLibrary(*callee) &&
-                  (callee->isExternC() || callee->isInStdNamespace() ||
-                   !callee->getASTContext().getLangOpts().CPlusPlus);
-  return standard ? callee->getName() : "";
 }
 
 struct Operands {
@@ -86,6 +67,23 @@ bool writesOutside(const Nodes &body) {
 }
 
 } // namespace
+
+llvm::StringRef libraryName(const clang::FunctionDecl *callee) {
+  bool standard = callee && callee->getIdentifier() && !isa<clang::CXXMethodDecl>(callee) &&
+                  isFromLibrary(*callee) &&
+                  (callee->isExternC() || callee->isInStdNamespace() ||
+                   !callee->getASTContext().getLangOpts().CPlusPlus);
+  return standard ? callee->getName() : "";
+}
+
+bool isMathFunction(llvm::StringRef name) {
+  static const std::set<llvm::StringRef> names = {
+      "acos", "acosh", "asin", "asinh", "atan",  "atan2", "atanh", "cbrt",   "ceil", "copysign",
+      "cos",  "cosh",  "erf",  "erfc",  "exp",   "exp2",  "expm1", "fabs",   "fdim", "floor",
+      "fma",  "fmax",  "fmin", "fmod",  "hypot", "log",   "log10", "log1p",  "log2", "pow",
+      "rint", "round", "sin",  "sinh",  "sqrt",  "tan",   "tanh",  "tgamma", "trunc"};
+  return names.contains(name);
+}
 
 bool isClosure(clang::QualType type) {
   const clang::CXXRecordDecl *record = type.getNonReferenceType()->getAsCXXRecordDecl();
@@ -430,6 +428,8 @@ ExprPtr FunctionReader::call(const clang::CallExpr &call, bool asPlace,
     if (ExprPtr constant = asPlace ? nullptr : literal(call))
       return constant;
   }
+  if (std::optional<ExprPtr> answer = hostCall(call, unused))
+    return *answer;
   const clang::FunctionDecl &body = bodyOf(direct, call);
   auto [object, arguments] = operandsOf(call);
   clang::QualType type = body.getReturnType();

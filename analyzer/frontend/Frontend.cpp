@@ -189,7 +189,10 @@ private:
                                                                        lastConstant->getBeginLoc(),
                                                                        lastConstant->getEndLoc());
       readDefinition(*definition,
-                     {.preambleOffset = preambleOffset, .isConstexpr = initialisesConstant}, file);
+                     {.preambleOffset = preambleOffset,
+                      .hasHostCalls = file.hasHostCalls,
+                      .isConstexpr = initialisesConstant},
+                     file);
     } else if (auto *scope = dyn_cast_or_null<DeclContext>(declaration)) {
       for (Decl *member : scope->decls())
         collect(member, preambleOffset);
@@ -237,6 +240,7 @@ private:
 std::unique_ptr<SourceFile> parse(const ParseRequest &request, std::string &messages) {
   auto file = std::make_unique<SourceFile>();
   file->path = request.path;
+  file->hasHostCalls = request.hasHostCalls;
   if (request.text) {
     file->text = *request.text;
   } else {

@@ -13,6 +13,8 @@ struct ParseRequest {
   std::string databaseDirectory;
   /// Stands in for the file's contents when set.
   std::optional<std::string> text;
+  /// See `Function::hasHostCalls`.
+  bool hasHostCalls = false;
 };
 
 /// Throws UsageError when the file cannot be read or does not compile. Clang's own errors and any

@@ -52,6 +52,7 @@ private:
     bool mayDefer = true;
     /// The one call that nothing else in the statement could be ordered either way with.
     const clang::Expr *soleCall = nullptr;
+    bool hasHostCall = false;
   };
 
   // VariableTable.cpp: types, declarations and constants.
@@ -152,6 +153,10 @@ private:
   Binding bind(clang::QualType type, const clang::Expr &init);
   const VariableFlow &flowOf(const clang::FunctionDecl &callee);
 
+  // HostCalls.cpp
+  /// Nothing unless the call can be a HostCall here. Its value is null if it is `unused`.
+  std::optional<ExprPtr> hostCall(const clang::CallExpr &call, bool unused);
+
   // StatementReader.cpp
   /// Which jump the statements being read may take: the tree shows it as branches.
   enum class Exit { None, Continue, Return };
@@ -209,7 +214,7 @@ private:
   std::map<const clang::FunctionDecl *, VariableFlow> calleeFlows;
   /// What the hidden iterator of each range-for stands on.
   std::map<const clang::ValueDecl *, Place> iterators;
-  const Variable *thisObject = nullptr;
+  const Variable *thisObject = nullptr, *hostState = nullptr;
   /// Null in the function's own text.
   Frame *frame = nullptr;
   /// Null where an expression is evaluated only on a condition, or more than once.
@@ -223,6 +228,10 @@ private:
 
 /// The name of a class template of the standard library that `type` instantiates, or nothing.
 llvm::StringRef standardName(clang::QualType type);
+/// Empty unless it is a free function of the C or C++ library.
+llvm::StringRef libraryName(const clang::FunctionDecl *callee);
+/// The functions that C and OpenCL C both have under one name, and that only compute a value.
+bool isMathFunction(llvm::StringRef name);
 /// Whether `test` is true of the statement or of anything inside it.
 bool anyWithin(const clang::Stmt *statement, const std::function<bool(const clang::Stmt &)> &test);
 /// The operand that an assignment or increment changes, or null.

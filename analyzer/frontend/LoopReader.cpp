@@ -300,6 +300,10 @@ Node &FunctionReader::readLoop(const clang::Stmt &loop) {
     if (const clang::VarDecl *declaration = declarations.lookup(written->object());
         declaration && (isDirect(*written) || !written->root) && flow.deadAfter(loop, *declaration))
       node.deadAfter.insert(written->object());
+  for (const Variable *used : usage.mentioned)
+    if (const clang::VarDecl *declaration = declarations.lookup(used->object());
+        declaration && used->isArray() && flow.elementsDeadAfter(loop, *declaration))
+      node.lastUses.insert(used->object());
   return node;
 }
 

@@ -206,18 +206,37 @@ bool VariableFlow::hasUniqueName(const VarDecl &variable) const {
 }
 
 bool VariableFlow::deadAfter(const Stmt &loop, const VarDecl &variable) const {
+  return owns(variable) && !variable.getType()->isReferenceType() && !escapes(variable) &&
+         !readInTypes.contains(&variable) &&
+         !isReadAfter(loop, variable, [&](auto &use) { return !overwrites.contains(&use); });
+}
+
+bool VariableFlow::elementsDeadAfter(const Stmt &loop, const VarDecl &variable) const {
+  if (!owns(variable) || isa<ParmVarDecl>(variable))
+    return false;
+  if (variable.getType()->isArrayType())
+    return variable.getType()->getBaseElementTypeUnsafe()->isArithmeticType() &&
+           deadAfter(loop, variable);
+  if (!blocks)
+    blocks = findOwnedBlocks(*function.getBody());
+  return blocks->owners.contains(&variable) && !readInTypes.contains(&variable) &&
+         !isReadAfter(loop, variable,
+                      [&](auto &use) { return blocks->elementUses.contains(&use); });
+}
+
+bool VariableFlow::isReadAfter(const Stmt &loop, const VarDecl &variable,
+                               llvm::function_ref<bool(const DeclRefExpr &)> reads) const {
   buildGraph();
   const CFGBlock *test = loopTests.lookup(&loop);
-  if (!test || !owns(variable) || variable.getType()->isReferenceType() || escapes(variable) ||
-      readInTypes.contains(&variable))
-    return false;
+  if (!test)
+    return true;
   enum class First { Nothing, Read, Write };
   auto firstUse = [&](const CFGBlock &block) {
     for (const CFGElement &element : block) {
       std::optional<CFGStmt> step = element.getAs<CFGStmt>();
       const Stmt *statement = step ? step->getStmt() : nullptr;
       if (const auto *reference = dyn_cast_or_null<DeclRefExpr>(statement);
-          reference && reference->getDecl() == &variable && !overwrites.contains(reference))
+          reference && reference->getDecl() == &variable && reads(*reference))
         return First::Read;
       if (const auto *assignment = dyn_cast_or_null<BinaryOperator>(statement);
           assignment && assignment->getOpcode() == BO_Assign)
@@ -240,11 +259,11 @@ bool VariableFlow::deadAfter(const Stmt &loop, const VarDecl &variable) const {
       continue;
     First first = firstUse(*block);
     if (first == First::Read)
-      return false;
+      return true;
     if (first == First::Nothing)
       pending.insert(pending.end(), block->succ_begin(), block->succ_end());
   }
-  return true;
+  return false;
 }
 
 } // namespace lw

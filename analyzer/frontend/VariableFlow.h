@@ -1,6 +1,8 @@
 // What a function does with its variables as a whole: which change, escape or are read later.
 #pragma once
 
+#include "analyzer/frontend/OwnedBlocks.h"
+
 #include <clang/AST/Decl.h>
 #include <clang/Analysis/CFG.h>
 #include <llvm/ADT/DenseSet.h>
@@ -30,6 +32,8 @@ public:
   bool isDeclaredInLoop(const clang::Decl &variable) const { return inLoops.contains(&variable); }
   /// Whether no path from the end of `loop` reads the scalar before writing it.
   bool deadAfter(const clang::Stmt &loop, const clang::VarDecl &variable) const;
+  /// The same for the elements of a local array, or of a block that only a local variable knows.
+  bool elementsDeadAfter(const clang::Stmt &loop, const clang::VarDecl &variable) const;
 
 private:
   /// The code under an OpenMP directive is a context of its own.
@@ -44,6 +48,9 @@ private:
   void scan(const clang::Stmt *statement, Use use);
   void scanType(clang::QualType type);
   void buildGraph() const;
+  /// `reads` says which mentions of the variable count.
+  bool isReadAfter(const clang::Stmt &loop, const clang::VarDecl &variable,
+                   llvm::function_ref<bool(const clang::DeclRefExpr &)> reads) const;
 
   const clang::FunctionDecl &function;
 
@@ -60,6 +67,7 @@ private:
   mutable bool graphIsBuilt = false;
   mutable llvm::DenseMap<const clang::Stmt *, const clang::CFGBlock *> loopTests;
   bool hiddenPaths = false;
+  mutable std::optional<OwnedBlocks> blocks;
 };
 
 } // namespace lw

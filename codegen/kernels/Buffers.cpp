@@ -1,6 +1,7 @@
 #include "codegen/kernels/Buffers.h"
 #include "codegen/IslExprs.h"
 #include "codegen/Rows.h"
+#include "codegen/kernels/Transfers.h"
 #include "ir/IndexAlgebra.h"
 #include "ir/Path.h"
 
@@ -79,7 +80,8 @@ std::map<const Variable *, Span, ByOrder> sharedVariables(const Model &model,
   std::map<const Variable *, Span, ByOrder> shared;
   for (int at = 0; at < int(model.references.size()); ++at)
     if (const Reference &reference = model.references[at];
-        !isPrivate.contains(at) && (reference.writes || reference.variable()->isArray()))
+        !isPrivate.contains(at) && !reference.variable()->isHostState &&
+        (reference.writes || reference.variable()->isArray()))
       shared.emplace(reference.variable(), reference.expr->span);
   for (auto &[variable, use] : shared)
     checkSendable(*variable, use);
@@ -134,10 +136,10 @@ std::deque<Buffer> sharedBuffers(const Model &model, const Constraints &constrai
     buffer.first = whole.first;
     buffer.count = whole.count;
     buffer.proven = whole.proven;
-    if (written.contains(variable)) {
-      buffer.writtenFirst = changed.first;
-      buffer.writtenCount = changed.count;
-    }
+    buffer.isWritten = written.contains(variable);
+    if (buffer.isWritten && !model.region.isTemporary(variable))
+      buffer.returned = {changed.first, changed.count};
+    buffer.sent = rangeToSend(model, constraints, buffer);
     if (!sameExpr(*buffer.first, *integer(0)))
       buffer.offset = pool.scalar(variable->name + "_first");
   }

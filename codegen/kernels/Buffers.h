@@ -8,6 +8,11 @@ namespace lw {
 
 inline const std::string DevicePurpose = "the device needs a range to work on";
 
+/// Elements of the host's array.
+struct ElementRange {
+  ExprPtr first, count;
+};
+
 struct Buffer {
   /// The user's variable; null for storage that only the device has.
   const Variable *host = nullptr;
@@ -17,8 +22,9 @@ struct Buffer {
   const Variable *offset = nullptr;
   /// Both are 0 at sizes where nothing is touched.
   ExprPtr first, count;
-  /// The part that comes back; null for a buffer that is only read.
-  ExprPtr writtenFirst, writtenCount;
+  bool isWritten = false;
+  /// The parts that go to the device and that come back, if any.
+  std::optional<ElementRange> sent, returned;
   bool proven = true;
   /// The `device` of the buffer that holds the whole records, for another part of them. All else
   /// is then as in that buffer, and counts in records.

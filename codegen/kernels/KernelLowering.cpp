@@ -1,6 +1,8 @@
 #include "codegen/kernels/KernelLowering.h"
 #include "codegen/IslExprs.h"
+#include "codegen/kernels/LocalTiles.h"
 #include "codegen/kernels/Packing.h"
+#include "codegen/kernels/Transfers.h"
 #include "codegen/kernels/Vectorizer.h"
 #include "codegen/kernels/Waves.h"
 #include "codegen/kernels/Work.h"
@@ -43,6 +45,8 @@ Codes DeviceProgram::contents(const PlanNode &node, const Scope &scope) {
 }
 
 Codes DeviceProgram::special(const PlanNode &node, const Scope &scope) {
+  if (node.tiling && node.tiling->groupRows)
+    return lowerLocalTile(*node.tiling, scope, statements, group, pool, scans);
   if (node.kind == PlanNode::Registers)
     return registers.registers(node, scope,
                                [&](const Scope &part) { return contents(node, part); });
@@ -93,7 +97,18 @@ Codes DeviceProgram::workItems(const PlanNode &node, Scope scope, Kernel &kernel
       started = started.intersect(value.le_set(highest));
   }
   scope.known = busy.coalesce();
-  append(privates, contents(*innermost, scope));
+  if (const PlanNode &first = innermost->children.front(); first.role == PlanNode::Combining) {
+    trees.emplace(model, verified.plan(), first, statements, buffers, pool, scans);
+    append(privates, trees->accumulate(scope, group, [&](const Scope &part) {
+      return contents(*innermost, part);
+    }));
+    if (trees->groups > 1) {
+      kernel.ids = {trees->groupNumber};
+      counts = {integer(trees->groups)};
+    }
+  } else {
+    append(privates, contents(*innermost, scope));
+  }
   append(result, onlyIf(conditionOf(busy, started.coalesce()), privates));
   return result;
 }
@@ -101,6 +116,7 @@ Codes DeviceProgram::workItems(const PlanNode &node, Scope scope, Kernel &kernel
 Codes DeviceProgram::launch(const PlanNode &node, const Scope &scope) {
   Kernel kernel{.node = &node, .scope = scope};
   std::vector<ExprPtr> counts;
+  trees.reset();
   kernel.body = workItems(node, scope, kernel, counts);
   Code slot = finish(kernel, counts);
   PlanPath path = pathsOf(verified.plan())[scope.units.begin()->first];
@@ -108,7 +124,17 @@ Codes DeviceProgram::launch(const PlanNode &node, const Scope &scope) {
       std::none_of(path.begin(), std::ranges::find(path, &node),
                    [](auto *loop) { return loop->tileLevel > 0; }))
     slot.arguments.push_back(estimateInstances(model, verified.plan(), scope));
-  return {slot};
+  for (const Variable *parameter : node.onHost ? kernels.back().parameters : Variables())
+    if (parameter->isArray()) {
+      auto [first, count] = rangeTouched(model, verified.plan(), scope,
+                                         *std::ranges::find(buffers, parameter, &Buffer::device));
+      slot.arguments.insert(slot.arguments.end(), {first, count});
+    }
+  if (!trees || trees->groups == 1)
+    return {slot};
+  Kernel second{.node = &node, .scope = scope, .stage = 1};
+  second.body = trees->gather(scope, group);
+  return {slot, finish(second, {})};
 }
 
 Codes DeviceProgram::launchWaves(const PlanNode &wave, const Scope &scope) {
@@ -132,9 +158,12 @@ Code DeviceProgram::finish(Kernel kernel, std::vector<ExprPtr> counts) {
   kernel.body = withoutDeadStores(vectorizeLoops(kernel.body, pool));
   slot.arguments.resize(MaxWorkItemLoops, integer(1));
 
-  for (const Variable *variable : freeVariables(kernel.body))
-    if (!std::ranges::count(kernel.ids, variable))
-      kernel.parameters.push_back(variable);
+  kernel.group = std::exchange(group, {});
+  VariableSet free = freeVariables(kernel.body);
+  for (const Variables &given : {kernel.ids, kernel.group.lanes, kernel.group.localArrays})
+    for (const Variable *variable : given)
+      free.erase(variable);
+  kernel.parameters.assign(free.begin(), free.end());
   std::ranges::stable_partition(kernel.parameters, &Variable::isArray);
   for (const Variable *parameter : kernel.parameters)
     slot.arguments.push_back(access(parameter));

@@ -3,6 +3,7 @@
 
 #include "codegen/LoopGenerator.h"
 #include "codegen/kernels/RegisterLowering.h"
+#include "codegen/kernels/Trees.h"
 #include "transforms/planner/DevicePlanner.h"
 
 namespace lw {
@@ -11,14 +12,17 @@ struct Kernel {
   const PlanNode *node = nullptr;
   /// The instances of one launch, with the host loops' variables as sizes.
   Scope scope;
-  /// The work-item's number in each dimension, dimension 0 first. The body uses and does not
-  /// declare them.
+  /// The work-item's number in each dimension, dimension 0 first, or the group's if it has lanes.
+  /// The body uses and does not declare them.
   Variables ids;
   Codes body;
   /// Buffers first, then scalars.
   Variables parameters;
   /// The parameters that it stores through.
   VariableSet written;
+  WorkGroup group;
+  /// Counts the kernels that come from one node.
+  int stage = 0;
 };
 
 /// A device plan as code. It owns all that the code points to.
@@ -36,8 +40,9 @@ public:
   StatementLowering statements;
   std::vector<Kernel> kernels;
   /// Has a Slot for each launch. Its number is the kernel's, and its arguments are the three counts
-  /// of work-items and then the kernel's parameters. For threads, an estimate of its statement
-  /// instances comes last, unless it is one of tiles, which are large enough.
+  /// of `ids` and then the kernel's parameters. For threads, an estimate of its statement
+  /// instances comes last, unless it is one of tiles, which are large enough. For a host task, the
+  /// first element and the count of each buffer's range come last.
   Codes host;
 
 private:
@@ -54,6 +59,9 @@ private:
   VariablePool &pool;
   RegisterLowering registers;
   Nests scans;
+  /// Of the kernel that is being lowered.
+  WorkGroup group;
+  std::optional<TreeLowering> trees;
 };
 
 } // namespace lw

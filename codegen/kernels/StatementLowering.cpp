@@ -170,6 +170,8 @@ ExprPtr StatementLowering::inMemory(const Reference &reference,
 
 ExprPtr StatementLowering::element(const ExprPtr &source, int number,
                                    const Substitution &counters) const {
+  if (auto partial = partials.find(number); partial != partials.end())
+    return access(partial->second);
   const Reference &reference = model.references[number];
   auto found = privateOf.find(number);
   if (auto copy = packed.find(reference.variable());
@@ -200,6 +202,8 @@ ExprPtr StatementLowering::expr(const ExprPtr &source, const Substitution &count
   return rewrite(source, [&](const ExprPtr &e) -> ExprPtr {
     if (ExprPtr replacement = replace ? replace(e) : nullptr)
       return replacement;
+    if (e->op == Op::Assign && e->operands[0]->variable->isHostState)
+      return integer(0);
     if (e->op != Op::Access)
       return nullptr;
     if (auto counter = counters.find(e->variable); counter != counters.end())

@@ -26,6 +26,8 @@ public:
   ExprPtr inMemory(const Reference &reference, const Substitution &counters) const;
   /// While an array is in here, its reads go to a copy. The function is given their subscripts.
   std::map<const Variable *, std::function<ExprPtr(const std::vector<ExprPtr> &)>> packed;
+  /// While a reference is in here, it goes to a partial result.
+  std::map<int, const Variable *> partials;
 
 private:
   struct Private {

@@ -1,9 +1,9 @@
 #include "codegen/offload/HostFunction.h"
 #include "codegen/HostArithmetic.h"
 #include "codegen/IslExprs.h"
-#include "codegen/offload/TaskGraph.h"
+#include "codegen/kernels/Arguments.h"
+#include "codegen/kernels/Work.h"
 #include "ir/Path.h"
-#include "transforms/planner/KernelMapping.h"
 
 #include <algorithm>
 
@@ -16,15 +16,15 @@ const char *nameOf(Device device) {
 
 class HostWriter {
 public:
-  HostWriter(const SourceFile &file, const Model &model, const std::deque<DeviceProgram> &programs,
+  HostWriter(const SourceFile &file, const Model &model, const std::vector<DeviceCode> &codes,
              const HostRequest &request)
-      : model(model), programs(programs), request(request),
+      : file(file), model(model), codes(codes), request(request),
         printer(Dialect::HostC, namesInHostFunction(file, *model.region.function), file.c89),
         caller(Dialect::C, file.c89) {
     printer.widened = model.sizes;
-    for (const DeviceProgram &program : programs)
-      for (const Buffer &buffer : program.buffers)
-        if (!buffer.host || &program == &programs.front())
+    for (const DeviceCode &code : codes)
+      for (const Buffer &buffer : code.program->buffers)
+        if (!buffer.host || &code == codes.data())
           (buffer.partOf ? parts : buffers).push_back(&buffer);
   }
 
@@ -44,19 +44,25 @@ public:
       printer.names.bind(part->device, printer.names.of(part->partOf));
     std::string target = printer.names.fresh("target");
     body.push_back("lw_target " + target + ";");
-    for (auto &[test, why] : {std::pair(guard, "The kernels were proved for these sizes only."),
-                              std::pair(request.worthwhile, "Too little work to repay a launch.")})
-      if (test)
-        append(body, {"/* " + std::string(why) + " */", "if (!(" + printer.expr(test) + "))",
-                      "  return 0;"});
+    if (guard)
+      append(body, {"/* The kernels were proved for these sizes only. */",
+                    "if (!(" + printer.expr(guard) + "))", "  return 0;"});
     append(body, describeMemory());
+    if (request.hostSeconds)
+      append(body, wrappedList("lw_region_estimate(",
+                               {region, printer.expr(request.hostSeconds),
+                                printer.expr(estimateLaunches(codes.front().program->host)),
+                                printer.expr(estimateLaunches(codes.back().program->host))},
+                               ");"));
 
     std::map<Device, std::string> addresses{{Device::Cpu, "0"}, {Device::Gpu, "0"}};
     std::vector<Lines> commands;
-    for (const DeviceProgram &program : programs) {
-      KernelSource source = printKernels(model, program, request.rules);
-      addresses[program.device] = "&" + defineProgram(source, program.device);
-      commands.push_back(enqueue(program, source));
+    for (const DeviceCode &code : codes) {
+      HostNames names{request.name + "_" + nameOf(code.program->device), region, fileName()};
+      defineProgram(code.source, names.prefix);
+      append(result.definition, printHostTasks(file, model, code, names));
+      addresses[code.program->device] = "&" + names.prefix;
+      commands.push_back(printCommands(model, code, names, printer));
     }
     append(body, wrappedList(target + " = lw_region_start(",
                              {region, addresses[Device::Cpu], addresses[Device::Gpu]}, ");"));
@@ -80,6 +86,8 @@ public:
   }
 
 private:
+  std::string fileName() const { return file.path.substr(file.path.rfind('/') + 1); }
+
   /// Unsigned sizes arrive as indices, in which a huge one is negative.
   ExprPtr sizeGuard() const {
     ExprPtr test;
@@ -94,12 +102,14 @@ private:
   }
 
   std::vector<std::string> declareParameters(const ExprPtr &guard) {
-    Code uses{.kind = Code::Slot, .arguments = {guard, request.worthwhile}};
+    Code uses{.kind = Code::Slot, .arguments = {guard, request.hostSeconds}};
     for (const Buffer *buffer : buffers)
-      uses.arguments.insert(uses.arguments.end(), {buffer->first, buffer->count,
-                                                   buffer->writtenFirst, buffer->writtenCount});
-    for (const DeviceProgram &program : programs)
-      append(uses.body, program.host);
+      for (const auto &range : {std::optional<ElementRange>({buffer->first, buffer->count}),
+                                buffer->sent, buffer->returned})
+        if (range)
+          uses.arguments.insert(uses.arguments.end(), {range->first, range->count});
+    for (const DeviceCode &code : codes)
+      append(uses.body, code.program->host);
     result.scalars = freeVariables({uses});
     for (const Buffer *buffer : buffers) {
       result.scalars.erase(buffer->device);
@@ -128,7 +138,7 @@ private:
         result.arguments.push_back("&" + request.rowLists.at(host));
       } else if (host) {
         passAddress(host, host->name + (result.scalars.contains(host) ? "_address" : ""),
-                    buffer->writtenCount != nullptr);
+                    buffer->isWritten);
       }
     }
     for (const Overlap &overlap : model.overlaps)
@@ -154,16 +164,18 @@ private:
   }
 
   Lines describeMemory() {
-    Lines lines{region + " = lw_region_begin(" + quoted(request.where) + ");"};
+    Lines lines{region + " = lw_region_begin(" +
+                quoted(fileName() + ":" + std::to_string(model.region.span().line)) + ");"};
     for (const Buffer *buffer : buffers) {
       std::string first = printer.expr(buffer->first);
       if (buffer->offset) {
         lines.push_back(printer.names.of(buffer->offset) + " = " + first + ";");
         first = printer.names.of(buffer->offset);
       }
-      std::string use = !buffer->host          ? "LW_SCRATCH"
-                        : buffer->writtenCount ? "LW_READ | LW_WRITE"
-                                               : "LW_READ";
+      std::string use = !buffer->host        ? "LW_SCRATCH"
+                        : !buffer->isWritten ? "LW_READ"
+                        : buffer->sent       ? "LW_READ | LW_WRITE"
+                                             : "LW_WRITE";
       if (!buffer->lows.empty()) {
         append(lines, wrappedList(printer.names.of(buffer->device) + " = lw_region_rows(",
                                   {region, quoted(buffer->device->name), addressOf.at(buffer->host),
@@ -174,7 +186,7 @@ private:
       append(lines, wrappedList(printer.names.of(buffer->device) + " = lw_region_buffer(",
                                 {region, quoted(buffer->device->name),
                                  !buffer->host ? "0"
-                                               : (buffer->writtenCount ? "" : "(void *)") +
+                                               : (buffer->isWritten ? "" : "(void *)") +
                                                      addressOf.at(buffer->host),
                                  first, printer.expr(buffer->count), recordSize(*buffer),
                                  use + (buffer->proven ? "" : " | LW_UNPROVEN_RANGE")},
@@ -194,8 +206,7 @@ private:
     return lines;
   }
 
-  std::string defineProgram(const KernelSource &source, Device device) {
-    std::string name = request.name + "_" + nameOf(device);
+  void defineProgram(const KernelSource &source, const std::string &name) {
     Lines &out = result.definition;
     out.push_back("static const char *const " + name + "_source[] = {");
     for (const std::string &line : source.lines)
@@ -210,79 +221,11 @@ private:
            wrappedList("static lw_program " + name + " = {",
                        {name + "_source", needs.empty() ? "0" : joined(needs, " | "), "0"}, "};"));
     out.emplace_back();
-    return name;
   }
 
-  Lines launch(const DeviceProgram &program, const Code &slot, const std::string &event,
-               const std::string &kernelName) const {
-    const Kernel &kernel = program.kernels[slot.slot];
-    Lines lines;
-    for (size_t at = 0; at < kernel.parameters.size(); ++at) {
-      const Variable *parameter = kernel.parameters[at];
-      const ExprPtr &argument = slot.arguments[MaxWorkItemLoops + at];
-      std::string name = printer.names.of(parameter);
-      append(lines,
-             parameter->isArray() ? wrappedList("lw_arg_buffer(", {region, name}, ");")
-             : passedAsIndex(model, parameter)
-                 ? wrappedList("lw_arg_index(",
-                               {region, printer.expr(convert(argument, IndexType))}, ");")
-                 : wrappedList("lw_arg_value(", {region, "&" + name, "sizeof " + name}, ");"));
-    }
-    std::vector<std::string> arguments{region, "&" + event, quoted(kernelName)};
-    for (size_t at = 0; at < MaxWorkItemLoops; ++at)
-      arguments.push_back(printer.expr(slot.arguments[at]));
-    size_t dimensions = program.device == Device::Gpu ? kernel.ids.size() : 0;
-    arguments.emplace_back(dimensions == 0 ? "1, 1" : dimensions == 1 ? "128, 1" : "32, 4");
-    append(lines, wrappedList("lw_launch(", arguments, ");"));
-    return lines;
-  }
-
-  Lines enqueue(const DeviceProgram &program, const KernelSource &source) {
-    std::vector<Task> tasks = buildTaskGraph(model, program);
-    printer.names.open();
-    Lines lines;
-    std::vector<std::string> events;
-    for (const Task &task : tasks) {
-      events.push_back(printer.names.fresh(
-          task.kind == Task::Launch
-              ? source.kernelNames[events.size()] + "_done"
-              : task.buffer->device->name + (task.kind == Task::Upload ? "_sent" : "_back")));
-      lines.push_back("lw_event " + events.back() + " = LW_NO_EVENT;");
-    }
-    auto waitList = [&](size_t task) {
-      Lines waits;
-      for (auto &[earlier, reason] : tasks[task].waits)
-        waits.push_back("lw_after(" + region + ", " + events[earlier] + "); /* " + reason + " */");
-      return waits;
-    };
-    auto transfers = [&](Task::Kind kind) {
-      for (size_t at = 0; at < tasks.size(); ++at) {
-        if (tasks[at].kind != kind)
-          continue;
-        const Buffer &buffer = *tasks[at].buffer;
-        std::vector<std::string> arguments{region, "&" + events[at],
-                                           printer.names.of(buffer.device)};
-        if (kind == Task::Download)
-          append(arguments, {printer.expr(buffer.writtenFirst), printer.expr(buffer.writtenCount)});
-        append(lines, waitList(at));
-        append(lines,
-               wrappedList(kind == Task::Upload ? "lw_upload(" : "lw_download(", arguments, ");"));
-      }
-    };
-    transfers(Task::Upload);
-    printer.slot = [&](const Code &slot) {
-      Lines command = waitList(slot.slot);
-      append(command, launch(program, slot, events[slot.slot], source.kernelNames[slot.slot]));
-      return command;
-    };
-    append(lines, printer.statements(program.host));
-    transfers(Task::Download);
-    printer.names.close();
-    return lines;
-  }
-
+  const SourceFile &file;
   const Model &model;
-  const std::deque<DeviceProgram> &programs;
+  const std::vector<DeviceCode> &codes;
   const HostRequest &request;
   Printer printer;
   /// For the arguments, which stand in the user's function.
@@ -299,9 +242,8 @@ private:
 } // namespace
 
 HostFunction printHostFunction(const SourceFile &file, const Model &model,
-                               const std::deque<DeviceProgram> &programs,
-                               const HostRequest &request) {
-  return HostWriter(file, model, programs, request).write();
+                               const std::vector<DeviceCode> &codes, const HostRequest &request) {
+  return HostWriter(file, model, codes, request).write();
 }
 
 } // namespace lw

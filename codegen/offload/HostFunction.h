@@ -1,7 +1,7 @@
 // The C function that runs a region on a device: its guards, buffers, commands and wait lists.
 #pragma once
 
-#include "codegen/offload/KernelSource.h"
+#include "codegen/offload/Commands.h"
 #include "ir/Tree.h"
 
 namespace lw {
@@ -18,18 +18,14 @@ struct HostFunction {
 
 struct HostRequest {
   std::string name;
-  /// Names the region in the runtime's messages.
-  std::string where;
-  FloatingPoint rules = FloatingPoint::Exact;
-  /// Where this is false at run time, the region stays on the host. May be null.
-  ExprPtr worthwhile;
+  /// How long the original loops would take. If it is null, the region always goes to the device.
+  ExprPtr hostSeconds;
   /// The caller's `lw_rows` for each array of rows.
   std::map<const Variable *, std::string> rowLists;
 };
 
-/// `programs` holds one for each kind of device, all made from the same shared buffers.
+/// `codes` holds one for each kind of device, all made from the same shared buffers.
 HostFunction printHostFunction(const SourceFile &file, const Model &model,
-                               const std::deque<DeviceProgram> &programs,
-                               const HostRequest &request);
+                               const std::vector<DeviceCode> &codes, const HostRequest &request);
 
 } // namespace lw

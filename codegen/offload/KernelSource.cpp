@@ -56,9 +56,21 @@ Lines printKernel(const Model &model, const Kernel &kernel, const std::string &n
     parameters.push_back(type + " " + printer.names.declare(parameter));
   }
   for (size_t dimension = 0; dimension < kernel.ids.size(); ++dimension)
-    printer.names.bind(kernel.ids[dimension],
-                       "(long)get_global_id(" + std::to_string(dimension) + ")");
-  Lines lines = wrappedList("kernel void " + name + "(", parameters, ") {");
+    printer.names.bind(kernel.ids[dimension], (kernel.group.lanes.empty() ? "(long)get_global_id("
+                                                                          : "(long)get_group_id(") +
+                                                  std::to_string(dimension) + ")");
+  const WorkGroup &group = kernel.group;
+  Lines lines;
+  if (!group.lanes.empty())
+    lines.push_back("__attribute__((reqd_work_group_size(" + std::to_string(group.sizes[0]) + ", " +
+                    std::to_string(group.sizes.size() > 1 ? group.sizes[1] : 1) + ", 1)))");
+  append(lines, wrappedList("kernel void " + name + "(", parameters, ") {"));
+  for (const Variable *array : group.localArrays)
+    lines.push_back("  local " + printer.type(array->type) + " " + printer.names.declare(array) +
+                    "[" + printer.expr(array->extents[0]) + "];");
+  for (size_t dimension = 0; dimension < group.lanes.size(); ++dimension)
+    lines.push_back("  const long " + printer.names.declare(group.lanes[dimension]) +
+                    " = get_local_id(" + std::to_string(dimension) + ");");
   append(lines, wrapped(indented(printer.statements(kernel.body))));
   lines.emplace_back("}");
   return lines;
@@ -72,10 +84,13 @@ KernelSource printKernels(const Model &model, const DeviceProgram &program, Floa
   Lines kernels;
   Names names = namesInKernel();
   for (const Kernel &kernel : program.kernels) {
-    noteNeeds(kernel.body, needs, source);
     auto [first, last] = sourceLines(program, kernel);
+    source.kernelLines.push_back(first);
     source.kernelNames.push_back(
         names.fresh(model.region.function->name + "_line" + std::to_string(first)));
+    if (kernel.node->onHost)
+      continue;
+    noteNeeds(kernel.body, needs, source);
     kernels.emplace_back();
     kernels.push_back(first == last ? "/* The statement at line " + std::to_string(first) + ". */"
                                     : "/* Statements from lines " + std::to_string(first) + " to " +

@@ -14,6 +14,8 @@ struct KernelSource {
   Lines lines;
   /// One for each kernel of the program.
   std::vector<std::string> kernelNames;
+  /// Where each one's first statement is.
+  std::vector<unsigned> kernelLines;
   bool usesDouble = false, usesFloat = false;
 };
 

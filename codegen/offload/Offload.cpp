@@ -1,15 +1,13 @@
 #include "codegen/offload/Offload.h"
+#include "analyzer/DependenceAnalysis.h"
 #include "codegen/kernels/Work.h"
 #include "codegen/offload/CallSite.h"
+#include "codegen/offload/GraphDot.h"
 
 #include <algorithm>
-#include <filesystem>
 
 namespace lw {
 namespace {
-
-/// Fewer statement instances than this take less time than setting a region up on a device.
-constexpr double MinInstances = 100'000;
 
 std::vector<Note> accuracyNotes(const Model &model) {
   // OpenCL computes these exactly as C does.
@@ -32,10 +30,29 @@ std::vector<Note> accuracyNotes(const Model &model) {
   return notes;
 }
 
+/// Host tasks pay only between kernels, and must take no work from the device. Otherwise the code
+/// around the call does better as regions of its own.
+void checkHostTasks(const Plan &plan) {
+  walk(plan.root, [&](const PlanNode &node) {
+    Nodes statements, loops;
+    for (int unit : node.onHost ? unitsOf(node) : std::vector<int>()) {
+      std::ranges::copy(plan.units[unit].nodes, std::back_inserter(statements));
+      std::ranges::copy(plan.units[unit].loops, std::back_inserter(loops));
+    }
+    ExprPtr call = firstHostCall(statements);
+    if (call && (&node == &plan.root.children.front() || &node == &plan.root.children.back() ||
+                 std::ranges::any_of(loops, [](auto *loop) { return !firstHostCall({loop}); })))
+      throw unknown(call->span,
+                    "only the host can call '" + call->text.substr(0, call->text.find('(')) + "'");
+  });
+}
+
 void offloadRegion(const SourceFile &file, const Region &region, const OffloadOptions &options,
-                   OutlinedFile &output) {
+                   OutlinedFile &output, Lines &drawings) {
   Span span = region.span();
   Outline outline(file, region);
+  outline.constraints.accumulations =
+      findAccumulations(outline.model, options.rules == FloatingPoint::Fast);
   const Model &model = outline.model;
   const Constraints &constraints = outline.constraints;
   VariablePool pool;
@@ -43,6 +60,7 @@ void offloadRegion(const SourceFile &file, const Region &region, const OffloadOp
   std::deque<DeviceProgram> programs;
   for (Device device : options.devices) {
     VerifiedPlan plan = planForDevice(model, constraints, device, options.target);
+    checkHostTasks(plan.plan());
     if (!options.always && programs.empty() && !isParallel(plan.plan()))
       throw unknown(span, "no order was found with parallel work that repays a launch; "
                           "--always offloads it all the same");
@@ -53,30 +71,47 @@ void offloadRegion(const SourceFile &file, const Region &region, const OffloadOp
 
   CallSite site(file, model, buffers);
   HostRequest request{.name = output.nameFor(region),
-                      .where = std::filesystem::path(file.path).filename().string() + ":" +
-                               std::to_string(span.line),
-                      .rules = options.rules,
-                      .worthwhile = options.always ? nullptr : hasEnoughWork(model, MinInstances),
+                      .hostSeconds =
+                          options.always ? nullptr : estimateHostSeconds(model, constraints),
                       .rowLists = site.rowLists()};
-  HostFunction function = printHostFunction(file, model, programs, request);
+  std::vector<DeviceCode> codes;
+  codes.reserve(programs.size());
+  for (const DeviceProgram &program : programs)
+    codes.push_back(
+        {&program, printKernels(model, program, options.rules), buildTaskGraph(model, program)});
+  HostFunction function = printHostFunction(file, model, codes, request);
   output.add(region, {"#include <loopwright/runtime.h>", ""}, function.definition,
              site.write(request.name, function));
-  size_t kernels = programs.front().kernels.size();
+  for (const DeviceCode &code : codes)
+    append(drawings,
+           drawTasks(code, "graph" + std::to_string(drawings.size()),
+                     region.function->name + region.function->instance + ", line " +
+                         std::to_string(span.line) +
+                         (code.program->device == Device::Cpu ? ", on a CPU" : ", on a GPU")));
+  auto counted = [](size_t count, const std::string &noun) {
+    return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+  };
+  const std::vector<Kernel> &kernels = programs.front().kernels;
+  size_t hostTasks =
+      std::ranges::count_if(kernels, [](auto &kernel) { return kernel.node->onHost; });
   output.result.remarks.push_back(
       {span,
-       "offloaded as " + std::to_string(kernels) + (kernels == 1 ? " kernel" : " kernels") +
+       "offloaded as " + counted(kernels.size() - hostTasks, "kernel") +
+           (hostTasks ? " and " + counted(hostTasks, "host task") : "") +
            (region.function->instance.empty() ? "" : " for " + region.function->instance),
        accuracyNotes(model), "offload"});
 }
 
 } // namespace
 
-Rewritten offload(const SourceFile &file, const std::vector<Region> &code,
+Offloaded offload(const SourceFile &file, const std::vector<Region> &code,
                   const OffloadOptions &options) {
   OutlinedFile output(file);
-  output.search(code, "this loop stays on the host", "offload",
-                [&](const Region &region) { offloadRegion(file, region, options, output); });
-  return output.result;
+  Lines drawings;
+  output.search(code, "this loop stays on the host", "offload", [&](const Region &region) {
+    offloadRegion(file, region, options, output, drawings);
+  });
+  return {output.result, joinDrawings(drawings)};
 }
 
 } // namespace lw

@@ -14,8 +14,13 @@ struct OffloadOptions {
   Target target;
 };
 
+struct Offloaded : Rewritten {
+  /// The task graphs, in Graphviz's language.
+  std::string graph;
+};
+
 /// `code` is from selectCode.
-Rewritten offload(const SourceFile &file, const std::vector<Region> &code,
+Offloaded offload(const SourceFile &file, const std::vector<Region> &code,
                   const OffloadOptions &options);
 
 } // namespace lw

@@ -9,11 +9,13 @@ namespace {
 /// A task's commands, each identified by the time at which the host enqueues it.
 struct Commands {
   isl::set times;
-  /// From times to elements. Absent for a transfer, which touches all of its buffer.
+  /// From times to elements. Absent where all of the buffer counts as touched.
   using Accesses = std::map<const Buffer *, std::optional<isl::map>>;
   Accesses reads, writes;
+  bool onHost = false;
 };
 
+/// The runtime drops what only a longer path implies.
 constexpr int MaxPathLinks = 3;
 
 using Edge = std::pair<size_t, size_t>;
@@ -68,15 +70,16 @@ class GraphBuilder {
 public:
   GraphBuilder(const Model &model, const DeviceProgram &program) : model(model), program(program) {
     for (const Kernel &kernel : program.kernels)
-      length = std::max(length, 2 * kernel.scope.loopVariables.size() + 1);
+      length = std::max(length, 2 * kernel.scope.loopVariables.size() + 2);
     std::vector<PlanPath> paths = pathsOf(program.verified.plan());
     for (const Kernel &kernel : program.kernels)
       addLaunches(kernel, paths[kernel.scope.units.begin()->first]);
     for (const Buffer &buffer : program.buffers) {
       if (!buffer.host || buffer.partOf)
         continue;
-      addTransfer(Task::Upload, buffer, -1).writes[&buffer];
-      if (buffer.writtenCount)
+      if (buffer.sent)
+        addTransfer(Task::Upload, buffer, -1).writes[&buffer];
+      if (buffer.returned)
         addTransfer(Task::Download, buffer, INT32_MAX).reads[&buffer];
     }
   }
@@ -88,8 +91,10 @@ public:
       for (size_t to = 0; to < tasks.size(); ++to) {
         isl::map before = precedes(commands[from].times.identity(), commands[to].times.identity());
         std::string reason = before.is_empty() ? "" : hazards(commands[from], commands[to], before);
-        if (reason.empty() && from == to && !before.is_empty())
+        if (reason.empty() && from == to && !commands[to].onHost && !before.is_empty())
           reason = "the previous launch";
+        if (reason.empty() && commands[from].onHost && commands[to].onHost && !before.is_empty())
+          reason = "the order of host statements";
         if (reason.empty())
           continue;
         edges.emplace(Edge(from, to), before.reverse().lexmax().reverse().coalesce());
@@ -116,6 +121,7 @@ private:
         time.push_back(named(loop.variable.get()).scale(loop.falling ? -1 : 1));
       time.push_back(constant(at[1] - (*at)->children.data()));
     }
+    time.push_back(constant(kernel.stage));
     time.resize(length, constant(0));
     isl::multi_id launch = tuple("launch", kernel.scope.loopVariables);
     isl::map when = image(launch, time);
@@ -128,7 +134,7 @@ private:
         const Statement &statement = model.statements[index];
         for (int reference : statement.references) {
           const Buffer *buffer = program.statements.bufferOf(reference);
-          if (!buffer)
+          if (!buffer || !std::ranges::count(kernel.parameters, buffer->device))
             continue;
           bool shared = std::ranges::count(program.buffers, buffer->device, &Buffer::partOf) > 0;
           if (buffer->partOf)
@@ -146,6 +152,18 @@ private:
           all = all ? all->unite(touched).coalesce() : touched;
         }
       }
+    // No reference stands for the results of groups. A host task sends whole ranges back.
+    for (const Buffer &buffer : program.buffers) {
+      const Buffer *whole =
+          buffer.partOf ? &*std::ranges::find(program.buffers, buffer.partOf, &Buffer::device)
+                        : &buffer;
+      bool isUnseen = !own.reads.contains(whole) && !own.writes.contains(whole);
+      if (kernel.written.contains(buffer.device) && (isUnseen || kernel.node->onHost))
+        own.writes[whole].reset();
+      else if (isUnseen && std::ranges::count(kernel.parameters, buffer.device))
+        own.reads[whole].reset();
+    }
+    own.onHost = kernel.node->onHost;
   }
 
   std::string hazards(const Commands &first, const Commands &second, const isl::map &before) const {

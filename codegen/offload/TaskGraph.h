@@ -1,8 +1,8 @@
 // Which command waits for which.
 //
-// A task is a transfer, or all launches of one kernel. Each has one event, which names its latest
-// command. An edge from A to B makes every command of B wait for the latest command of A before
-// it. Launches of one kernel are chained, so waiting for the latest is waiting for them all.
+// A task is a transfer, or all launches of one kernel or host task. Each has one event, which names
+// its latest command. An edge from A to B makes every command of B wait for the latest command of A
+// before it. Launches of one kernel are chained, so waiting for the latest is waiting for them all.
 #pragma once
 
 #include "codegen/kernels/KernelLowering.h"

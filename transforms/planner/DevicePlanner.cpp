@@ -57,6 +57,18 @@ PlanNode kernel(std::vector<PlanNode> contents) {
   return {.kind = PlanNode::Kernel, .children = std::move(contents)};
 }
 
+bool callsHost(const Group &group) {
+  return std::ranges::any_of(group.units(), [&](int unit) {
+    return firstHostCall(group.planning().original.units[unit].nodes) != nullptr;
+  });
+}
+
+bool usesWorkGroups(const std::vector<PlanNode> &nodes) {
+  return std::ranges::any_of(nodes, [](const PlanNode &node) {
+    return node.tiling || node.role == PlanNode::Combining || usesWorkGroups(node.children);
+  });
+}
+
 class HostPlanner {
 public:
   HostPlanner(Device device, double launchCost) : device(device), launchCost(launchCost) {}
@@ -69,9 +81,12 @@ public:
       if (serial.empty())
         return;
       Group part = group.only(std::exchange(serial, {}));
-      nodes.push_back(kernel(device != Device::Gpu ? mapToOneCpuItem(part) : sequentialNest(part)));
+      bool onHost = callsHost(part);
+      nodes.push_back(
+          kernel(device == Device::Gpu || onHost ? sequentialNest(part) : mapToOneCpuItem(part)));
+      nodes.back().onHost = onHost;
     };
-    for (const Group &part : group.distribute(shareKernel)) {
+    for (const Group &part : partsOf(group)) {
       if (std::vector<PlanNode> own = planInParallel(part); !own.empty()) {
         flush();
         std::ranges::move(own, std::back_inserter(nodes));
@@ -84,28 +99,59 @@ public:
   }
 
 private:
+  std::vector<Group> partsOf(const Group &group) const {
+    auto standsAlone = [&](const Group &part) {
+      return callsHost(part) || (device == Device::Gpu && needsWorkGroups(part));
+    };
+    return group.distribute([&](const Group &first, const Group &second, const Group &both) {
+      return shareKernel(first, second, both) && !standsAlone(first) && !standsAlone(second);
+    });
+  }
+
   /// Nothing if the group has no parallel work to speak of.
   std::vector<PlanNode> planInParallel(const Group &group) const {
     std::vector<PlanNode> launch;
     if (fillsLaunch(group))
       launch = {kernel(device != Device::Gpu ? mapToCpu(group) : mapToGpu(group))};
-    if (device != Device::Gpu &&
-        !holdsInRegisters(launch, group.planning().original, group.heaviest()))
-      if (std::vector<PlanNode> blocks = inBlocks(group); !blocks.empty())
-        return blocks;
+    if (!callsHost(group))
+      if (std::vector<PlanNode> better =
+              device == Device::Gpu ? inWorkGroups(group, launch) : inBlocks(group, launch);
+          !better.empty())
+        return better;
     if (!launch.empty())
       return launch;
-    std::optional<PlanNode> loop = canTile(group) ? tileWavefronts(group) : std::nullopt;
-    if (!loop)
+    std::optional<PlanNode> loop =
+        device != Device::Gpu && canTile(group) ? tileWavefronts(group) : std::nullopt;
+    if (!loop && !callsHost(group))
       loop = aroundPivot(group);
     if (loop)
       return {*loop};
     loop = bestHostLoop(group, Lookahead).loop;
-    return loop ? std::vector{around(*loop, plan(group.inside(*loop)))} : launch;
+    if (loop)
+      return {around(*loop, plan(group.inside(*loop)))};
+    if (device == Device::Gpu && canTile(group) &&
+        group.work() >= 4 * group.planning().target.launchCost)
+      loop = gpuWavefronts(group);
+    return loop ? std::vector{*loop} : launch;
   }
 
-  /// Nothing unless the bulk of the work then runs from registers.
-  std::vector<PlanNode> inBlocks(const Group &group) const {
+  /// Parts the heaviest statement from those that share its scalars, if work-groups then take it.
+  std::vector<PlanNode> inWorkGroups(const Group &group,
+                                     const std::vector<PlanNode> &launch) const {
+    std::optional<Group> freed =
+        launch.empty() || usesWorkGroups(launch) ? std::nullopt : withScratchForLead(group);
+    if (!freed || !needsWorkGroups(freed->only({group.heaviest()})))
+      return {};
+    std::vector<PlanNode> nodes = plan(*freed);
+    return usesWorkGroups(nodes) && group.allows({.children = nodes}) ? nodes
+                                                                      : std::vector<PlanNode>();
+  }
+
+  /// Nothing unless the bulk of the work then runs from registers, and does not in `launch`.
+  std::vector<PlanNode> inBlocks(const Group &group, const std::vector<PlanNode> &launch) const {
+    if (holdsInRegisters(launch, group.planning().original, group.heaviest()) ||
+        !findTwoWayReuse(group, group.heaviest()))
+      return {};
     std::vector<PlanNode> nodes;
     if (std::optional<Group> freed = withScratchForLead(group))
       nodes = plan(*freed);
@@ -126,22 +172,22 @@ private:
   }
 
   bool canTile(const Group &group) const {
-    return device != Device::Gpu &&
+    return !callsHost(group) &&
            std::ranges::all_of(group.outerLoops(), [](auto &loop) { return loop.points.empty(); });
   }
 
   bool fillsLaunch(const Group &group) const {
-    return (group.outerLoops().empty() || group.work() >= launchCost) &&
-           !group.parallelLoops().empty();
+    return (group.outerLoops().empty() || group.work() >= launchCost) && !callsHost(group) &&
+           (!group.parallelLoops().empty() || (device == Device::Gpu && needsWorkGroups(group)));
   }
 
   /// The part of the group's work that can run in parallel within `lookahead` more host loops.
   double parallelShare(const Group &group, int lookahead) const {
     double share = 0;
-    for (const Group &part : group.distribute(shareKernel)) {
+    for (const Group &part : partsOf(group)) {
       bool parallel =
-          fillsLaunch(part) || (lookahead > 0 && canTile(part) && part.work() >= 4 * launchCost &&
-                                permutableBand(part).size() >= 2);
+          fillsLaunch(part) || (lookahead > 0 && device != Device::Gpu && canTile(part) &&
+                                part.work() >= 4 * launchCost && permutableBand(part).size() >= 2);
       share += part.work() / group.work() * (parallel ? 1 : bestHostLoop(part, lookahead).share);
     }
     return share;
@@ -189,10 +235,11 @@ VerifiedPlan planForDevice(const Model &model, const Constraints &constraints, D
     auto verdict = verify(model, constraints, {plan.units, root});
     if (auto *legal = std::get_if<VerifiedPlan>(&verdict))
       return *legal;
-    } catch (const Refusal &) { // NOLINT(bugprone-empty-catch): handled below.
+  } catch (const Refusal &) { // NOLINT(bugprone-empty-catch): handled below.
   }
   // The search is greedy and can corner itself. The original order always works.
   plan.root.children = {kernel(plan.root.children)};
+  plan.root.children.front().onHost = firstHostCall(model.region.nodes) != nullptr;
   return std::get<VerifiedPlan>(verify(model, constraints, plan));
 }
 

@@ -1,4 +1,5 @@
 #include "transforms/planner/KernelMapping.h"
+#include "transforms/planner/WorkGroups.h"
 
 #include <algorithm>
 
@@ -13,9 +14,20 @@ std::vector<PlanNode> workItems(const Group &group, std::vector<LoopChoice> loop
   return {around(loop, workItems(group.inside(loop), loops))};
 }
 
+std::optional<PlanNode> inWorkGroups(const Group &group) {
+  std::optional<PlanNode> product = productInGroups(group);
+  return product ? product : sumInGroups(group);
+}
+
 } // namespace
 
+bool needsWorkGroups(const Group &group) {
+  return inWorkGroups(group).has_value();
+}
+
 std::vector<PlanNode> mapToGpu(const Group &group) {
+  if (std::optional<PlanNode> nest = inWorkGroups(group))
+    return {*nest};
   std::vector<LoopChoice> loops = group.parallelLoops();
   int lead = group.heaviest();
   std::ranges::stable_sort(loops, std::greater(), [&](const LoopChoice &choice) {

@@ -11,9 +11,13 @@ std::vector<PlanNode> mapToCpu(const Group &group);
 /// The same inside, for a single work-item.
 std::vector<PlanNode> mapToOneCpuItem(const Group &group);
 
-/// A work-item for each iteration of up to three parallel loops. The loop along memory comes last,
-/// so that neighbouring work-items touch neighbouring elements.
+/// A work-group for each tile of a product, or for each long sum, if the group `needsWorkGroups`.
+/// Otherwise a work-item for each iteration of up to three parallel loops. The loop along memory
+/// comes last, so that neighbouring work-items touch neighbouring elements.
 std::vector<PlanNode> mapToGpu(const Group &group);
+
+/// Whether work-items would cooperate in running the group. It then needs no parallel loop.
+bool needsWorkGroups(const Group &group);
 
 /// Plain loops, as close to the source order as the group allows.
 std::vector<PlanNode> sequentialNest(const Group &group);

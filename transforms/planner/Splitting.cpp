@@ -50,7 +50,7 @@ std::optional<Group> withScratchForLead(const Group &group) {
         freed = group;
       freed->giveScratch(value);
     }
-  return freed && findTwoWayReuse(group, group.heaviest()) ? freed : std::nullopt;
+  return freed;
 }
 
 std::optional<Pivot> splitAtBlocks(const Group &group) {

@@ -17,7 +17,7 @@ struct Pivot {
 };
 
 /// The group with a cell for each life of the scalars that its heaviest unit shares with others, if
-/// that unit has two-way reuse and there are such.
+/// there are such.
 std::optional<Group> withScratchForLead(const Group &group);
 
 /// Blocks of the heaviest unit's reduction, if it has two-way reuse and a long reduction.

@@ -12,6 +12,9 @@ namespace {
 /// Rows of a sweep that run together. A recurrence's latency is about this many times its cost.
 constexpr int64_t JammedRows = 8;
 
+/// A GPU wants many work-items more than it wants few launches.
+constexpr int64_t GpuTileSide = 4;
+
 /// Whether the unit runs in vectors that lie along memory.
 bool runsInVectors(const Group &group, const std::vector<PlanNode> &nodes, int unit) {
   return std::ranges::any_of(nodes, [&](const PlanNode &node) {
@@ -82,6 +85,21 @@ PlanNode sweep(const Group &group, const std::vector<PlanNode> &band) {
   return around({band.begin(), band.end() - 2}, {jams ? jammed : rows});
 }
 
+PlanNode wavefrontOfTiles(const std::vector<PlanNode> &band, const std::vector<int64_t> &sizes,
+                          const std::vector<PlanNode> &contents) {
+  std::vector<PlanNode> tiles;
+  for (size_t at = 0; at < band.size() && sizes[at] > 0; ++at) {
+    tiles.push_back(because(tileLoopOf(band[at], sizes[at]),
+                            "a tile's values stay in the cache from one step to the next"));
+    tiles.back().role = PlanNode::WorkItem;
+  }
+  // The wave and the other tile loops leave this one a single iteration.
+  tiles.back().role = PlanNode::Sequential;
+  PlanNode wave =
+      because(wavefrontOf(tiles), "the tiles of one diagonal do not depend on each other");
+  return around(wave, {{.kind = PlanNode::Kernel, .children = {around(tiles, contents)}}});
+}
+
 } // namespace
 
 std::optional<PlanNode> tileWavefronts(const Group &group) {
@@ -101,18 +119,14 @@ std::optional<PlanNode> tileWavefronts(const Group &group) {
     contents = {sweep(group, band)};
   }
 
-  std::vector<int64_t> sizes = tileSizes(group, band, inVectors);
-  std::vector<PlanNode> tiles;
-  for (size_t at = 0; at < band.size() && sizes[at] > 0; ++at) {
-    tiles.push_back(because(tileLoopOf(band[at], sizes[at]),
-                            "a tile's values stay in the cache from one step to the next"));
-    tiles.back().role = PlanNode::WorkItem;
-  }
-  // The wave and the other tile loops leave this one a single iteration.
-  tiles.back().role = PlanNode::Sequential;
-  PlanNode wave =
-      because(wavefrontOf(tiles), "the tiles of one diagonal do not depend on each other");
-  return around(wave, {{.kind = PlanNode::Kernel, .children = {around(tiles, contents)}}});
+  return wavefrontOfTiles(band, tileSizes(group, band, inVectors), contents);
+}
+
+std::optional<PlanNode> gpuWavefronts(const Group &group) {
+  std::vector<PlanNode> band = permutableBand(group);
+  if (band.size() < 2)
+    return std::nullopt;
+  return wavefrontOfTiles(band, std::vector(band.size(), GpuTileSide), sequentialNest(group));
 }
 
 } // namespace lw

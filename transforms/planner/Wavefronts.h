@@ -9,4 +9,7 @@ namespace lw {
 /// A host loop over wavefronts with one kernel in it, if the group can be tiled and would gain.
 std::optional<PlanNode> tileWavefronts(const Group &group);
 
+/// The same with small tiles of plain loops.
+std::optional<PlanNode> gpuWavefronts(const Group &group);
+
 } // namespace lw

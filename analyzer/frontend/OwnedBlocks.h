@@ -1,0 +1,19 @@
+// Finds the heap memory that a function allocates and shows to nobody.
+#pragma once
+
+#include <clang/AST/Expr.h>
+#include <llvm/ADT/DenseSet.h>
+
+namespace lw {
+
+struct OwnedBlocks {
+  /// Pointers that start as a fresh block of numbers, and vectors of numbers, which are only ever
+  /// subscripted, tested, measured and freed.
+  llvm::DenseSet<const clang::VarDecl *> owners;
+  /// The mentions that are subscripted.
+  llvm::DenseSet<const clang::DeclRefExpr *> elementUses;
+};
+
+OwnedBlocks findOwnedBlocks(const clang::Stmt &body);
+
+} // namespace lw

@@ -1,0 +1,33 @@
+// The calls that enqueue one program's tasks, and the functions that are its host tasks.
+#pragma once
+
+#include "codegen/offload/KernelSource.h"
+#include "codegen/offload/TaskGraph.h"
+
+namespace lw {
+
+/// All that is generated for one kind of device.
+struct DeviceCode {
+  const DeviceProgram *program;
+  KernelSource source;
+  std::vector<Task> tasks;
+};
+
+/// What the host function calls things.
+struct HostNames {
+  /// The start of names at file scope.
+  std::string prefix;
+  std::string region;
+  /// Without its directory.
+  std::string file;
+};
+
+/// `printer` knows the buffers' handles and the scalars.
+Lines printCommands(const Model &model, const DeviceCode &code, const HostNames &names,
+                    Printer &printer);
+
+/// For file scope.
+Lines printHostTasks(const SourceFile &file, const Model &model, const DeviceCode &code,
+                     const HostNames &names);
+
+} // namespace lw
