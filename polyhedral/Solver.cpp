@@ -55,4 +55,24 @@ void withinBudget(Span where, const std::function<void()> &work, std::chrono::mi
     std::rethrow_exception(failure);
 }
 
+std::chrono::milliseconds SolverBudgets::limitFor(Span where) const {
+  std::chrono::milliseconds limit = full;
+  for (Span overrun : overruns)
+    if (overrun.contains(where))
+      limit /= 3;
+  return std::max(limit, full / 30);
+}
+
+void SolverBudgets::run(Span where, const std::function<void()> &work) {
+  std::chrono::milliseconds limit = limitFor(where);
+  auto deadline = std::chrono::steady_clock::now() + limit;
+  try {
+    withinBudget(where, work, limit);
+  } catch (const Refusal &) {
+    if (std::chrono::steady_clock::now() >= deadline)
+      overruns.push_back(where);
+    throw;
+  }
+}
+
 } // namespace lw

@@ -19,4 +19,19 @@ inline constexpr std::chrono::milliseconds DefaultSolverBudget{30'000};
 void withinBudget(Span where, const std::function<void()> &work,
                   std::chrono::milliseconds budget = DefaultSolverBudget);
 
+/// The time limits of one file's regions. What stalls a region tends to stall its parts and its
+/// other instantiations too, so each overrun leaves the code within it a third of the time.
+class SolverBudgets {
+public:
+  explicit SolverBudgets(std::chrono::milliseconds full = DefaultSolverBudget) : full(full) {}
+
+  std::chrono::milliseconds limitFor(Span where) const;
+  /// As `withinBudget`.
+  void run(Span where, const std::function<void()> &work);
+
+private:
+  std::chrono::milliseconds full;
+  std::vector<Span> overruns;
+};
+
 } // namespace lw

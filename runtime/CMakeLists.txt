@@ -19,6 +19,7 @@ add_library(loopwright-runtime STATIC
   rows.c
   settings.c
   signals.c
+  simulator.c
   thread.c
   trace.c
   transfer.c
@@ -32,7 +33,7 @@ set_target_properties(loopwright-runtime PROPERTIES
 target_compile_options(loopwright-runtime PRIVATE -Wno-missing-field-initializers)
 target_compile_definitions(loopwright-runtime PRIVATE
   CL_TARGET_OPENCL_VERSION=120
-  _POSIX_C_SOURCE=200809L)
+  _XOPEN_SOURCE=700)
 target_include_directories(loopwright-runtime PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(loopwright-runtime PUBLIC OpenCL::OpenCL Threads::Threads)

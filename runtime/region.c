@@ -3,6 +3,7 @@
 #include "caller_state.h"
 #include "report.h"
 #include "rows.h"
+#include "simulator.h"
 #include "wait.h"
 
 #include <stdatomic.h>
@@ -37,6 +38,18 @@ static lw_target fall_back(const lw_region *self, const char *problem) {
   return LW_ON_HOST;
 }
 
+static void define_simulated_buffers(const lw_region *self) {
+  for (size_t k = 0; k < self->memory.buffers.count; ++k) {
+    const lw_buffer *buffer = self->memory.buffers.items[k];
+    if (buffer->size == 0 || !(buffer->use & (LW_WRITE | LW_SCRATCH)))
+      continue;
+    cl_event event = NULL;
+    lw_define_simulated_buffer(self->where, self->queues->items[0], buffer, &event);
+    lw_check(self->where, "clWaitForEvents", clWaitForEvents(1, &event));
+    clReleaseEvent(event);
+  }
+}
+
 static lw_target prepare(lw_region *self, lw_program *for_cpu, lw_program *for_gpu) {
   if (!lw_memory_is_safe(&self->memory) || !lw_rows_are_apart(&self->memory))
     return LW_ON_HOST;
@@ -58,7 +71,9 @@ static lw_target prepare(lw_region *self, lw_program *for_cpu, lw_program *for_g
   const bool takes_cpu_program = !for_gpu || (for_cpu && self->device->is_cpu);
   if (!lw_repays_commands(&self->estimate, &self->memory, self->device))
     return LW_ON_HOST;
-  self->program = lw_build_program(self->device, takes_cpu_program ? for_cpu : for_gpu);
+  lw_program *program = takes_cpu_program ? for_cpu : for_gpu;
+  self->program = self->device->is_simulator ? lw_build_simulated_program(self->device, program)
+                                             : lw_build_program(self->device, program);
   if (self->program->problem)
     return fall_back(self, self->program->problem);
 
@@ -70,6 +85,8 @@ static lw_target prepare(lw_region *self, lw_program *for_cpu, lw_program *for_g
     free(problem);
     return LW_ON_HOST;
   }
+  if (self->device->is_simulator)
+    define_simulated_buffers(self);
   return takes_cpu_program ? LW_ON_CPU : LW_ON_GPU;
 }
 

@@ -3,6 +3,7 @@
 #include "caller_state.h"
 #include "region.h"
 #include "report.h"
+#include "simulator.h"
 
 void lw_enqueue_write(lw_region *region, lw_event *done, const lw_buffer *to, lw_byte_range range,
                       const void *from) {
@@ -14,6 +15,8 @@ void lw_enqueue_write(lw_region *region, lw_event *done, const lw_buffer *to, lw
   cl_event event = NULL;
   const cl_int error = clEnqueueWriteBuffer(at.queue, to->handle, CL_FALSE, range.offset,
                                             range.size, from, at.wait_count, at.wait_list, &event);
+  if (error == CL_SUCCESS && region->device->is_simulator && range.size < to->size)
+    lw_define_simulated_buffer(region->where, at.queue, to, &event);
   lw_end_command(region, done, LW_COMMAND_UPLOAD, to->name, error, event)->bytes = range.size;
 }
 

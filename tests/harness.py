@@ -14,6 +14,9 @@ ROOT = Path(__file__).resolve().parent.parent
 BINARY = Path(os.environ.get("LOOPWRIGHT", ROOT / "build/bin/loopwright")).resolve()
 TIMEOUT_SECONDS = 600
 
+# To hand out a binary PoCL compiles each kernel once more, which a single run never repays.
+UNCACHED = {"LOOPWRIGHT_CACHE": "off"}
+
 EXACT = ["-O1", "-ffp-contract=off"]
 SANITIZED_OPENMP = ["-fopenmp", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
@@ -68,7 +71,7 @@ def run_on_device(program, *arguments, transfers="auto"):
     trace = Path(f"{program}.trace")
     trace.write_text("[]")
     result = run([program, *arguments], LOOPWRIGHT_FALLBACK="never", LOOPWRIGHT_DEVICE="cpu",
-                 LOOPWRIGHT_TRANSFERS=transfers, LOOPWRIGHT_TRACE=trace)
+                 LOOPWRIGHT_TRANSFERS=transfers, LOOPWRIGHT_TRACE=trace, **UNCACHED)
     return result.stdout, json.loads(trace.read_text())
 
 

@@ -156,10 +156,11 @@ std::optional<RegionReport> analyseRegion(const SourceFile &file, const Region &
 Report analyse(const SourceFile &file, const std::vector<Region> &code,
                const ReportOptions &options) {
   Report report{file.path, options.direct};
+  SolverBudgets budgets;
   RegionSearch search;
   search.accept = [&](const Region &region) {
     std::optional<RegionReport> result;
-    withinBudget(region.span(), [&] { result = analyseRegion(file, region, options); });
+    budgets.run(region.span(), [&] { result = analyseRegion(file, region, options); });
     if (result)
       report.regions.push_back(*result);
   };

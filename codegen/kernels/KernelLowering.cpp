@@ -104,7 +104,7 @@ Codes DeviceProgram::workItems(const PlanNode &node, Scope scope, Kernel &kernel
     }));
     if (trees->groups > 1) {
       kernel.ids = {trees->groupNumber};
-      counts = {integer(trees->groups)};
+      counts = {trees->busyGroups};
     }
   } else {
     append(privates, contents(*innermost, scope));

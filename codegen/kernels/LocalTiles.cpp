@@ -4,16 +4,24 @@
 #include "ir/IndexAlgebra.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace lw {
 namespace {
 
+/// Of a place in a local array by one of its extents, whose product is far below 2^20. GPUs divide
+/// slowly, and Oclgrind cannot follow what LLVM makes of a division beside its remainder.
 ExprPtr quotient(const ExprPtr &index, int64_t by) {
-  return by == 1 ? index : binary(Op::Div, index, integer(by));
+  constexpr int Bits = 20;
+  return std::has_single_bit(uint64_t(by))
+             ? (by == 1 ? index : binary(Op::Shr, index, integer(std::countr_zero(uint64_t(by)))))
+             : binary(Op::Shr, times(index, (1 << Bits) / by + 1), integer(Bits));
 }
 
 ExprPtr remainder(const ExprPtr &index, int64_t by) {
-  return by == 1 ? integer(0) : binary(Op::Rem, index, integer(by));
+  return by == 1                             ? integer(0)
+         : std::has_single_bit(uint64_t(by)) ? binary(Op::BitAnd, index, integer(by - 1))
+                                             : minus(index, times(quotient(index, by), by));
 }
 
 Codes either(const ExprPtr &test, Codes yes, Codes no) {

@@ -50,7 +50,7 @@ void OutlinedFile::search(const std::vector<Region> &code, const std::string &le
   std::string lastReason;
   RegionSearch search{.straightLine = false};
   search.accept = [&](const Region &region) {
-    withinBudget(region.span(), [&] { accept(region); });
+    budgets.run(region.span(), [&] { accept(region); });
   };
   search.skip = [&](const Function &, const Node &loop, const Finding &why) {
     // The reason has been given if it is that of a loop around this one.

@@ -45,6 +45,7 @@ public:
 private:
   const SourceFile &file;
   Names names;
+  SolverBudgets budgets;
   std::set<std::pair<unsigned, Lines>> headers;
 };
 

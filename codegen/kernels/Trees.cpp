@@ -1,4 +1,5 @@
 #include "codegen/kernels/Trees.h"
+#include "codegen/IslExprs.h"
 #include "codegen/kernels/Vectorizer.h"
 #include "ir/IndexAlgebra.h"
 
@@ -67,6 +68,20 @@ TreeLowering::TreeLowering(const Model &model, const Plan &plan, const PlanNode 
       buffers.push_back(
           {.device = results.back().ofGroups, .first = integer(0), .count = integer(groups)});
   }
+}
+
+ExprPtr TreeLowering::countBusyGroups(const PlanNode &shared, const Scope &scope) const {
+  isl::pw_aff turn = named(groupNumber);
+  isl::set turns = nothing();
+  for (auto &[unit, instances] : scope.units)
+    turns = turns.unite(
+        without(instances.set.intersect(shared.values.at(unit).eq_set(turn)), instances.counters));
+  turns = turns.intersect(scope.known).coalesce();
+  if (turns.is_empty() || !turns.is_subset(turn.ge_set(constant(0))))
+    return integer(groups);
+  isl::pw_aff last = boundsOf(turn, turns, {groupNumber}).highest.scale_down(shared.lanes).floor();
+  return binary(Op::Max, integer(1),
+                binary(Op::Min, integer(groups), exprOf(last.add_constant(1), scope.known)));
 }
 
 Codes TreeLowering::begin(WorkGroup &group) const {
@@ -140,8 +155,10 @@ Codes TreeLowering::accumulate(const Scope &scope, WorkGroup &group,
                   .intersect(within(named(groupNumber), constant(0), constant(groups)));
   for (const PlanNode *each : combiningLoops(loop)) {
     isl::pw_aff turn = each->lanes > 1 ? named(lane) : constant(0);
-    if (each->groups > 1)
+    if (each->groups > 1) {
       turn = turn.add(named(groupNumber).scale(each->lanes));
+      busyGroups = countBusyGroups(*each, scope);
+    }
     for (auto &[unit, instances] : own.units)
       instances.set = instances.set.intersect(
           each->values.at(unit).sub(turn).mod(each->lanes * each->groups).eq_set(constant(0)));
@@ -171,6 +188,7 @@ Codes TreeLowering::gather(const Scope &scope, WorkGroup &group) {
   const Variable *lane = group.lanes.front(), *at = pool.scalar("group");
   Code overGroups = countTo(at, groups, {});
   overGroups.start = access(lane);
+  overGroups.expr = binary(Op::Lt, access(at), busyGroups);
   overGroups.step = lanes;
   for (const Result &result : results)
     overGroups.body.push_back(assign(

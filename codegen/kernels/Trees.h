@@ -18,6 +18,8 @@ public:
   /// How many groups share the loop, and the number of this one.
   int groups = 1;
   const Variable *groupNumber = nullptr;
+  /// Those from this number on have no work, and are not launched. Set by `accumulate`.
+  ExprPtr busyGroups;
 
   /// `loops` gives the loop's code for a part of its instances. Sets up `group`.
   Codes accumulate(const Scope &scope, WorkGroup &group,
@@ -30,6 +32,7 @@ private:
     const Accumulation *accumulation;
     const Variable *partial, *local, *ofGroups;
   };
+  ExprPtr countBusyGroups(const PlanNode &shared, const Scope &scope) const;
   Codes begin(WorkGroup &group) const;
   Codes tree(const Variable *lane) const;
   Codes deliver(const Scope &scope) const;

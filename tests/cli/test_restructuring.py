@@ -133,6 +133,14 @@ class RestructuringTest(KindsCase):
             "a last vector that overlaps, but not in an update": kept("""
   for (int i = 0; i < n; i++) c[0][i] = a[0][i] + b[0][i + 1];
   for (int j = 0; j < n; j++) a[1][j] += b[0][j];""", "vectorize(i:8); vectorize(j:8)"),
+            "a declaration that also advances an index": kept("""
+  int walk = 0;
+  for (int i = 0; i < n; i++) {
+    int got = a[1][walk++];
+    b[0][i] += got;
+    c[0][i] = b[0][i] + 1;
+  }
+  c[1][0] = walk;""", "distribute(i)"),
             "a wavefront of points": kept(SWEEP, "skew(j,i:1); wavefront(i,j); parallel(i)"),
         })
 

@@ -10,7 +10,7 @@ import time
 from collections import Counter, namedtuple
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.harness import BINARY, SANITIZED_OPENMP, run, runtime_flags, step_options
+from tests.harness import BINARY, SANITIZED_OPENMP, UNCACHED, run, runtime_flags, step_options
 from tests.oracle import options as command_line
 from tests.oracle.mixed_driver import CASES, SUPPORT, translation_unit
 from tests.oracle.mixed_generator import STANDARDS, Program
@@ -30,7 +30,7 @@ SIMULATOR = {"OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
              "LOOPWRIGHT_FALLBACK": "never", "OCLGRIND_DATA_RACES": 1, "OCLGRIND_NUM_THREADS": 1}
 # Oclgrind's compiler counts its warnings aloud, even when told to keep them to itself.
 HARMLESS = re.compile(r"(loopwright: warning: .* lacks correctly .*|\d+ warnings? generated.)\n")
-DEVICE = {"LOOPWRIGHT_DEVICE": "cpu", "LOOPWRIGHT_FALLBACK": "never"}
+DEVICE = {"LOOPWRIGHT_DEVICE": "cpu", "LOOPWRIGHT_FALLBACK": "never", **UNCACHED}
 
 Version = namedtuple("Version", "text command")
 

@@ -1,10 +1,10 @@
 # An executable of its own: PoCL crashes in a process that links clang-cpp.
 add_executable(runtime-tests
+  CommandTest.cpp
   DeviceTest.cpp
   OpenCLSpy.cpp
   ProcessTest.cpp
   Support.cpp)
-target_compile_features(runtime-tests PRIVATE cxx_std_17)
 target_compile_definitions(runtime-tests PRIVATE CL_TARGET_OPENCL_VERSION=120)
 target_link_libraries(runtime-tests PRIVATE loopwright-runtime catch-main)
 

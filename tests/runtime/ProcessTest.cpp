@@ -12,6 +12,7 @@
 #include <fstream>
 #include <sstream>
 #include <sys/wait.h>
+#include <thread>
 #include <unistd.h>
 
 using Catch::Contains;
@@ -395,8 +396,50 @@ TEST_CASE("a timeout lists the pending commands", "[process]") {
   CHECK(runToError("stuck", "LOOPWRIGHT_TIMEOUT_MS=50 LOOPWRIGHT_TRANSFERS=copy") ==
         "loopwright: error: stuck.c:9: timed out after 50 ms (LOOPWRIGHT_TIMEOUT_MS); "
         "pending commands:\n"
-        "  #2 kernel 'scale' waits for the device\n"
-        "  #3 download 'array' waits for #2 kernel 'scale'\n");
+        "  #2 kernel 'scale' at stuck.c:9 waits for the device\n"
+        "  #3 download 'array' at stuck.c:9 waits for #2 kernel 'scale'\n");
+}
+
+TEST_CASE("user event", "[.scenario]") {
+  Doubles array{0};
+  lw_region *region = lw_region_begin("gate.c:1");
+  lw_buffer *buffer = declare(region, "array", array, LW_READ | LW_WRITE);
+  REQUIRE(start(region) != LW_ON_HOST);
+  lw_event gate = LW_NO_EVENT, last = LW_NO_EVENT;
+  lw_at(region, "gate.c:2");
+  lw_signal *signal = lw_user_event(region, &gate, "input");
+  lw_at(region, "gate.c:3");
+  lw_after(region, gate);
+  launchScale(region, &last, buffer, 1, 1, 1);
+
+  const std::string fate = std::getenv("FATE");
+  if (fate == "failed-early")
+    lw_fail_signal(signal);
+  const std::jthread other([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    if (fate == "failed-late")
+      lw_fail_signal(signal);
+  });
+  if (fate == "awaited")
+    lw_wait(region, last);
+  lw_region_end(region);
+}
+
+TEST_CASE("a user event that is never set is named when any wait expires", "[process]") {
+  const std::string fate = GENERATE("forgotten", "awaited");
+  CHECK(runToError("user event", "LOOPWRIGHT_TIMEOUT_MS=50 FATE=" + fate) ==
+        "loopwright: error: gate.c:1: timed out after 50 ms (LOOPWRIGHT_TIMEOUT_MS); "
+        "pending commands:\n"
+        "  #1 user event 'input' at gate.c:2 is not set\n"
+        "  #2 kernel 'scale' at gate.c:3 waits for #1 user event 'input'\n");
+}
+
+TEST_CASE("a failed user event stops the program with no time limit set", "[process]") {
+  const std::string fate = GENERATE("failed-early", "failed-late");
+  CHECK(runToError("user event", "FATE=" + fate) ==
+        "loopwright: error: gate.c:1: user event 'input' failed; pending commands:\n"
+        "  #1 user event 'input' at gate.c:2 has failed\n"
+        "  #2 kernel 'scale' at gate.c:3 waits for #1 user event 'input'\n");
 }
 
 TEST_CASE("the trace holds every command and edge", "[process]") {
@@ -410,5 +453,5 @@ TEST_CASE("the trace holds every command and edge", "[process]") {
   CHECK(occurrences(trace, R"("ph":"s")") == 6);
   CHECK(occurrences(trace, R"("ph":"f")") == 6);
   CHECK(occurrences(trace, R"("cat":"kernel","name":"add")") == 2);
-  CHECK_THAT(trace, Contains(R"({"region":"add.c:3","run":2,"command":3,"after":[1,2]})"));
+  CHECK_THAT(trace, Contains(R"("region":"add.c:3","run":2,"command":3,"after":[1,2]})"));
 }

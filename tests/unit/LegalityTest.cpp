@@ -53,6 +53,20 @@ TEST_CASE("Running out of time is a refusal, after which the solver still works"
   withinBudget({}, [] { CHECK(isl::set(solver(), "{ [i] : 0 < 2i < 2 }").is_empty()); });
 }
 
+TEST_CASE("An overrun shortens the limit within its region, and only there") {
+  SolverBudgets budgets(90ms);
+  auto endless = [] {
+    for (;;)
+      isl::set(solver(), "{ [i, j] : 0 <= 3i <= 7j <= 100 }").lexmax();
+  };
+  const Span nest{10, 90}, inner{20, 80};
+  for (auto left : {30ms, 10ms, 3ms, 3ms}) {
+    CHECK_THROWS_AS(budgets.run(nest, endless), Refusal);
+    CHECK(budgets.limitFor(inner) == left);
+  }
+  CHECK(budgets.limitFor({90, 99}) == 90ms);
+}
+
 TEST_CASE("Other failures pass through the time limit") {
   CHECK_THROWS_AS(withinBudget({}, [] { throw UsageError("bad"); }), UsageError);
 }
