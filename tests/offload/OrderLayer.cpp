@@ -44,7 +44,11 @@ cl_command_queue queue = nullptr;
 struct Downloads {
   /// The same in any order.
   size_t hash = 0;
-  ~Downloads() { std::printf("downloads %zx\n", hash); }
+  ~Downloads() {
+    // The driver's child processes load this layer too.
+    if (context)
+      std::printf("downloads %zx\n", hash);
+  }
 } downloads;
 
 const std::pair<int, int> dropped = [] {
