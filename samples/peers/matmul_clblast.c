@@ -20,7 +20,8 @@ static void check(const char *call, int status) {
 
 static cl_mem copy_to_device(cl_context context, sample_real *values, size_t count) {
   cl_int status = CL_SUCCESS;
-  cl_mem buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, count * sizeof *values, values, &status);
+  cl_mem buffer =
+      clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, count * sizeof *values, values, &status);
   check("clCreateBuffer", status);
   return buffer;
 }

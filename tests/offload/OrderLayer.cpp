@@ -5,6 +5,7 @@
 //   LAYER_SEED=n    Picks among the ready commands at random. Without it the newest goes first.
 //   LAYER_DROP=a,b  In each region, command b does not wait for command a, and runs just before it.
 //                   The numbers are those of the runtime's trace.
+//   LAYER_LATE=1    With LAYER_DROP, command a runs only when nothing else can.
 #include <CL/cl.h>
 
 #include <algorithm>
@@ -87,7 +88,9 @@ std::list<Command>::iterator chooseNext() {
       ready.push_back(at);
   const auto isSource = [](auto command) { return command->number == dropped.first; };
   const auto source = std::ranges::find_if(ready, isSource);
-  if (source != ready.end() && !std::ranges::count(pending, dropped.second, &Command::number))
+  static const bool isLate = std::getenv("LAYER_LATE") != nullptr;
+  if (!isLate && source != ready.end() &&
+      !std::ranges::count(pending, dropped.second, &Command::number))
     return *source;
   if (ready.size() > 1)
     std::erase_if(ready, isSource);

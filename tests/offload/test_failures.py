@@ -137,7 +137,6 @@ class ThreadTest(OffloadCase):
         program = build(self.directory / "threads", "-fsanitize=thread", "-g",
                         "-DCL_TARGET_OPENCL_VERSION=120", f"-I{runtime / 'include'}",
                         ROOT / "tests/offload/threads.c", *runtime.glob("*.c"), "-lOpenCL")
-        suppressions = self.write("driver.supp", "race:libpocl\ndeadlock:libpocl\n")
         for transfers in ("auto", "copy"):
             # Older sanitizers cannot cope with all of the kernel's random address layouts.
             result = run(["setarch", "--addr-no-randomize", program], **ON_DEVICE,

@@ -42,8 +42,11 @@ class OrderCase(OffloadCase):
                 edges = edges_to_drop(commands)
                 self.assertTrue(edges)
                 for ends, edge in edges:
-                    output, _ = self.traced(program, SIZE, **layer("order"), LAYER_DROP=edge)
-                    self.assertNotEqual(output, right, f"{ends} needs no edge {edge}")
+                    # The data can hide the loss in one order, as when a zero overwrites a zero.
+                    outputs = (self.traced(program, SIZE, **layer("order"), LAYER_DROP=edge,
+                                           **order)[0] for order in ({}, {"LAYER_LATE": 1}))
+                    self.assertTrue(any(output != right for output in outputs),
+                                    f"{ends} needs no edge {edge}")
 
 
 class CpuOrderTest(OrderCase):

@@ -1,5 +1,6 @@
 """Analyses, transforms, optimizes and offloads random programs that mix all the supported kinds of
-code, and compares their results bit for bit under AddressSanitizer and UndefinedBehaviorSanitizer."""
+code, and compares their results bit for bit under the address and undefined-behaviour sanitizers.
+"""
 
 import json
 import random

@@ -166,11 +166,12 @@ TEST_CASE("skipped commands in a loop gather any number of edges", "[device]") {
   CHECK(array == Doubles(100, 3));
 }
 
-TEST_CASE("a time loop flushes as it goes and blocks once", "[device]") {
+TEST_CASE("a time loop within the limit on pending commands flushes as it goes and blocks once",
+          "[device]") {
   spy = {};
   Doubles array{0, 0.5};
-  REQUIRE(offloadCount(array, 3000) != LW_ON_HOST);
-  CHECK(array == Doubles{3000, 3000.5});
+  REQUIRE(offloadCount(array, 2000) != LW_ON_HOST);
+  CHECK(array == Doubles{2000, 2000.5});
   CHECK(spy.blockingCalls == 1);
   CHECK(spy.flushes > 100);
   CHECK(spy.liveEvents.empty());
