@@ -1,5 +1,5 @@
 loopwright_layer(loopwright-codegen
-  SOURCES Code.cpp FinalValues.cpp Footprint.cpp Guard.cpp HostArithmetic.cpp IslExprs.cpp
+  SOURCES Code.cpp Dot.cpp FinalValues.cpp Footprint.cpp Guard.cpp HostArithmetic.cpp IslExprs.cpp
           LoopGenerator.cpp Names.cpp Printer.cpp Rows.cpp SourceText.cpp Unrolling.cpp
           kernels/Arguments.cpp kernels/Buffers.cpp kernels/KernelLowering.cpp
           kernels/LastValues.cpp kernels/LocalTiles.cpp kernels/Outline.cpp kernels/Packing.cpp

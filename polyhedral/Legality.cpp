@@ -174,7 +174,26 @@ bool runsOnce(const Model &model, const Plan &plan, const std::vector<PlanPath> 
   return left.is_empty();
 }
 
+/// The reduction whose instances the dependence joins, if they may run in any order.
+const Reduction *reorderable(const Constraints &constraints, const Dependence &dependence) {
+  if (dependence.reduction < 0 || !constraints.reductions[dependence.reduction].obstacle.empty())
+    return nullptr;
+  return &constraints.reductions[dependence.reduction];
+}
+
 } // namespace
+
+isl::map offendingPairs(const Model &model, const Constraints &constraints, const Plan &plan,
+                        Dependence dependence) {
+  const Reduction *reduction = reorderable(constraints, dependence);
+  isl::map all = dependence.pairs;
+  dependence.pattern = -1;
+  OrderCheck order(model, plan, plan.root);
+  if (!reduction || !reduction->combinable)
+    while (std::optional<Violation> violation = order.check(dependence, reduction != nullptr))
+      dependence.pairs = dependence.pairs.subtract(violation->dependence->pairs);
+  return all.subtract(dependence.pairs);
+}
 
 std::optional<Violation> findViolation(const Model &model,
                                        const std::vector<Dependence> &dependences, const Plan &plan,
@@ -197,9 +216,8 @@ std::variant<VerifiedPlan, Violation> verify(const Model &model, const Constrain
   std::vector<Dependence> binding;
   OrderCheck order(model, checked, checked.root);
   for (const Dependence &dependence : constraints.dependences) {
-    const Reduction *reduction =
-        dependence.reduction < 0 ? nullptr : &constraints.reductions[dependence.reduction];
-    if (!reduction || !reduction->obstacle.empty()) {
+    const Reduction *reduction = reorderable(constraints, dependence);
+    if (!reduction) {
       binding.push_back(dependence);
     } else if (order.check(dependence)) {
       if (auto race = reduction->combinable ? std::nullopt : order.check(dependence, true))

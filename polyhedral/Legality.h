@@ -50,6 +50,11 @@ private:
 std::variant<VerifiedPlan, Violation> verify(const Model &model, const Constraints &constraints,
                                              Plan plan);
 
+/// All the pairs of `dependence`, one of the constraints' or a part of it, that `verify` would hold
+/// against the plan.
+isl::map offendingPairs(const Model &model, const Constraints &constraints, const Plan &plan,
+                        Dependence dependence);
+
 /// The part of `verify` that checks order, for planners that try out a piece of a plan. `piece`
 /// need hold only some units; dependences that leave it are not its concern.
 std::optional<Violation> findViolation(const Model &model,

@@ -39,6 +39,8 @@ foreach(topic bad_input c_idioms cpp_idioms cpp_kinds files generated_code guard
   string(REPLACE "_" "-" name cli-${topic})
   add_python_test(${name} 5 unittest tests.cli.test_${topic})
 endforeach()
+add_python_test(pictures 30 unittest tests.pictures.test_graph tests.pictures.test_page)
+add_python_test(oracle-spaces 20 tests.oracle.check_spaces)
 add_python_test(samples-cpu 30 unittest tests.cli.test_samples.CpuSampleTest)
 add_python_test(samples-optimized 25 unittest tests.cli.test_samples.OptimizedSampleTest)
 add_python_test(samples-gpu 25 unittest tests.cli.test_samples.GpuSampleTest)

@@ -24,7 +24,7 @@ namespace {
 
 namespace cl = llvm::cl;
 
-enum class Format { Text, Json };
+enum class Format { Text, Json, Dot, Svg, Html };
 enum class Devices { Cpu, Gpu, Both };
 enum class Picture { None, Dot, Svg };
 
@@ -63,10 +63,14 @@ struct Options {
                               cl::sub(readers),
                               ours};
 
-  cl::opt<Format> format{"format", cl::desc("Form of the report"),
-                         cl::values(clEnumValN(Format::Text, "text", "For people (default)"),
-                                    clEnumValN(Format::Json, "json", "For programs")),
-                         cl::sub(deps), ours};
+  cl::opt<Format> format{
+      "format", cl::desc("Form of the report"),
+      cl::values(clEnumValN(Format::Text, "text", "For people (default)"),
+                 clEnumValN(Format::Json, "json", "For programs"),
+                 clEnumValN(Format::Dot, "dot", "The dependence graph, in Graphviz's language"),
+                 clEnumValN(Format::Svg, "svg", "The dependence graph, as a picture"),
+                 clEnumValN(Format::Html, "html", "A page with the graph and iteration spaces")),
+      cl::sub(deps), ours};
   cl::opt<bool> direct{"direct", cl::desc("Only pairs with no write to the element in between"),
                        cl::sub(deps), ours};
   cl::opt<bool> signs{"signs", cl::desc("Show directions as +, 0 and -"), cl::sub(deps), ours};
@@ -115,16 +119,6 @@ struct Options {
   cl::opt<bool> libs{"libs", cl::desc("Linker flags"), cl::sub(config), ours};
 };
 
-std::string shellWord(const std::string &word) {
-  auto plain = [](unsigned char c) { return std::isalnum(c) || std::strchr("/._+-", c); };
-  if (std::ranges::all_of(word, plain))
-    return word;
-  std::string quoted = "'";
-  for (char c : word)
-    quoted += c == '\'' ? "'\\''" : std::string(1, c);
-  return quoted + "'";
-}
-
 ExitStatus runConfig(const Options &options) {
   if (!options.cflags && !options.libs)
     throw UsageError("config needs --cflags, --libs or both");
@@ -163,18 +157,6 @@ Target targetFor(const Options &options) {
     target.level2Bytes = int64_t(sizes[1]) << 10;
   }
   return target;
-}
-
-/// A refusal from below the legality check knows the construct, and not the request.
-Finding inTermsOfSteps(const NestSteps &nest, Finding why) {
-  if (!why.message.starts_with(toString(nest.steps)))
-    why = {nest.region.span(),
-           toString(nest.steps) + " cannot be applied safely",
-           {{why.where.line ? why.where : nest.region.span(), why.message}},
-           why.tag};
-  if (const Function &function = *nest.region.function; !function.instance.empty())
-    why.notes.push_back({function.span, "in '" + function.name + function.instance + "'"});
-  return why;
 }
 
 void runTransform(const Options &options, const SourceFile &file, const std::vector<Region> &code,
@@ -231,7 +213,41 @@ void runPlanner(const Options &options, const SourceFile &file, const std::vecto
   if (options.graph == Picture::None)
     deliver(options, file, result.edits, outcome);
   else
-    outcome.output = options.graph == Picture::Svg ? toSvg(result.graph) : result.graph;
+    outcome.output = options.graph == Picture::Svg ? layOut(result.graph) : result.graph;
+}
+
+CommandFrame transformCommand(const Options &options, const std::string &path,
+                              const std::optional<std::vector<std::string>> &flags) {
+  CommandFrame command{"loopwright transform " + shellWord(path)};
+  if (!options.database.empty())
+    command.before += " -p " + shellWord(options.database);
+  if (options.rules == FloatingPoint::Fast)
+    command.before += " --fp=fast";
+  if (flags) {
+    command.after = " --";
+    for (const std::string &flag : *flags)
+      command.after += " " + shellWord(flag);
+  }
+  return command;
+}
+
+std::string runDeps(const Options &options, const SourceFile &file, const std::vector<Region> &code,
+                    const std::optional<std::vector<std::string>> &flags) {
+  Report facts = analyse(
+      file, code,
+      {options.direct, options.rules == FloatingPoint::Fast, options.format == Format::Html});
+  switch (options.format) {
+  case Format::Json:
+    return toJson(facts);
+  case Format::Dot:
+    return toDot(facts);
+  case Format::Svg:
+    return toSvg(facts);
+  case Format::Html:
+    return toHtml(file, facts, transformCommand(options, file.path, flags));
+  default:
+    return toText(facts, options.signs);
+  }
 }
 
 /// Each file once, since two threads must not replace the same one.
@@ -271,6 +287,8 @@ ExitStatus run(const Options &options, const std::optional<std::vector<std::stri
   std::vector<std::string> files = filesFor(options);
   if (options.graph != Picture::None && (files.size() > 1 || options.inPlace || options.diff))
     throw UsageError("--graph goes with a single file, and with neither --in-place nor --diff");
+  if (files.size() > 1 && (options.format == Format::Svg || options.format == Format::Html))
+    throw UsageError("--format=svg and --format=html go with a single file");
   if (files.size() > 1 && !options.deps && !options.inPlace && !options.diff)
     throw UsageError("rewriting several files needs --in-place or --diff");
   if (files.size() > 1 && options.line)
@@ -304,9 +322,7 @@ ExitStatus run(const Options &options, const std::optional<std::vector<std::stri
           return runTransform(options, *file, code, steps, outcome);
         if (!options.deps)
           return runPlanner(options, *file, code, outcome);
-        Report facts = analyse(*file, code, {options.direct, options.rules == FloatingPoint::Fast});
-        outcome.output =
-            options.format == Format::Json ? toJson(facts) : toText(facts, options.signs);
+        outcome.output = runDeps(options, *file, code, flags);
       }));
   if (status == Done && !found)
     throw UsageError("no file defines a function '" + options.function + "'");

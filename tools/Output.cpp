@@ -8,6 +8,9 @@
 #include <llvm/Support/Program.h>
 #include <llvm/Support/raw_ostream.h>
 
+#include <algorithm>
+#include <cstring>
+
 namespace lw {
 
 namespace fs = llvm::sys::fs;
@@ -70,13 +73,23 @@ std::string filter(std::vector<llvm::StringRef> command, const std::string &inpu
 
 } // namespace
 
+std::string shellWord(const std::string &word) {
+  auto plain = [](unsigned char c) { return std::isalnum(c) || std::strchr("/._+-=", c); };
+  if (!word.empty() && std::ranges::all_of(word, plain))
+    return word;
+  std::string quoted = "'";
+  for (char c : word)
+    quoted += c == '\'' ? "'\\''" : std::string(1, c);
+  return quoted + "'";
+}
+
 std::string unifiedDiff(const SourceFile &file, const std::string &rewritten) {
   return filter({"diff", "-u", "--label", file.path, "--label", file.path, "--", file.path},
                 rewritten, "--diff", 1);
 }
 
-std::string toSvg(const std::string &graph) {
-  return filter({"dot", "-Tsvg"}, graph, "SVG, which Graphviz draws,", 0);
+std::string layOut(const std::string &graph) {
+  return filter({"dot", "-Tsvg"}, graph, "a picture, which Graphviz draws,", 0);
 }
 
 } // namespace lw

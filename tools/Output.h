@@ -9,10 +9,13 @@ namespace lw {
 /// "-" is standard output. Throws UsageError, having changed nothing, if it cannot.
 void writeOutput(const std::string &path, const std::string &text);
 
+/// Quoted, where a shell would not take it as it is.
+std::string shellWord(const std::string &word);
+
 /// A unified diff from the file's text to `rewritten`, which `patch` applies.
 std::string unifiedDiff(const SourceFile &file, const std::string &rewritten);
 
-/// Has Graphviz lay out a graph in its language.
-std::string toSvg(const std::string &graph);
+/// Has Graphviz lay out a graph in its language, as SVG.
+std::string layOut(const std::string &graph);
 
 } // namespace lw

@@ -4,7 +4,7 @@
 #include "analyzer/Regions.h"
 #include "codegen/IslExprs.h"
 #include "codegen/Printer.h"
-#include "transforms/LoopNames.h"
+#include "codegen/rewrite/Rewrite.h"
 #include "transforms/NestFacts.h"
 
 #include <algorithm>
@@ -91,7 +91,7 @@ void addDependences(const Model &model, const std::vector<Dependence> &dependenc
            vector,
            level < vector.signs.size() ? model.statementOf(source).loops[level]->variable->name
                                        : "",
-           dependence.exact});
+           dependence.exact, source.expr->span, sink.expr->span});
     }
   }
 }
@@ -138,7 +138,7 @@ std::optional<RegionReport> analyseRegion(const SourceFile &file, const Region &
   const Node *first = *std::ranges::find_if(
       region.nodes, [](const Node *node) { return node->kind != Node::Statement || node->expr; });
   RegionReport report{region.function->name, region.function->instance, first->span.line,
-                      file.lineAt(region.span().end)};
+                      file.lineAt(region.span().end), region.span()};
   for (const Variable *variable : model.region.resolution->variables)
     if (!variable->object()->implicit)
       report.resolved.push_back(variable->name);
@@ -151,6 +151,18 @@ std::optional<RegionReport> analyseRegion(const SourceFile &file, const Region &
   return report;
 }
 
+std::vector<IterationSpace> spacesOf(const SourceFile &file, const Region &region,
+                                     const ReportOptions &options) {
+  auto confirm = [&](const NestSteps &nest) {
+    try {
+      rewriteNest(file, nest, options.reassociate);
+    } catch (const Refusal &refusal) {
+      throw Refusal(inTermsOfSteps(nest, refusal.finding));
+    }
+  };
+  return iterationSpaces(region, {options.direct, options.reassociate, confirm});
+}
+
 } // namespace
 
 Report analyse(const SourceFile &file, const std::vector<Region> &code,
@@ -161,8 +173,11 @@ Report analyse(const SourceFile &file, const std::vector<Region> &code,
   search.accept = [&](const Region &region) {
     std::optional<RegionReport> result;
     budgets.run(region.span(), [&] { result = analyseRegion(file, region, options); });
-    if (result)
-      report.regions.push_back(*result);
+    if (!result)
+      return;
+    if (options.withSpaces)
+      result->spaces = spacesOf(file, region, options);
+    report.regions.push_back(*result);
   };
   search.skip = [&](const Function &function, const Node &loop, const Finding &why) {
     report.skipped.push_back({function.name,

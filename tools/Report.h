@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/Vectors.h"
+#include "transforms/IterationSpace.h"
 
 namespace lw {
 
@@ -37,6 +38,7 @@ struct RegionReport {
     /// The counter of the loop that carries it; empty if it is loop-independent.
     std::string carrier;
     bool exact = true;
+    Span sourceSpan, sinkSpan;
   };
   struct Nest {
     std::vector<std::string> loops;
@@ -47,6 +49,7 @@ struct RegionReport {
 
   std::string function, instance;
   unsigned line = 0, lastLine = 0;
+  Span span;
   /// The pointers and index variables that were replaced by functions of the counters.
   std::vector<std::string> resolved;
   std::vector<Loop> loops;
@@ -55,6 +58,8 @@ struct RegionReport {
   std::vector<Dependence> dependences;
   std::vector<Nest> nests;
   std::vector<std::pair<std::string, std::string>> concurrent;
+  /// One for each two nested loops, if they were asked for.
+  std::vector<IterationSpace> spaces;
 };
 
 struct SkippedLoop {
@@ -74,14 +79,33 @@ struct ReportOptions {
   bool direct = false;
   /// Floating-point reductions may be reordered.
   bool reassociate = false;
+  bool withSpaces = false;
 };
 
 /// `code` is from selectCode.
 Report analyse(const SourceFile &file, const std::vector<Region> &code,
                const ReportOptions &options);
 
+/// Such as "parallel with private t".
+std::string verdictOn(const RegionReport::Loop &loop);
+/// One sentence, without the loop's place.
+std::string describe(const SkippedLoop &skipped);
+
 std::string toJson(const Report &report);
 /// With `signs`, directions are shown as +, 0 and -.
 std::string toText(const Report &report, bool signs);
+/// The statement dependence graph of each region, in Graphviz's language.
+std::string toDot(const Report &report);
+/// The same as a picture. Throws UsageError for a graph that is too large to lay out.
+std::string toSvg(const Report &report);
+/// Nothing for such a graph. An edge has a class such as "flow_S1_S2".
+std::optional<std::string> toSvg(const RegionReport &region);
+
+/// The words of a `transform` command before and after its steps, quoted for a shell.
+struct CommandFrame {
+  std::string before, after;
+};
+/// One page that needs no other file. The report is `withSpaces`.
+std::string toHtml(const SourceFile &file, const Report &report, const CommandFrame &command);
 
 } // namespace lw

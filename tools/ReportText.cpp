@@ -68,18 +68,9 @@ Lines dependenceLines(const RegionReport &region, bool signs) {
 
 Lines loopLines(const RegionReport &region) {
   std::vector<Row> rows;
-  for (const auto &loop : region.loops) {
-    std::string verdict = loop.parallel ? "parallel" : "serial";
-    if (!loop.privates.empty())
-      verdict += " with private " + joined(loop.privates, ", ");
-    if (!loop.reductions.empty())
-      verdict += (loop.privates.empty() ? " with reduction " : " and reduction ") +
-                 joined(loop.reductions, ", ");
-    if (!loop.obstacle.empty())
-      verdict += ": " + loop.obstacle;
+  for (const auto &loop : region.loops)
     rows.push_back({std::string(2 * loop.depth, ' ') + loop.name,
-                    "line " + std::to_string(loop.line), verdict});
-  }
+                    "line " + std::to_string(loop.line), verdictOn(loop)});
   return table(rows);
 }
 
@@ -108,6 +99,24 @@ Lines concurrencyLines(const RegionReport &region) {
 }
 
 } // namespace
+
+std::string verdictOn(const RegionReport::Loop &loop) {
+  std::string verdict = loop.parallel ? "parallel" : "serial";
+  if (!loop.privates.empty())
+    verdict += " with private " + joined(loop.privates, ", ");
+  if (!loop.reductions.empty())
+    verdict += (loop.privates.empty() ? " with reduction " : " and reduction ") +
+               joined(loop.reductions, ", ");
+  if (!loop.obstacle.empty())
+    verdict += ": " + loop.obstacle;
+  return verdict;
+}
+
+std::string describe(const SkippedLoop &skipped) {
+  return "loop in '" + skipped.function + skipped.instance +
+         "' not analysed: " + skipped.reason.message + " (line " +
+         std::to_string(skipped.reason.where.line) + ")";
+}
 
 std::string toText(const Report &report, bool signs) {
   Lines lines;
@@ -138,10 +147,8 @@ std::string toText(const Report &report, bool signs) {
     lines.emplace_back();
   }
   for (const SkippedLoop &skipped : report.skipped)
-    lines.push_back(report.file + ":" + std::to_string(skipped.loop.line) + ": loop in '" +
-                    skipped.function + skipped.instance +
-                    "' not analysed: " + skipped.reason.message + " (line " +
-                    std::to_string(skipped.reason.where.line) + ")");
+    lines.push_back(report.file + ":" + std::to_string(skipped.loop.line) + ": " +
+                    describe(skipped));
   if (lines.empty())
     lines.push_back(report.file + ": no loops or assignments to analyse");
   if (!lines.back().empty())

@@ -96,8 +96,7 @@ std::variant<VerifiedPlan, Violation> applyOutlinedSteps(const StepContext &cont
   return verify(context.model, context.constraints, std::move(plan));
 }
 
-std::variant<VerifiedPlan, Violation> applySteps(const Model &model, const Constraints &constraints,
-                                                 const std::vector<Step> &steps) {
+Plan planAfter(const Model &model, const Constraints &constraints, const std::vector<Step> &steps) {
   Nodes named, distributed;
   for (const Step &step : steps)
     for (const StepLoop &loop : step.loops) {
@@ -130,7 +129,12 @@ std::variant<VerifiedPlan, Violation> applySteps(const Model &model, const Const
   });
   for (const Step &step : steps)
     plan = apply(step, std::move(plan), {model, constraints});
-  std::variant<VerifiedPlan, Violation> verdict = verify(model, constraints, std::move(plan));
+  return plan;
+}
+
+std::variant<VerifiedPlan, Violation> applySteps(const Model &model, const Constraints &constraints,
+                                                 const std::vector<Step> &steps) {
+  auto verdict = verify(model, constraints, planAfter(model, constraints, steps));
   if (auto *legal = std::get_if<VerifiedPlan>(&verdict))
     for (size_t at = 0; at < constraints.privates.size(); ++at)
       if (!legal->placements()[at].expansions.empty() && constraints.privates[at].variable->root)

@@ -9,8 +9,10 @@ namespace lw {
 /// The steps with the model's copies in place of the function's own loops.
 std::vector<Step> stepsOnCopies(const Model &model, std::vector<Step> steps);
 
-/// Loops that no step reaches stay inside units. A plan that would need a private array expanded is
-/// a violation.
+/// The order that the steps give, legal or not. Loops that no step reaches stay inside units.
+Plan planAfter(const Model &model, const Constraints &constraints, const std::vector<Step> &steps);
+
+/// Checks that plan. One that would need a private array expanded is a violation.
 std::variant<VerifiedPlan, Violation> applySteps(const Model &model, const Constraints &constraints,
                                                  const std::vector<Step> &steps);
 

@@ -1,6 +1,6 @@
 loopwright_layer(loopwright-transforms
-  SOURCES ApplySteps.cpp Explain.cpp InPlace.cpp LoopChain.cpp LoopNames.cpp NestFacts.cpp
-          Simplify.cpp Step.cpp StepsForPlan.cpp Target.cpp
+  SOURCES ApplySteps.cpp Explain.cpp InPlace.cpp IterationSpace.cpp LoopChain.cpp LoopNames.cpp
+          NestFacts.cpp Simplify.cpp Step.cpp StepsForPlan.cpp Target.cpp
           planner/Band.cpp planner/CostModel.cpp planner/CpuKernel.cpp planner/DevicePlanner.cpp
           planner/GpuKernel.cpp planner/Group.cpp planner/RegisterTiling.cpp planner/Splitting.cpp
           planner/Wavefronts.cpp planner/WorkGroups.cpp

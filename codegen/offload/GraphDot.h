@@ -8,7 +8,4 @@ namespace lw {
 /// One program's graph, under `title`. `id` tells it from the others in the picture.
 Lines drawTasks(const DeviceCode &code, const std::string &id, const std::string &title);
 
-/// The picture of all of those.
-std::string joinDrawings(const Lines &drawings);
-
 } // namespace lw

@@ -1,5 +1,6 @@
 #include "codegen/offload/Offload.h"
 #include "analyzer/DependenceAnalysis.h"
+#include "codegen/Dot.h"
 #include "codegen/kernels/Work.h"
 #include "codegen/offload/CallSite.h"
 #include "codegen/offload/GraphDot.h"
@@ -111,7 +112,7 @@ Offloaded offload(const SourceFile &file, const std::vector<Region> &code,
   output.search(code, "this loop stays on the host", "offload", [&](const Region &region) {
     offloadRegion(file, region, options, output, drawings);
   });
-  return {output.result, joinDrawings(drawings)};
+  return {output.result, dotGraph("tasks", drawings)};
 }
 
 } // namespace lw

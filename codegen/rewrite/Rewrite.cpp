@@ -125,6 +125,17 @@ std::optional<Edit> rewriteSymbolically(const SourceFile &file, const std::vecto
 
 } // namespace
 
+Finding inTermsOfSteps(const NestSteps &nest, Finding why) {
+  if (!why.message.starts_with(toString(nest.steps)))
+    why = {nest.region.span(),
+           toString(nest.steps) + " cannot be applied safely",
+           {{why.where.line ? why.where : nest.region.span(), why.message}},
+           why.tag};
+  if (const Function &function = *nest.region.function; !function.instance.empty())
+    why.notes.push_back({function.span, "in '" + function.name + function.instance + "'"});
+  return why;
+}
+
 void rewriteOutlined(const SourceFile &file, const NestSteps &nest, const Target &target,
                      OutlinedFile &output) {
   Outline outline(file, nest.region);

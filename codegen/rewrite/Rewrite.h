@@ -14,4 +14,7 @@ Edit rewriteNest(const SourceFile &file, const NestSteps &nest, bool reassociate
 void rewriteOutlined(const SourceFile &file, const NestSteps &nest, const Target &target,
                      OutlinedFile &output);
 
+/// A refusal from below the legality check knows the construct, and not the request.
+Finding inTermsOfSteps(const NestSteps &nest, Finding why);
+
 } // namespace lw

@@ -1,0 +1,327 @@
+#include "transforms/IterationSpace.h"
+#include "analyzer/DependenceAnalysis.h"
+#include "analyzer/ModelBuilder.h"
+#include "analyzer/normalize/Normalize.h"
+#include "transforms/Explain.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+/// Iterations of each loop that a picture shows.
+constexpr int Side = 8;
+constexpr int TileSize = 4, MaxSkew = 2;
+
+using Values = std::vector<int64_t>;
+
+/// In lexicographic order. The set has one value for each size.
+std::vector<Values> pointsOf(const isl::set &set) {
+  std::vector<Values> points;
+  set.project_out_all_params().flatten().foreach_point([&](const isl::point &point) {
+    isl::multi_val coordinates = point.multi_val();
+    Values &values = points.emplace_back();
+    for (int at = 0; at < int(coordinates.size()); ++at)
+      values.push_back(toInteger(coordinates.at(at)).value_or(0));
+  });
+  std::ranges::sort(points);
+  return points;
+}
+
+/// For each of the values, how many different ones are smaller.
+std::vector<size_t> ranksOf(const std::vector<Values> &values) {
+  std::set<Values> sorted(values.begin(), values.end());
+  std::vector<size_t> ranks;
+  ranks.reserve(values.size());
+  for (const Values &each : values)
+    ranks.push_back(std::distance(sorted.begin(), sorted.find(each)));
+  return ranks;
+}
+
+/// The time limits of one region's pictures: one for each piece of work, and one for them all.
+struct Clock {
+  static constexpr std::chrono::seconds Each{10}, All{60};
+
+  void run(const std::function<void()> &work) const {
+    if (std::chrono::steady_clock::now() > deadline)
+      throw unknown(region, "this region's pictures have used their " +
+                                std::to_string(All.count()) + " s; --line picks out one nest");
+    withinBudget(region, work, Each);
+  }
+
+  Span region;
+  std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::now() + All;
+};
+
+/// An outer loop with all that it holds, modelled as `transform` models it.
+struct Nest {
+  Nest(const Function &function, const Node *loop, const SpaceOptions &options)
+      : options(options), region{&function, {loop}}, model(buildModel(region)),
+        constraints(constraintsOnText(model, options.reassociate)), drawn(allDependences(model)) {
+    if (options.direct)
+      drawn = directDependences(model, drawn);
+  }
+
+  const SpaceOptions &options;
+  Region region;
+  Model model;
+  Constraints constraints;
+  std::vector<Dependence> drawn;
+};
+
+class Surveyor {
+public:
+  Surveyor(const Nest &nest, const Node *outer, const Node *inner, IterationSpace &space)
+      : nest(nest), model(nest.model), space(space),
+        loops{copyOf(model.region, outer), copyOf(model.region, inner)},
+        names{nameOf(*model.region.function, outer), nameOf(*model.region.function, inner)},
+        point(tuple("point", countersOf(loops))) {}
+
+  void survey(const Clock &clock) {
+    clock.run([&] {
+      findPoints();
+      for (const Dependence &dependence : nest.drawn)
+        if (isInside(dependence))
+          addArrows(dependence, inWindow(dependence), false, space.arrows);
+      place({{named(loops[0]->variable), loops[0]->step < 0},
+             {named(loops[1]->variable), loops[1]->step < 0}},
+            space.orders.emplace_back());
+    });
+    for (int tileSize : {0, TileSize})
+      for (bool interchanged : {false, true})
+        for (int skew = 0; skew <= MaxSkew; ++skew)
+          if (skew || interchanged || tileSize)
+            space.orders.push_back(judged({skew, interchanged, tileSize}, clock));
+  }
+
+private:
+  const Statement &statementAt(int reference) const {
+    return model.statementOf(model.references[reference]);
+  }
+  bool isInside(const Statement &statement) const {
+    return std::ranges::count(statement.loops, loops[1]);
+  }
+  bool isInside(const Dependence &dependence) const {
+    return isInside(statementAt(dependence.source)) && isInside(statementAt(dependence.sink));
+  }
+  isl::map pointOf(const Statement &statement) const {
+    return image(statement.tuple, {named(loops[0]->variable), named(loops[1]->variable)})
+        .set_range_tuple(plainId("point"));
+  }
+  isl::map progress(const Node *loop) const { return image(point, {progressOf(loop)}); }
+
+  /// The smallest sizes that fill the picture and show each dependence, as far as any do.
+  isl::set chooseSizes(const isl::set &all) {
+    isl::set sizes = all.params().intersect(model.assumed()).intersect(model.typeLimits);
+    if (sizes.is_empty())
+      throw unknown(loops[1]->span, "no statement in these loops ever runs");
+    auto prefer = [&](const isl::set &wish) {
+      isl::set both = sizes.intersect(wish.params());
+      if (both.is_empty())
+        return false;
+      sizes = both.coalesce();
+      return true;
+    };
+    for (const Node *loop : loops) {
+      isl::set values = all.apply(progress(loop));
+      isl::set gaps = values.product(values).unwrap().deltas();
+      for (int64_t length = Side - 1; length > 0; --length) {
+        isl::multi_val least(gaps.space(), isl::val_list(number(length * std::abs(loop->step))));
+        if (prefer(gaps.lower_bound(least)))
+          break;
+      }
+    }
+    std::set<int> patterns;
+    for (const Dependence &dependence : nest.drawn)
+      if (isInside(dependence) &&
+          (dependence.pattern < 0 || patterns.insert(dependence.pattern).second))
+        prefer(dependence.pairs.wrap());
+    isl::set chosen = sizes;
+    for (auto [size, value] :
+         smallSample(isl::set::universe(all.space()).intersect_params(sizes)).sizes) {
+      chosen = chosen.intersect(named(size).eq_set(constant(value)));
+      space.sizes.emplace_back(size->name, value);
+    }
+    return chosen;
+  }
+
+  void findPoints() {
+    isl::set all = isl::set::empty(point.space());
+    for (const Statement &statement : model.statements)
+      if (isInside(statement))
+        all =
+            all.unite(statement.instances.unbind_params(statement.tuple).apply(pointOf(statement)));
+    window = all = all.intersect_params(chooseSizes(all));
+    for (const Node *loop : loops) {
+      std::optional<int64_t> first = constantBounds(window.apply(progress(loop)), 0).lowest;
+      if (!first)
+        throw unknown(loop->span, "where '" + loop->variable->name + "' starts depends on data");
+      isl::pw_aff end = constant(number(*first).add(number(loop->step).abs().mul(Side)));
+      window = window.intersect(progressOf(loop).lt_set(end).unbind_params(point));
+    }
+    space.cropped = !all.is_subset(window);
+    for (const Values &values : pointsOf(window))
+      space.points.push_back({values[0], values[1]});
+  }
+
+  isl::map inWindow(const Dependence &dependence) const {
+    return dependence.pairs
+        .intersect_domain(window.apply(pointOf(statementAt(dependence.source)).reverse()))
+        .intersect_range(window.apply(pointOf(statementAt(dependence.sink)).reverse()));
+  }
+
+  void addArrows(const Dependence &dependence, const isl::map &pairs, bool alsoWithinPoints,
+                 std::vector<IterationSpace::Arrows> &result) const {
+    isl::map sources = pairs.apply_domain(pointOf(statementAt(dependence.source)))
+                           .apply_range(pointOf(statementAt(dependence.sink)))
+                           .reverse();
+    if (!alsoWithinPoints)
+      sources = sources.subtract(window.identity());
+    isl::map time = image(point, {progressOf(loops[0]), progressOf(loops[1])});
+    isl::map nearest = sources.apply_range(time).lexmax().apply_range(time.reverse());
+    IterationSpace::Arrows arrows{dependence.kind, model.references[dependence.source].expr->span,
+                                  model.references[dependence.sink].expr->span, dependence.exact};
+    auto indexOf = [&](const IterationSpace::Point &place) {
+      return size_t(std::ranges::lower_bound(space.points, place) - space.points.begin());
+    };
+    for (const Values &ends : pointsOf(nearest.wrap()))
+      arrows.ends.emplace_back(indexOf({ends[2], ends[3]}), indexOf({ends[0], ends[1]}));
+    if (!arrows.ends.empty())
+      result.push_back(std::move(arrows));
+  }
+
+  /// Skewing adds the outer loop's progress to the inner one's, whichever way they count.
+  int skewFactor(const IterationSpace::Order &order) const {
+    return (loops[0]->step > 0) == (loops[1]->step > 0) ? order.skew : -order.skew;
+  }
+
+  std::vector<Step> stepsFor(const IterationSpace::Order &order) const {
+    auto with = [](StepLoop name, int64_t number) {
+      name.number = number;
+      return name;
+    };
+    std::vector<Step> steps;
+    if (order.skew)
+      steps.push_back({"skew", {names[1], with(names[0], skewFactor(order))}});
+    if (order.interchanged)
+      steps.push_back({"interchange", {names[0], names[1]}});
+    if (order.tileSize)
+      steps.push_back({"tile",
+                       {with(names[order.interchanged], order.tileSize),
+                        with(names[!order.interchanged], order.tileSize)}});
+    return steps;
+  }
+
+  struct Level {
+    isl::pw_aff value;
+    bool falling;
+  };
+
+  /// What the plan makes of the two loops: any loops over tiles, and then the two over points.
+  std::vector<Level> levelsIn(const Plan &plan) const {
+    auto statement = std::ranges::find_if(model.statements, [&](auto &s) { return isInside(s); });
+    int unit = unitsOfStatements(model, plan)[statement - model.statements.begin()];
+    std::vector<PlanPath> paths = pathsOf(plan);
+    std::vector<Level> levels;
+    for (const PlanNode *node : paths[unit])
+      if (node->isLoop() && std::ranges::count(loops, node->origin))
+        levels.push_back({node->values.at(unit), node->falling});
+    return levels;
+  }
+
+  void place(const std::vector<Level> &levels, IterationSpace::Order &order) const {
+    size_t tileLevels = levels.size() - 2;
+    int factor = skewFactor(order);
+    std::string skewed = names[1].counter;
+    if (factor)
+      skewed += (factor > 0 ? " + " : " - ") + (order.skew > 1 ? std::to_string(order.skew) : "") +
+                names[0].counter;
+    order.axes[order.interchanged].label = names[0].counter;
+    order.axes[!order.interchanged].label = skewed;
+    for (size_t at : {0, 1})
+      order.axes[at].falling = levels[tileLevels + at].falling;
+
+    std::vector<isl::pw_aff> functions;
+    std::ranges::transform(levels, std::back_inserter(functions), &Level::value);
+    std::vector<Values> times, tiles;
+    for (Values &values : pointsOf(image(point, functions).intersect_domain(window).wrap())) {
+      values.erase(values.begin(), values.begin() + 2);
+      order.places.push_back({values[tileLevels], values[tileLevels + 1]});
+      for (size_t at = 0; at < levels.size(); ++at)
+        values[at] *= levels[at].falling ? -1 : 1;
+      tiles.emplace_back(values.begin(), values.begin() + tileLevels);
+      times.push_back(std::move(values));
+    }
+    order.turns = ranksOf(times);
+    order.tiles = ranksOf(tiles);
+  }
+
+  void judge(const NestSteps &request, IterationSpace::Order &order) const {
+    std::vector<Step> steps = stepsOnCopies(model, request.steps);
+    Plan plan = planAfter(model, nest.constraints, steps);
+    place(levelsIn(plan), order);
+    auto verdict = applySteps(model, nest.constraints, steps);
+    if (std::holds_alternative<VerifiedPlan>(verdict))
+      return nest.options.confirm(request);
+    order.refusal = explain(model, nest.constraints, steps, std::get<Violation>(verdict));
+    for (Dependence dependence : nest.constraints.dependences)
+      if (isInside(dependence)) {
+        dependence.pairs = inWindow(dependence);
+        addArrows(dependence, offendingPairs(model, nest.constraints, plan, dependence), true,
+                  order.broken);
+      }
+  }
+
+  IterationSpace::Order judged(IterationSpace::Order order, const Clock &clock) const {
+    NestSteps request{nest.region, stepsFor(order)};
+    order.steps = toString(request.steps);
+    try {
+      clock.run([&] { judge(request, order); });
+    } catch (const Refusal &refusal) {
+      order.refusal = refusal.finding;
+    }
+    return order;
+  }
+
+  const Nest &nest;
+  const Model &model;
+  IterationSpace &space;
+  /// The model's copies, the outer one first.
+  Nodes loops;
+  std::array<StepLoop, 2> names;
+  isl::multi_id point;
+  /// The points that are drawn, at the chosen sizes.
+  isl::set window;
+};
+
+} // namespace
+
+std::vector<IterationSpace> iterationSpaces(const Region &region, const SpaceOptions &options) {
+  const Function &function = *region.function;
+  Clock clock{region.span()};
+  auto isCounted = [](const Node &node) { return node.isLoop && node.variable; };
+  std::vector<IterationSpace> spaces;
+  walk(region.source(), [&](const Node &outer) {
+    if (!isCounted(outer))
+      return;
+    std::optional<Nest> nest;
+    walk(outer.children, [&](const Node &inner) {
+      if (!isCounted(inner))
+        return;
+      IterationSpace blank{toString(nameOf(function, &outer)), toString(nameOf(function, &inner)),
+                           outer.span.line};
+      IterationSpace &space = spaces.emplace_back(blank);
+      try {
+        if (!nest)
+          clock.run([&] { nest.emplace(function, &outer, options); });
+        Surveyor(*nest, &outer, &inner, space).survey(clock);
+      } catch (const Refusal &refusal) {
+        space = blank;
+        space.obstacle = refusal.finding.message;
+      }
+    });
+  });
+  return spaces;
+}
+
+} // namespace lw

@@ -1,0 +1,75 @@
+// A corner of the iteration space of two loops, point by point, before and after some steps.
+#pragma once
+
+#include "transforms/LoopNames.h"
+
+#include <array>
+
+namespace lw {
+
+/// Loops between the two and inside them are projected away.
+struct IterationSpace {
+  /// The outer loop's value, and the inner one's.
+  using Point = std::array<int64_t, 2>;
+
+  /// One dependence between different points. Each point has its nearest source alone.
+  struct Arrows {
+    DependenceKind kind = DependenceKind::Flow;
+    Span source, sink;
+    bool exact = true;
+    /// Indices of points.
+    std::vector<std::pair<size_t, size_t>> ends;
+  };
+  struct Axis {
+    std::string label;
+    bool falling = false;
+  };
+  /// What one list of steps makes of the space.
+  struct Order {
+    int skew = 0;
+    bool interchanged = false;
+    int tileSize = 0;
+    std::string steps;
+    /// Absent if the steps are legal.
+    std::optional<Finding> refusal;
+
+    // The rest is empty where the steps give no order at all.
+
+    std::array<Axis, 2> axes;
+    /// For each point: where it lies, when it runs, and the number of its tile.
+    std::vector<Point> places;
+    std::vector<size_t> turns, tiles;
+    /// An arrow from a point to itself is broken within the loops that are projected away.
+    std::vector<Arrows> broken;
+  };
+
+  /// As steps name them.
+  std::string outer, inner;
+  /// Of the outer loop.
+  unsigned line = 0;
+  /// Why there are no points, if there are none.
+  std::string obstacle;
+  std::vector<std::pair<std::string, int64_t>> sizes;
+  /// Whether the loops go on past the points.
+  bool cropped = false;
+  std::vector<Point> points;
+  std::vector<Arrows> arrows;
+  /// The original one first.
+  std::vector<Order> orders;
+};
+
+struct SpaceOptions {
+  /// Arrows leave out pairs with a write in between.
+  bool direct = false;
+  /// Floating-point reductions may be reordered.
+  bool reassociate = false;
+  /// Throws a Refusal for steps that keep the dependences and yet cannot be carried out, as when an
+  /// assumption cannot be tested.
+  std::function<void(const NestSteps &)> confirm;
+};
+
+/// For each two nested loops of the region. It keeps its own time limits, so it runs outside
+/// `withinBudget`.
+std::vector<IterationSpace> iterationSpaces(const Region &region, const SpaceOptions &options);
+
+} // namespace lw
