@@ -153,9 +153,10 @@ std::optional<RegionReport> analyseRegion(const SourceFile &file, const Region &
 
 std::vector<IterationSpace> spacesOf(const SourceFile &file, const Region &region,
                                      const ReportOptions &options) {
-  auto confirm = [&](const NestSteps &nest) {
+  auto confirm = [&](const NestSteps &nest, const Model &model, const Constraints &constraints,
+                     const VerifiedPlan &verified) {
     try {
-      rewriteNest(file, nest, options.reassociate);
+      rewriteVerified(file, nest, model, constraints, verified, options.reassociate);
     } catch (const Refusal &refusal) {
       throw Refusal(inTermsOfSteps(nest, refusal.finding));
     }

@@ -86,6 +86,8 @@ struct ReportOptions {
 Report analyse(const SourceFile &file, const std::vector<Region> &code,
                const ReportOptions &options);
 
+/// Such as "compute, line 12".
+std::string titleOf(const RegionReport &region);
 /// Such as "parallel with private t".
 std::string verdictOn(const RegionReport::Loop &loop);
 /// One sentence, without the loop's place.

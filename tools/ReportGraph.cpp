@@ -91,10 +91,7 @@ std::string toDot(const Report &report) {
   int count = 0;
   for (const RegionReport &region : report.regions) {
     std::string id = "region" + std::to_string(++count);
-    append(lines,
-           dotCluster(id,
-                      region.function + region.instance + ", line " + std::to_string(region.line),
-                      draw(region, id + "_")));
+    append(lines, dotCluster(id, titleOf(region), draw(region, id + "_")));
   }
   for (const SkippedLoop &skipped : report.skipped)
     lines.push_back("skipped" + std::to_string(++count) + " [shape=note, fontsize=11, " +

@@ -96,8 +96,7 @@ void writeSpace(OStream &out, const SourceFile &file, const IterationSpace &spac
 
 void writeRegion(OStream &out, const SourceFile &file, const RegionReport &region,
                  const CommandFrame &command) {
-  out.attribute("title",
-                text(region.function + region.instance + ", line " + std::to_string(region.line)));
+  out.attribute("title", text(titleOf(region)));
   writeSource(out, file, region);
   objects(out, "statements", region.statements, [&](auto &statement) {
     out.attribute("id", statement.id);

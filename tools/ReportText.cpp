@@ -100,6 +100,10 @@ Lines concurrencyLines(const RegionReport &region) {
 
 } // namespace
 
+std::string titleOf(const RegionReport &region) {
+  return region.function + region.instance + ", line " + std::to_string(region.line);
+}
+
 std::string verdictOn(const RegionReport::Loop &loop) {
   std::string verdict = loop.parallel ? "parallel" : "serial";
   if (!loop.privates.empty())

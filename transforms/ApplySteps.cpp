@@ -22,7 +22,7 @@ std::vector<Step> stepsFor(const Function &function, const SkewFactors &factors)
   for (auto &[loops, factor] : factors) {
     auto [inner, outer] = loops;
     skews.push_back({"skew", {nameOf(function, inner), nameOf(function, outer)}});
-    skews.back().loops[1].number = (inner->step > 0) == (outer->step > 0) ? factor : -factor;
+    skews.back().loops[1].number = skewFactor(inner, outer, factor);
   }
   std::ranges::sort(skews, std::greater(), [](const Step &skew) {
     return std::pair(skew.loops[0].origin->span.begin, skew.loops[1].origin->span.begin);
@@ -132,9 +132,9 @@ Plan planAfter(const Model &model, const Constraints &constraints, const std::ve
   return plan;
 }
 
-std::variant<VerifiedPlan, Violation> applySteps(const Model &model, const Constraints &constraints,
-                                                 const std::vector<Step> &steps) {
-  auto verdict = verify(model, constraints, planAfter(model, constraints, steps));
+std::variant<VerifiedPlan, Violation> verifyOnText(const Model &model,
+                                                   const Constraints &constraints, Plan plan) {
+  auto verdict = verify(model, constraints, std::move(plan));
   if (auto *legal = std::get_if<VerifiedPlan>(&verdict))
     for (size_t at = 0; at < constraints.privates.size(); ++at)
       if (!legal->placements()[at].expansions.empty() && constraints.privates[at].variable->root)
@@ -142,11 +142,20 @@ std::variant<VerifiedPlan, Violation> applySteps(const Model &model, const Const
   return verdict;
 }
 
+std::variant<VerifiedPlan, Violation> applySteps(const Model &model, const Constraints &constraints,
+                                                 const std::vector<Step> &steps) {
+  return verifyOnText(model, constraints, planAfter(model, constraints, steps));
+}
+
 std::vector<Step> stepsOnCopies(const Model &model, std::vector<Step> steps) {
   for (Step &step : steps)
     for (StepLoop &loop : step.loops)
       loop.origin = copyOf(model.region, loop.origin);
   return steps;
+}
+
+int64_t skewFactor(const Node *inner, const Node *outer, int64_t times) {
+  return (inner->step > 0) == (outer->step > 0) ? times : -times;
 }
 
 std::vector<Step> findRemedy(const Model &model, const Constraints &constraints,

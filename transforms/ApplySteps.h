@@ -12,13 +12,21 @@ std::vector<Step> stepsOnCopies(const Model &model, std::vector<Step> steps);
 /// The order that the steps give, legal or not. Loops that no step reaches stay inside units.
 Plan planAfter(const Model &model, const Constraints &constraints, const std::vector<Step> &steps);
 
-/// Checks that plan. One that would need a private array expanded is a violation.
+/// Checks such a plan. One that would need a private array expanded is a violation.
+std::variant<VerifiedPlan, Violation> verifyOnText(const Model &model,
+                                                   const Constraints &constraints, Plan plan);
+
+/// Both of those.
 std::variant<VerifiedPlan, Violation> applySteps(const Model &model, const Constraints &constraints,
                                                  const std::vector<Step> &steps);
 
 /// For code that is printed from the tree: every statement is a unit, and the result is in kernels.
 std::variant<VerifiedPlan, Violation> applyOutlinedSteps(const StepContext &context,
                                                          const std::vector<Step> &steps);
+
+/// The factor of a `skew` step that adds `times` the outer loop's progress to the inner one's,
+/// whichever way they count.
+int64_t skewFactor(const Node *inner, const Node *outer, int64_t times);
 
 /// Skews of inner loops by outer ones, or a shift of a loop that is fused, that make `steps` legal
 /// when they come first; none if the search finds none.

@@ -190,11 +190,6 @@ private:
       result.push_back(std::move(arrows));
   }
 
-  /// Skewing adds the outer loop's progress to the inner one's, whichever way they count.
-  int skewFactor(const IterationSpace::Order &order) const {
-    return (loops[0]->step > 0) == (loops[1]->step > 0) ? order.skew : -order.skew;
-  }
-
   std::vector<Step> stepsFor(const IterationSpace::Order &order) const {
     auto with = [](StepLoop name, int64_t number) {
       name.number = number;
@@ -202,7 +197,8 @@ private:
     };
     std::vector<Step> steps;
     if (order.skew)
-      steps.push_back({"skew", {names[1], with(names[0], skewFactor(order))}});
+      steps.push_back(
+          {"skew", {names[1], with(names[0], skewFactor(loops[1], loops[0], order.skew))}});
     if (order.interchanged)
       steps.push_back({"interchange", {names[0], names[1]}});
     if (order.tileSize)
@@ -231,7 +227,7 @@ private:
 
   void place(const std::vector<Level> &levels, IterationSpace::Order &order) const {
     size_t tileLevels = levels.size() - 2;
-    int factor = skewFactor(order);
+    int64_t factor = skewFactor(loops[1], loops[0], order.skew);
     std::string skewed = names[1].counter;
     if (factor)
       skewed += (factor > 0 ? " + " : " - ") + (order.skew > 1 ? std::to_string(order.skew) : "") +
@@ -260,9 +256,9 @@ private:
     std::vector<Step> steps = stepsOnCopies(model, request.steps);
     Plan plan = planAfter(model, nest.constraints, steps);
     place(levelsIn(plan), order);
-    auto verdict = applySteps(model, nest.constraints, steps);
-    if (std::holds_alternative<VerifiedPlan>(verdict))
-      return nest.options.confirm(request);
+    auto verdict = verifyOnText(model, nest.constraints, plan);
+    if (const auto *legal = std::get_if<VerifiedPlan>(&verdict))
+      return nest.options.confirm(request, model, nest.constraints, *legal);
     order.refusal = explain(model, nest.constraints, steps, std::get<Violation>(verdict));
     for (Dependence dependence : nest.constraints.dependences)
       if (isInside(dependence)) {

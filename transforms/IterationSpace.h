@@ -1,6 +1,7 @@
 // A corner of the iteration space of two loops, point by point, before and after some steps.
 #pragma once
 
+#include "polyhedral/Legality.h"
 #include "transforms/LoopNames.h"
 
 #include <array>
@@ -65,7 +66,8 @@ struct SpaceOptions {
   bool reassociate = false;
   /// Throws a Refusal for steps that keep the dependences and yet cannot be carried out, as when an
   /// assumption cannot be tested.
-  std::function<void(const NestSteps &)> confirm;
+  std::function<void(const NestSteps &, const Model &, const Constraints &, const VerifiedPlan &)>
+      confirm;
 };
 
 /// For each two nested loops of the region. It keeps its own time limits, so it runs outside

@@ -152,11 +152,19 @@ Edit rewriteNest(const SourceFile &file, const NestSteps &nest, bool reassociate
   auto verdict = applySteps(model, constraints, steps);
   if (auto *violation = std::get_if<Violation>(&verdict))
     throw Refusal(explain(model, constraints, steps, *violation));
+  return rewriteVerified(file, nest, model, constraints, std::get<VerifiedPlan>(verdict),
+                         reassociate);
+}
+
+Edit rewriteVerified(const SourceFile &file, const NestSteps &nest, const Model &model,
+                     const Constraints &constraints, const VerifiedPlan &verified,
+                     bool reassociate) {
   checkReplaceable(file, nest.region);
   if (!model.folded.empty())
-    if (std::optional<Edit> edit = rewriteSymbolically(file, steps, model, reassociate))
+    if (std::optional<Edit> edit =
+            rewriteSymbolically(file, stepsOnCopies(model, nest.steps), model, reassociate))
       return *edit;
-  return emit(file, model, Constants::Folded, constraints, std::get<VerifiedPlan>(verdict));
+  return emit(file, model, Constants::Folded, constraints, verified);
 }
 
 } // namespace lw

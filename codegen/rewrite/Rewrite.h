@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codegen/kernels/Outline.h"
+#include "polyhedral/Legality.h"
 #include "transforms/LoopNames.h"
 
 namespace lw {
@@ -10,7 +11,12 @@ namespace lw {
 /// With `reassociate`, floating-point reductions may be reordered.
 Edit rewriteNest(const SourceFile &file, const NestSteps &nest, bool reassociate = false);
 
-/// The same for steps of which any `needsOutline`.
+/// The part of that after the legality check. `model` is of the nest's region.
+Edit rewriteVerified(const SourceFile &file, const NestSteps &nest, const Model &model,
+                     const Constraints &constraints, const VerifiedPlan &verified,
+                     bool reassociate);
+
+/// As `rewriteNest`, for steps of which any `needsOutline`.
 void rewriteOutlined(const SourceFile &file, const NestSteps &nest, const Target &target,
                      OutlinedFile &output);
 
