@@ -77,10 +77,7 @@ def differences(program, path, direct):
 
 
 def check(options, directory):
-    for name, rng in command_line.generators(options):
-        program = any_program(rng)
-        path = directory / f"{name}.c"
-        path.write_text(program.text)
+    for program, path, _ in command_line.written_programs(options, directory, any_program):
         for direct in (False, True):
             if found := differences(program, path, direct):
                 yield "\n".join([f"deps {path}{' --direct' * direct}", program.text, *found[:12]])

@@ -87,10 +87,7 @@ def verdict_fault(program, steps, result):
 
 def check(options, directory):
     statuses = Counter()
-    for name, rng in command_line.generators(options):
-        program = perfect_nest(rng)
-        path = directory / f"{name}.c"
-        path.write_text(program.text)
+    for program, path, rng in command_line.written_programs(options, directory, perfect_nest):
         for _ in range(LISTS_PER_NEST):
             steps = random_steps(rng, [loop.counter for loop in program.loops])
             result = loopwright("transform", path, *step_options(steps), status=None)

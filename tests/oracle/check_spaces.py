@@ -96,10 +96,7 @@ class Space:
 
 def check(options, directory):
     verdicts = Counter()
-    for name, rng in command_line.generators(options):
-        program = perfect_nest(rng)
-        path = directory / f"{name}.c"
-        path.write_text(program.text)
+    for program, path, rng in command_line.written_programs(options, directory, perfect_nest):
         page = loopwright("deps", path, "--format=html").stdout
         [region] = json.loads(re.search(r'application/json">(.*)</script>', page)[1])["regions"]
         for space in region["spaces"]:

@@ -21,6 +21,15 @@ def generators(options):
             for index in range(options.count)]
 
 
+def written_programs(options, directory, draw):
+    """Each program that `draw(rng)` gives, with its file and the generator that it came from."""
+    for name, rng in generators(options):
+        program = draw(rng)
+        path = directory / f"{name}.c"
+        path.write_text(program.text)
+        yield program, path, rng
+
+
 def main(check, options):
     """Prints the failures that `check(options, directory)` yields, and keeps their files."""
     directory = Path(tempfile.mkdtemp(prefix="loopwright-oracle-"))
