@@ -71,7 +71,7 @@ isl::pw_aff AffineReader::size(const Variable *variable) {
 bool AffineReader::isInvariant(const ExprPtr &expr) const {
   bool result = true;
   walk(expr, [&](const ExprPtr &e) {
-    result &= !e->type.isReal();
+    result &= !e->type.isReal() && e->op != Op::Unknown;
     if (const Variable *v = e->variable)
       result &= !v->isArray() && !model.usage.assigned.contains(v) &&
                 !model.usage.counters.contains(v) && !model.usage.declared.contains(v);

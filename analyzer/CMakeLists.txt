@@ -1,20 +1,27 @@
 loopwright_layer(loopwright-frontend
-  SOURCES frontend/CallReader.cpp frontend/CompileFlags.cpp
+  SOURCES frontend/Approximation.cpp frontend/CallReader.cpp frontend/CompileFlags.cpp
+          frontend/DirectiveReader.cpp
           frontend/EffectReader.cpp frontend/ExpressionReader.cpp
           frontend/Frontend.cpp frontend/HostCalls.cpp frontend/Instances.cpp frontend/Iterators.cpp
+          frontend/LaneReader.cpp frontend/LaneTerms.cpp
           frontend/LoopReader.cpp frontend/OwnedBlocks.cpp frontend/PlaceReader.cpp
-          frontend/StatementReader.cpp
+          frontend/StatementReader.cpp frontend/TranslationUnit.cpp
           frontend/TypeNames.cpp frontend/VariableFlow.cpp frontend/VariableTable.cpp
   USES loopwright-ir clang-tooling)
 target_compile_definitions(loopwright-frontend PRIVATE
   LOOPWRIGHT_RESOURCE_DIR="${CLANG_RESOURCE_DIR}")
 target_precompile_headers(loopwright-frontend PRIVATE <clang/AST/ASTContext.h> <clang/AST/Attr.h>
                           <clang/AST/DeclTemplate.h> <clang/AST/ExprCXX.h> <clang/AST/StmtCXX.h>
+                          <clang/AST/StmtOpenMP.h>
                           <clang/Analysis/CFG.h> <clang/Lex/Lexer.h>)
 
 loopwright_layer(loopwright-analyzer
   SOURCES AffineReader.cpp Aliasing.cpp Dataflow.cpp DependenceAnalysis.cpp Loads.cpp LoopDomain.cpp
           ModelBuilder.cpp PrivateValues.cpp Reductions.cpp Regions.cpp Subscripts.cpp Vectors.cpp
+          faults/BrokenPromises.cpp faults/Conflicts.cpp faults/Exclusion.cpp faults/LoopRaces.cpp
+          faults/Overruns.cpp faults/RegionRaces.cpp faults/Sharing.cpp faults/Sketch.cpp
+          lanes/Evaluation.cpp lanes/Launches.cpp lanes/SharedMemory.cpp lanes/Simulator.cpp
+          lanes/Values.cpp
           normalize/ClosedForms.cpp normalize/FixedSubscripts.cpp normalize/LoopResolver.cpp
           normalize/Normalize.cpp normalize/Resolver.cpp
   USES loopwright-polyhedral)

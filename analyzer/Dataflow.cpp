@@ -22,6 +22,16 @@ isl::map Dataflow::direct(const Dependence &dependence) {
       .coalesce();
 }
 
+bool Dataflow::seesOwnIteration(int reference, size_t depth) {
+  auto outermost = [&](isl::map times) {
+    // Each loop has two coordinates: its place in the text, and its progress.
+    while (times.range_tuple_dim() > 2 * depth)
+      times = withoutCoordinate(times, int(2 * depth));
+    return times;
+  };
+  return outermost(lastWrite(reference).images).is_subset(outermost(timeOf(reference)));
+}
+
 const isl::map &Dataflow::timeOf(int reference) {
   if (auto found = times.find(reference); found != times.end())
     return found->second;

@@ -74,9 +74,7 @@ public:
     const Reference &a = model.references[source], &b = model.references[sink];
     if (!a.writes && !b.writes)
       return std::nullopt;
-    DependenceKind kind = !a.writes  ? DependenceKind::Anti
-                          : b.writes ? DependenceKind::Output
-                                     : DependenceKind::Flow;
+    DependenceKind kind = kindOf(a.writes, b.writes);
     if (a.variable() != b.variable())
       return areViews(model, a.variable(), b.variable()) ? betweenViews(kind, source, sink)
                                                          : std::nullopt;

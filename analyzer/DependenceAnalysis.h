@@ -28,6 +28,10 @@ Constraints constraintsOf(const Model &model, const std::vector<Dependence> &all
 /// floating-point ones only with `reassociate`.
 Constraints constraintsOnText(const Model &model, bool reassociate);
 
+/// Nothing unless the region only accumulates into the variable, with one operation.
+std::optional<Reduction> reductionOf(const Model &model, const Variable *variable,
+                                     bool reassociate);
+
 /// Floating-point ones count only with `reassociate`.
 std::vector<Accumulation> findAccumulations(const Model &model, bool reassociate);
 

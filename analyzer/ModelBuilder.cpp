@@ -31,9 +31,10 @@ isl::set factsFrom(const Function &function, const Node &outer, const Node *inne
   auto staysTrue = [&](const ExprPtr &e) {
     steady &= e->op != Op::Distance;
     if (const Variable *v = e->variable)
-      steady &= !v->reachable && !v->root && v->kind != Variable::Constant &&
-                !inside.assigned.contains(v) && !inside.counters.contains(v) &&
-                std::ranges::none_of(inside.declared, [&](auto *d) { return d->name == v->name; });
+      steady &=
+          (function.lenient || (!v->reachable && !v->root && v->kind != Variable::Constant)) &&
+          !inside.assigned.contains(v) && !inside.counters.contains(v) &&
+          std::ranges::none_of(inside.declared, [&](auto *d) { return d->name == v->name; });
   };
   walk(outer.start, staysTrue);
   walk(outer.stride, staysTrue);
@@ -41,7 +42,7 @@ isl::set factsFrom(const Function &function, const Node &outer, const Node *inne
   if (!steady)
     return everything();
   Model scratch{.region = {&function, {}}};
-  AffineReader reader(scratch, true);
+  AffineReader reader(scratch, !function.lenient);
   isl::set facts = everything();
   if (outer.kind == Node::If) {
     Truth test = reader.truth(outer.expr, everything());
@@ -94,6 +95,9 @@ public:
       if (const Variable *variable = reference.variable(); model.usage.declared.contains(variable))
         model.shapes[variable].declaredIn = declaredIn[variable->object()];
     readSubscripts(model, reader);
+    // The rest serves guards.
+    if (model.region.function->lenient)
+      return;
     findOverlaps(model);
     findLoads(model);
     isl::set assumed = model.assumed();
@@ -148,7 +152,7 @@ private:
       reader.deferredWraps = nullptr;
       // The nests inside such a loop are better off as regions of their own.
       bool wrapsNests = loops.size() == 1 && std::ranges::any_of(loop.children, containsLoop);
-      if (wrapsNests || !cannotWrap(loop))
+      if (!model.region.function->lenient && (wrapsNests || !cannotWrap(loop)))
         throw;
       control = addDataHeader(loop, where, control);
     }

@@ -92,6 +92,8 @@ std::optional<Update> updateIn(const Node &node) {
   return update;
 }
 
+} // namespace
+
 std::optional<Reduction> reductionOf(const Model &model, const Variable *variable,
                                      bool reassociate) {
   Update all;
@@ -129,8 +131,6 @@ std::optional<Reduction> reductionOf(const Model &model, const Variable *variabl
         "an unsigned type can be reordered";
   return result;
 }
-
-} // namespace
 
 std::vector<Accumulation> findAccumulations(const Model &model, bool reassociate) {
   std::vector<Accumulation> found;

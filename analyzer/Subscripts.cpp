@@ -9,6 +9,8 @@ namespace {
 using Subscripts = std::vector<std::optional<isl::pw_aff>>;
 /// A product of the reader's factors.
 using Stride = std::vector<int>;
+/// How many rows away a subscript is looked for.
+constexpr std::array NearRows{0, 1, -1, 2, -2};
 
 /// Long bodies repeat a few subscripts hundreds of times. isl objects are shared, not copied, so
 /// their addresses tell what has been worked out already; the model keeps the keys alive.
@@ -124,14 +126,61 @@ private:
           doubts.emplace_back(reference, overrun.strays);
       }
     }
+    if (leavesRows && !spillIntoOtherRows())
+      flatten();
     if (leavesRows)
-      return flatten();
+      return;
     model.declaredRowsHold = model.declaredRowsHold.intersect(rowsHold).coalesce();
     for (auto &[reference, strays] : doubts)
       reader.assume(Assumption::WithinRow, reference->expr->span,
                     reference->expr->text + " stays within its row", strays);
     if (variable->isArray() && !shape.extents[0])
       shape.extents[0] = lengthOfContainer();
+  }
+
+  /// Moves each instance whose subscript `at` runs out of its row to the row that it reaches, and
+  /// tells whether that is always a near one. No code can be generated from the pieces that this
+  /// gives, so it is only for lenient readings.
+  bool spill(const Reference &reference, std::vector<isl::pw_aff> &parts, size_t at) const {
+    if (!model.region.function->lenient || !shape.extents[at])
+      return false;
+    const isl::pw_aff &extent = *shape.extents[at];
+    isl::set placed = nothing();
+    isl::pw_aff inner = constant(0).intersect_params(placed), outer = inner;
+    for (int rows : NearRows) {
+      isl::pw_aff rest = parts[at].sub(extent.scale(rows));
+      isl::set own = within(rest, constant(0), extent).intersect(reference.instances);
+      inner = inner.union_add(rest.intersect_params(own));
+      outer = outer.union_add(parts[at - 1].add_constant(rows).intersect_params(own));
+      placed = placed.unite(own);
+    }
+    if (!reader.avoidable(reference.instances.subtract(placed), reference.instances))
+      return false;
+    parts[at] = inner;
+    parts[at - 1] = outer;
+    return true;
+  }
+
+  /// The same for all subscripts of a declared array, where that is the only way to follow them.
+  bool spillIntoOtherRows() {
+    if (std::all_of(shape.extents.begin() + 1, shape.extents.end(),
+                    [](auto &extent) { return extent && asConstant(*extent); }))
+      return false;
+    std::vector<Subscripts> spilled;
+    for (const Reference *reference : references) {
+      if (!reference->affine())
+        return false;
+      std::vector<isl::pw_aff> parts;
+      for (const std::optional<isl::pw_aff> &subscript : reference->subscripts)
+        parts.push_back(*subscript);
+      for (size_t at = parts.size() - 1; at > 0; --at)
+        if (!spill(*reference, parts, at))
+          return false;
+      spilled.emplace_back(parts.begin(), parts.end());
+    }
+    for (size_t at = 0; at < references.size(); ++at)
+      references[at]->subscripts = spilled[at];
+    return true;
   }
 
   /// C forbids running into the next row, but programs do it, and compilers let them.
@@ -247,12 +296,13 @@ private:
       auto outside = [&](int rows) {
         return outsideRow(reference, parts[at].sub(extent.scale(rows)), extent);
       };
-      std::array choices{0, 1, -1, 2, -2};
-      auto *rows = std::ranges::find_if(choices, [&](int r) { return outside(r).is_empty(); });
-      if (rows == choices.end())
+      auto *rows = std::ranges::find_if(NearRows, [&](int r) { return outside(r).is_empty(); });
+      if (rows == NearRows.end())
         rows = std::ranges::find_if(
-            choices, [&](int r) { return reader.avoidable(outside(r), reference.instances); });
-      if (rows == choices.end())
+            NearRows, [&](int r) { return reader.avoidable(outside(r), reference.instances); });
+      if (rows == NearRows.end() && spill(reference, parts, at))
+        continue;
+      if (rows == NearRows.end())
         return std::nullopt;
       violations = violations.unite(outside(*rows));
       parts[at] = parts[at].sub(extent.scale(*rows));

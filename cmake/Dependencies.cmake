@@ -3,6 +3,7 @@ find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 find_library(CLANG_CPP_LIBRARY NAMES clang-cpp libclang-cpp.so.19.1 HINTS ${LLVM_LIBRARY_DIR}
              NO_DEFAULT_PATH REQUIRED)
 find_library(ISL_ARCHIVE libisl.a REQUIRED)
+find_library(ISL_SHARED libisl.so REQUIRED)
 find_library(GMP_LIBRARY gmp REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -12,6 +13,10 @@ target_link_libraries(llvm-support INTERFACE LLVM)
 
 add_library(clang-tooling INTERFACE)
 target_link_libraries(clang-tooling INTERFACE ${CLANG_CPP_LIBRARY} llvm-support)
+
+find_library(CLANG_TIDY_ARCHIVE clangTidy HINTS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH REQUIRED)
+add_library(clang-tidy-library INTERFACE)
+target_link_libraries(clang-tidy-library INTERFACE ${CLANG_TIDY_ARCHIVE} clang-tooling)
 set(CLANG_RESOURCE_DIR ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR})
 
 # libLLVM exports Polly's own copy of isl, and mixing the two crashes. Link all of ours and hide it.

@@ -1,1 +1,2 @@
-loopwright_layer(loopwright-ir SOURCES Expr.cpp ExprPrinter.cpp IndexAlgebra.cpp Path.cpp Tree.cpp)
+loopwright_layer(loopwright-ir
+  SOURCES Expr.cpp ExprPrinter.cpp IndexAlgebra.cpp LaneCode.cpp Path.cpp Tree.cpp)

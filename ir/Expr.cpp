@@ -143,7 +143,8 @@ bool endsByWrapping(const Expr &test, const Expr &counter) {
 }
 
 bool sameExpr(const Expr &a, const Expr &b) {
-  return a.op == b.op && a.type == b.type && a.variable == b.variable && a.integer == b.integer &&
+  return a.op == b.op && a.op != Op::Unknown && a.type == b.type && a.variable == b.variable &&
+         a.integer == b.integer &&
          std::bit_cast<uint64_t>(a.real) == std::bit_cast<uint64_t>(b.real) &&
          ((a.op != Op::Call && a.op != Op::HostCall) || a.text == b.text) &&
          std::ranges::equal(a.operands, b.operands,

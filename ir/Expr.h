@@ -118,6 +118,8 @@ struct Variable {
   /// Type and name, as in `double (*row)[8]`, without a `const` on the object itself.
   std::string declarator;
   bool automatic = false;
+  /// Where the function declares it, if it is one of its parameters or local variables.
+  std::optional<Span> declaration;
   bool isReference = false;
   /// A pointer or reference parameter that the function never changes.
   bool fixedParameter = false;
@@ -162,6 +164,7 @@ enum class Op {
   Call,   // the math function `text`, under its OpenCL name
   HostCall, // `text`, with \1 for each operand but the first, which changes the host's state
   Assign, // target, value; in `x += y` the target and the read of x are one node
+  Unknown, // in a lenient reading, some value that is computed from the operands and from more
   // Only until `normalize` has resolved them:
   Address,  // of the operand, an Access
   Distance, // in elements, from the second operand to the first, both Addresses

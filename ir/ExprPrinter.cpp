@@ -231,6 +231,8 @@ std::string ExprPrinter::print(const ExprPtr &expr, int outerPrecedence) const {
     if (dialect == Dialect::VectorC || dialect == Dialect::HostC)
       return call("__builtin_" + expr->text + (expr->type.bits == 32 ? "f" : ""), operands);
     return call(expr->text, operands);
+  case Op::Unknown:
+    return "...";
   case Op::HostCall: {
     std::string text;
     size_t next = 1;

@@ -87,6 +87,12 @@ bool containsLoop(const Node *node) {
   return node->isLoop || std::ranges::any_of(node->children, containsLoop);
 }
 
+const Node *nearest(const Node *node, const std::function<bool(const Node &)> &test) {
+  while (node && !test(*node))
+    node = node->parent;
+  return node;
+}
+
 Span headOf(const Node &node) {
   return node.header.line ? node.header : node.span;
 }

@@ -1,7 +1,7 @@
 // A source file's functions as trees of loops, conditions and statements, free of Clang.
 #pragma once
 
-#include "ir/Expr.h"
+#include "ir/Directive.h"
 
 #include <deque>
 #include <string_view>
@@ -74,6 +74,8 @@ struct Node {
   /// The loop uses the elements of these local arrays, pointers and vectors, and no later code can.
   VariableSet lastUses;
 
+  /// In a lenient reading, the pragma that governs a Block.
+  const Directive *directive = nullptr;
   /// What makes an Opaque node so.
   Note obstacle;
   /// A Loop or Opaque node that is a loop in the function's own text, not in a callee's.
@@ -89,6 +91,11 @@ struct Function {
   std::string noHostCalls;
   /// Calls that touch none of the program's memory become HostCalls, and are not Opaque.
   bool hasHostCalls = false;
+  /// Read for finding faults, and never for rewriting: pragmas are in the tree, and what would be
+  /// Opaque is an Unknown value or is left out, and listed in `gaps`.
+  bool lenient = false;
+  std::deque<Directive> directives;
+  std::vector<Gap> gaps;
   /// It may run at compile time.
   bool isConstexpr = false;
   /// For one instantiation of a template: its arguments, and the constant test that picks it out.
@@ -120,12 +127,14 @@ struct SourceFile {
   std::vector<Span> markedRegions;
   /// The offsets of `_Pragma` operators, and of the macros that expand to them.
   std::vector<unsigned> pragmaOperators;
+  /// Each `#pragma GCC ivdep` and `#pragma ivdep`, which Clang drops.
+  std::vector<Span> ivdeps;
   /// Every identifier and macro of the translation unit; generated names avoid them.
   std::set<std::string, std::less<>> identifiers;
 
   bool c89 = false, hasIfConstexpr = false;
   /// As in its functions.
-  bool hasHostCalls = false;
+  bool hasHostCalls = false, lenient = false;
 
   std::string_view textOf(Span span) const {
     return std::string_view(text).substr(span.begin, span.end - span.begin);
@@ -178,6 +187,8 @@ void walk(const Nodes &roots, const std::function<void(const Node &)> &visit);
 void walkExprs(const Nodes &roots, const std::function<void(const ExprPtr &)> &visit);
 bool encloses(const Node *outer, const Node *inner);
 bool containsLoop(const Node *node);
+/// The innermost node, from `node` outwards, of which `test` is true; null if there is none.
+const Node *nearest(const Node *node, const std::function<bool(const Node &)> &test);
 /// The first HostCall in the nodes, or null.
 ExprPtr firstHostCall(const Nodes &roots);
 /// A loop's header if it has one of its own, and else the whole node.

@@ -96,6 +96,12 @@ isl::map withNames(const Model &model, const isl::map &pairs, const Reference &s
       .set_range_tuple(plainId(model.statementOf(sink).name));
 }
 
+DependenceKind kindOf(bool sourceWrites, bool sinkWrites) {
+  return !sourceWrites ? DependenceKind::Anti
+         : sinkWrites  ? DependenceKind::Output
+                       : DependenceKind::Flow;
+}
+
 const char *nameOf(DependenceKind kind) {
   return kind == DependenceKind::Flow ? "flow" : kind == DependenceKind::Anti ? "anti" : "output";
 }

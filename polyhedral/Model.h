@@ -146,6 +146,8 @@ const Variable *anchorOf(const Function &function, const Variable &variable);
 
 enum class DependenceKind { Flow, Anti, Output };
 const char *nameOf(DependenceKind kind);
+/// One of the two must write.
+DependenceKind kindOf(bool sourceWrites, bool sinkWrites);
 /// Pairs of instances, as pairs of the statements that make the two references.
 isl::map withNames(const Model &model, const isl::map &pairs, const Reference &source,
                    const Reference &sink);

@@ -16,4 +16,7 @@ struct Witness {
 /// The earliest pair at the smallest sizes.
 Witness witnessOf(const Model &model, const Dependence &dependence);
 
+/// The same for any pairs. The last `rank` coordinates of the sources' `elements` are subscripts.
+Witness witnessOf(const isl::map &pairs, const isl::map &elements, size_t rank);
+
 } // namespace lw

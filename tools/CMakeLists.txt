@@ -6,16 +6,28 @@ endforeach()
 string(CONFIGURE "${PAGE_html}" PAGE @ONLY)
 file(CONFIGURE OUTPUT Page.inc CONTENT "R\"page(@PAGE@)page\"\n" @ONLY)
 
+loopwright_layer(loopwright-checks
+  SOURCES checks/Advice.cpp checks/CarriedDependence.cpp checks/Check.cpp checks/Interchange.cpp
+          checks/LaneBarrier.cpp checks/LaneRace.cpp checks/LaneSpin.cpp checks/LaneUndefined.cpp
+          checks/Notes.cpp checks/OmpRace.cpp checks/OutOfBounds.cpp checks/Parallel.cpp
+          checks/Tile.cpp checks/UnsafePragma.cpp
+  USES loopwright-codegen)
+target_precompile_headers(loopwright-checks REUSE_FROM loopwright-polyhedral)
+
+add_subdirectory(tidy)
+
 loopwright_layer(loopwright-tools
-  SOURCES Batch.cpp Diagnostics.cpp Output.cpp Report.cpp ReportGraph.cpp ReportHtml.cpp
-          ReportJson.cpp ReportText.cpp
-  USES loopwright-codegen loopwright-frontend llvm-support)
+  SOURCES Batch.cpp CheckCommand.cpp CheckSarif.cpp CheckText.cpp Diagnostics.cpp Output.cpp
+          Report.cpp ReportGraph.cpp ReportHtml.cpp ReportJson.cpp ReportText.cpp
+  USES loopwright-checks loopwright-frontend clang-tidy-library llvm-support)
+set_source_files_properties(CheckSarif.cpp PROPERTIES
+  COMPILE_DEFINITIONS LOOPWRIGHT_VERSION="${PROJECT_VERSION}")
 target_include_directories(loopwright-tools PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_precompile_headers(loopwright-tools REUSE_FROM loopwright-polyhedral)
 
 add_executable(loopwright Main.cpp)
-target_link_libraries(loopwright PRIVATE loopwright-tools)
-add_dependencies(loopwright loopwright-runtime)
+target_link_libraries(loopwright PRIVATE loopwright-tools loopwright-tidy-objects)
+add_dependencies(loopwright loopwright-runtime loopwright-tidy)
 target_compile_definitions(loopwright PRIVATE
   LOOPWRIGHT_VERSION="${PROJECT_VERSION}"
   LOOPWRIGHT_RUNTIME_INCLUDE="${PROJECT_SOURCE_DIR}/runtime/include"

@@ -5,6 +5,7 @@
 #include "codegen/rewrite/Rewrite.h"
 #include "codegen/threads/Optimize.h"
 #include "tools/Batch.h"
+#include "tools/CheckCommand.h"
 #include "tools/Diagnostics.h"
 #include "tools/Output.h"
 #include "tools/Report.h"
@@ -25,6 +26,7 @@ namespace {
 namespace cl = llvm::cl;
 
 enum class Format { Text, Json, Dot, Svg, Html };
+enum class CheckFormat { Text, Sarif };
 enum class Devices { Cpu, Gpu, Both };
 enum class Picture { None, Dot, Svg };
 
@@ -36,8 +38,9 @@ struct Options {
   cl::SubCommand transform{"transform", "Reorder loops by the given steps, if that is legal"};
   cl::SubCommand optimize{"optimize", "Choose the steps, and write C or C++ with OpenMP"};
   cl::SubCommand offload{"offload", "Run loops on an OpenCL device"};
+  cl::SubCommand check{"check", "Find races, unsafe pragmas and slow nests, as clang-tidy would"};
   cl::SubCommand config{"config", "Print the flags that build offloaded code"};
-  cl::SubCommandGroup readers{&deps, &transform, &optimize, &offload};
+  cl::SubCommandGroup readers{&deps, &transform, &optimize, &offload, &check};
   cl::SubCommandGroup rewriters{&transform, &optimize, &offload};
   cl::SubCommandGroup planners{&optimize, &offload};
   cl::cat ours{category};
@@ -114,6 +117,20 @@ struct Options {
       cl::CommaSeparated,
       cl::sub(rewriters),
       ours};
+
+  cl::opt<std::string> checks{"checks", cl::desc("Globs that switch checks on, or with '-' off"),
+                              cl::value_desc("GLOBS"), cl::sub(check), ours};
+  cl::opt<bool> fix{"fix", cl::desc("Apply the fixes"), cl::sub(check), ours};
+  cl::opt<std::string> exportFixes{"export-fixes",
+                                   cl::desc("Write the fixes for clang-apply-replacements"),
+                                   cl::value_desc("FILE"), cl::sub(check), ours};
+  cl::opt<bool> colour{"use-color", cl::desc("Colour the warnings (default: on a terminal)"),
+                       cl::sub(check), ours};
+  cl::opt<CheckFormat> checkFormat{
+      "format", cl::desc("Form of the warnings"),
+      cl::values(clEnumValN(CheckFormat::Text, "text", "For people (default)"),
+                 clEnumValN(CheckFormat::Sarif, "sarif", "SARIF 2.1.0")),
+      cl::sub(check), ours};
 
   cl::opt<bool> cflags{"cflags", cl::desc("Compiler flags"), cl::sub(config), ours};
   cl::opt<bool> libs{"libs", cl::desc("Linker flags"), cl::sub(config), ours};
@@ -281,15 +298,16 @@ ExitStatus report(const Options &options, const std::vector<Outcome> &outcomes) 
 ExitStatus run(const Options &options, const std::optional<std::vector<std::string>> &flags) {
   if (options.config)
     return runConfig(options);
-  if (!options.deps && !options.transform && !options.optimize && !options.offload)
+  if (!options.deps && !options.transform && !options.optimize && !options.offload &&
+      !options.check)
     throw UsageError(
-        "expected a command: deps, transform, optimize, offload or config; see --help");
+        "expected a command: deps, transform, optimize, offload, check or config; see --help");
   std::vector<std::string> files = filesFor(options);
   if (options.graph != Picture::None && (files.size() > 1 || options.inPlace || options.diff))
     throw UsageError("--graph goes with a single file, and with neither --in-place nor --diff");
   if (files.size() > 1 && (options.format == Format::Svg || options.format == Format::Html))
     throw UsageError("--format=svg and --format=html go with a single file");
-  if (files.size() > 1 && !options.deps && !options.inPlace && !options.diff)
+  if (files.size() > 1 && !options.deps && !options.check && !options.inPlace && !options.diff)
     throw UsageError("rewriting several files needs --in-place or --diff");
   if (files.size() > 1 && options.line)
     throw UsageError("--line goes with a single file");
@@ -299,6 +317,19 @@ ExitStatus run(const Options &options, const std::optional<std::vector<std::stri
     throw UsageError("transform needs a --step, such as --step 'interchange(i,j)'");
   if (options.line.getNumOccurrences() && options.line == 0)
     throw UsageError("lines count from 1");
+  if (options.check)
+    return runChecks(files, {.compilation = {.flags = flags, .databaseDirectory = options.database},
+                             .selection = {options.function, options.line},
+                             .checks = options.checks,
+                             .reassociate = options.rules == FloatingPoint::Fast,
+                             .fix = options.fix,
+                             .asSarif = options.checkFormat == CheckFormat::Sarif,
+                             .colour = options.colour.getNumOccurrences()
+                                           ? std::optional<bool>(options.colour)
+                                           : std::nullopt,
+                             .output = options.output,
+                             .exportedFixes = options.exportFixes,
+                             .jobs = options.jobs});
   // Bad sizes are one error, and not one for each file.
   targetFor(options);
   std::vector<Step> steps;

@@ -2,12 +2,10 @@
 #include "analyzer/Vectors.h"
 #include "ir/ExprPrinter.h"
 #include "ir/Path.h"
-#include "polyhedral/Witness.h"
 
 #include <algorithm>
 
 namespace lw {
-namespace {
 
 std::string iterationText(const Nodes &loops, const std::vector<int64_t> &counters) {
   std::string text;
@@ -16,8 +14,9 @@ std::string iterationText(const Nodes &loops, const std::vector<int64_t> &counte
   return "(" + text + ")";
 }
 
-/// In the dimensions that the user declared, or as one flat index.
 std::string elementText(const Model &model, const Variable *variable, const Witness &witness) {
+  if (witness.element.empty())
+    return variable->name;
   const Shape &shape = model.shapes.at(variable);
   std::vector<int64_t> subscripts = witness.element;
   if (subscripts.size() > variable->extents.size()) {
@@ -34,21 +33,32 @@ std::string elementText(const Model &model, const Variable *variable, const Witn
   texts.reserve(subscripts.size());
   for (int64_t subscript : subscripts)
     texts.push_back(std::to_string(subscript));
-  std::string text = texts.empty() ? variable->name : textOf(*variable, texts);
+  std::string text = textOf(*variable, texts);
   if (text.find("(char *)&") != std::string::npos)
     text = variable->name + "[" + joined(texts, "][") + "]";
   return shape.flattened ? "element " + std::to_string(subscripts[0]) + " of " + variable->name
                          : text;
 }
 
+std::string describe(DependenceKind kind, const Variable &variable) {
+  return std::string(kind == DependenceKind::Flow ? "a " : "an ") + nameOf(kind) +
+         " dependence on '" + variable.name + "'";
+}
+
+std::string sizesText(const Witness &witness) {
+  std::string sizes;
+  for (auto [size, value] : witness.sizes)
+    sizes += (sizes.empty() ? ", with " : ", ") + size->name + "=" + std::to_string(value);
+  return sizes;
+}
+
+namespace {
+
 void addWitness(const Model &model, const Violation &violation, Finding &finding) {
   const Dependence &dependence = *violation.dependence;
   const Reference &source = model.references[dependence.source];
   const Reference &sink = model.references[dependence.sink];
   Witness witness = witnessOf(model, dependence);
-  std::string sizes;
-  for (auto [size, value] : witness.sizes)
-    sizes += (sizes.empty() ? ", with " : ", ") + size->name + "=" + std::to_string(value);
   DependenceVector vector =
       vectorBetween(sharedLoops(model, dependence), witness.source, witness.sink);
   auto happens = [&](const Reference &reference, const std::vector<int64_t> &counters) {
@@ -57,7 +67,7 @@ void addWitness(const Model &model, const Violation &violation, Finding &finding
   };
   finding.notes.push_back({source.expr->span, elementText(model, source.variable(), witness) +
                                                   " is " + happens(source, witness.source) +
-                                                  sizes});
+                                                  sizesText(witness)});
   finding.notes.push_back({sink.expr->span, "and " + happens(sink, witness.sink) + ": distance " +
                                                 distanceText(vector) + ", direction " +
                                                 directionText(vector)});
@@ -90,15 +100,12 @@ Finding explain(const Model &model, const Constraints &constraints, const std::v
   }
   const Dependence &dependence = *violation.dependence;
   const Reference &source = model.references[dependence.source];
-  std::string subject = std::string(dependence.kind == DependenceKind::Flow ? "a " : "an ") +
-                        nameOf(dependence.kind) + " dependence on '" + source.variable()->name +
-                        "'";
   Finding finding{nest,
                   toString(steps) + (dependence.exact ? " would " : " might ") +
                       (violation.kind == Violation::Unordered   ? "race on "
                        : violation.kind == Violation::StaleCopy ? "read an outdated copy across "
                                                                 : "reverse ") +
-                      subject,
+                      describe(dependence.kind, *source.variable()),
                   {},
                   dependence.exact ? "illegal" : "unknown"};
   auto addReductionNote = [&] {

@@ -101,7 +101,7 @@ void FunctionReader::spend(size_t amount, const clang::Stmt &use) {
 }
 
 const VariableFlow &FunctionReader::flowOf(const clang::FunctionDecl &callee) {
-  return calleeFlows.try_emplace(&callee, callee).first->second;
+  return calleeFlows.try_emplace(&callee, callee, function.lenient).first->second;
 }
 
 ExprPtr FunctionReader::mathCall(const clang::CallExpr &call, llvm::StringRef name) {
@@ -316,7 +316,8 @@ bool FunctionReader::isFormula(const clang::FunctionDecl &callee) {
                return expr && !(choice && expr == choice->getCond()) &&
                       expr->HasSideEffects(context);
              });
-           return targetOf(statement) || isLoop(statement);
+           return targetOf(statement) || isLoop(statement) ||
+                  isa<clang::OMPExecutableDirective>(statement);
          });
 }
 

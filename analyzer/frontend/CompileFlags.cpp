@@ -2,7 +2,9 @@
 
 #include <clang/Driver/Options.h>
 #include <clang/Driver/Types.h>
+#include <clang/Tooling/Tooling.h>
 #include <llvm/Option/ArgList.h>
+#include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
 
 #include <algorithm>
@@ -24,19 +26,22 @@ std::unique_ptr<CompilationDatabase> databaseIn(const std::string &directory) {
 }
 
 /// A file that is built several ways is read once, the first way.
-tooling::CompileCommand findCommand(const ParseRequest &request, const std::string &absolutePath) {
+CompileCommand findCommand(const ParseRequest &request) {
+  CompileCommand found;
+  const std::string &absolutePath = found.absolutePath = tooling::getAbsolutePath(request.path);
   std::unique_ptr<CompilationDatabase> database;
   std::string problem;
   if (!request.flags)
     database = request.databaseDirectory.empty()
                    ? CompilationDatabase::autoDetectFromSource(absolutePath, problem)
                    : databaseIn(request.databaseDirectory);
-  if (database)
-    if (auto commands = database->getCompileCommands(absolutePath); !commands.empty())
-      return commands.front();
-  return tooling::FixedCompilationDatabase(".", request.flags.value_or(std::vector<std::string>()))
-      .getCompileCommands(absolutePath)
-      .front();
+  if (!database || database->getCompileCommands(absolutePath).empty()) {
+    found.isGuess = !request.flags;
+    database = std::make_unique<tooling::FixedCompilationDatabase>(
+        ".", request.flags.value_or(std::vector<std::string>()));
+  }
+  found.command = database->getCompileCommands(absolutePath).front();
+  return found;
 }
 
 /// Both compilers have these, with values that only GCC takes. None changes what the code means.
@@ -50,10 +55,18 @@ bool onlyShapesOutput(StringRef flag) {
 
 } // namespace
 
-tooling::CompileCommand commandFor(const ParseRequest &request, const std::string &absolutePath,
-                                   std::string &messages) {
-  tooling::CompileCommand command = findCommand(request, absolutePath);
-  std::vector<std::string> &arguments = command.CommandLine;
+std::string textOf(const ParseRequest &request) {
+  if (request.text)
+    return *request.text;
+  auto contents = llvm::MemoryBuffer::getFile(request.path);
+  if (!contents)
+    throw UsageError("cannot read '" + request.path + "': " + contents.getError().message());
+  return (*contents)->getBuffer().str();
+}
+
+CompileCommand commandFor(const ParseRequest &request, std::string &messages) {
+  CompileCommand found = findCommand(request);
+  std::vector<std::string> &arguments = found.command.CommandLine;
   std::vector<const char *> words;
   for (const std::string &argument : llvm::drop_begin(arguments))
     words.push_back(argument.c_str());
@@ -78,8 +91,11 @@ tooling::CompileCommand commandFor(const ParseRequest &request, const std::strin
   // Clang ignores this flag of GCC's. Its flag for OpenCL leaves a mark in the language options.
   if (std::ranges::count(kept, "-fsingle-precision-constant"))
     kept.insert(kept.begin() + 1, {"-Xclang", "-cl-single-precision-constant"});
+  // Clang looks for its own headers beside the running binary unless told otherwise. Warnings are
+  // the business of the user's compiler.
+  kept.insert(std::ranges::find(kept, "--"), {"-resource-dir=" LOOPWRIGHT_RESOURCE_DIR, "-w"});
   arguments = kept;
-  return command;
+  return found;
 }
 
 std::vector<std::string> filesInDatabase(const std::string &directory) {

@@ -98,7 +98,7 @@ ExprPtr FunctionReader::castValue(const clang::CastExpr &cast) {
                    cast.getType(), cast.getSourceRange());
 }
 
-ExprPtr FunctionReader::value(const clang::Expr &expr) {
+ExprPtr FunctionReader::exactValue(const clang::Expr &expr) {
   llvm::SaveAndRestore nested(depth, depth + 1);
   spend(1, expr);
   if (expr.isInstantiationDependent())

@@ -11,6 +11,7 @@
 
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtCXX.h>
+#include <clang/AST/StmtOpenMP.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 #include <algorithm>
@@ -108,7 +109,10 @@ private:
                            const clang::Expr &right, const clang::Expr &whole);
 
   // ExpressionReader.cpp: values.
-  ExprPtr value(const clang::Expr &expr);
+  ExprPtr value(const clang::Expr &expr) {
+    return function.lenient ? lenientValue(expr) : exactValue(expr);
+  }
+  ExprPtr exactValue(const clang::Expr &expr);
   ExprPtr castValue(const clang::CastExpr &cast);
   ExprPtr operatorValue(const clang::Expr &expr);
   ExprPtr pointerValue(const clang::BinaryOperator &pair);
@@ -177,6 +181,26 @@ private:
   static Statements contentsOf(const clang::Stmt *statement);
   Span header(clang::SourceLocation keyword, clang::SourceLocation closing) const;
 
+  // DirectiveReader.cpp: pragmas, in a lenient reading.
+  Node &readDirective(const clang::OMPExecutableDirective &statement);
+  void readClause(const clang::OMPClause &clause, Directive &directive);
+  Node &readHints(const clang::AttributedStmt &statement);
+  /// The declared object that the expression names, or a part of which it selects; or null.
+  const Variable *objectOf(const clang::Expr &expr);
+
+  // Approximation.cpp: what a lenient reading makes of the rest.
+  ExprPtr lenientValue(const clang::Expr &expr);
+  /// What a local variable that never changes was set to, if that is still so at its uses.
+  ExprPtr steadyValue(const clang::Expr &use);
+  ExprPtr unknownValue(const clang::Stmt &code, Type type);
+  /// Notes what the code may do, and adds to `reads` those that it is sure to make.
+  void salvage(const clang::Stmt *code, std::vector<ExprPtr> *reads);
+  void salvageCall(const clang::Stmt &call, const clang::NamedDecl *callee);
+  void noteGap(Gap::Kind kind, const clang::Stmt &code, const Variable *object = nullptr);
+  void approximate(const clang::Stmt &statement, Node &parent);
+  void approximateSimple(const clang::Stmt &statement, Node &parent);
+  void approximateJump(const clang::Stmt &jump);
+
   // LoopReader.cpp
   Node &readLoop(const clang::Stmt &loop);
   bool readCountedHeader(const clang::ForStmt &loop, Node &node);
@@ -215,6 +239,10 @@ private:
   /// What the hidden iterator of each range-for stands on.
   std::map<const clang::ValueDecl *, Place> iterators;
   const Variable *thisObject = nullptr, *hostState = nullptr;
+  /// Null where `steadyValue` has found none.
+  std::map<const clang::VarDecl *, ExprPtr> steadyValues;
+  /// The loops and `switch` statements around the code being read, outermost first.
+  Statements breakable;
   /// Null in the function's own text.
   Frame *frame = nullptr;
   /// Null where an expression is evaluated only on a condition, or more than once.

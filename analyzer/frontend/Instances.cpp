@@ -145,7 +145,7 @@ void readWithLambdas(const FunctionDecl &definition, const Function &header, Sou
         inner.noRewrite = "a generic lambda cannot name its arguments' types, so a rewrite could "
                           "not be kept to them";
     }
-    if (bodies.empty())
+    if (bodies.empty() && !(header.lenient && lambda->isGenericLambda()))
       bodies.push_back(lambda->getCallOperator());
     for (const FunctionDecl *body : bodies) {
       if (const TemplateArgumentList *arguments = body->getTemplateSpecializationArgs()) {
@@ -165,7 +165,7 @@ void readWithLambdas(const FunctionDecl &definition, const Function &header, Sou
 void readDefinition(const FunctionDecl &definition, Function header, SourceFile &file) {
   header.name = definition.getNameAsString();
   Definitions instances = instancesOf(definition);
-  if (instances.empty())
+  if (instances.empty() && !(header.lenient && definition.isDependentContext()))
     readWithLambdas(definition, header, file);
   for (const FunctionDecl *instance : instances) {
     Function own = header;

@@ -128,7 +128,7 @@ Place FunctionReader::field(Place object, const clang::FieldDecl &member,
   if (name.empty())
     step.name = "";
   // An inline accessor uses what its caller may not name, so generated code goes by the offset.
-  if (frame && !canName(definition, member)) {
+  if (frame && !function.lenient && !canName(definition, member)) {
     if (type->isReferenceType() || !canSpell(type, definition))
       throw obstacle(where, "the member '" + name + "' cannot be named in the calling function");
     step.before = "(*(" + typeText(context.getPointerType(type)) + ")((char *)&";
@@ -327,6 +327,8 @@ Place FunctionReader::pointeeOfCast(const clang::CastExpr &cast) {
       if (const auto *declaration = dyn_cast<clang::VarDecl>(reference->getDecl()))
         if (ExprPtr bound = lookUp(*declaration, source).value)
           return placeOf(*clone(bound)->operands[0]);
+    if (ExprPtr target = function.lenient ? steadyValue(source) : nullptr)
+      return placeOf(*target->operands[0]);
     return follow(place(source), element);
   case clang::CK_BitCast:
     break;

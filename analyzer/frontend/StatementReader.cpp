@@ -1,7 +1,6 @@
 #include "analyzer/frontend/FunctionReader.h"
 
 #include <clang/AST/Attr.h>
-#include <clang/AST/StmtOpenMP.h>
 
 namespace lw {
 namespace {
@@ -83,9 +82,11 @@ const clang::Stmt *runsOnce(const clang::Stmt &statement) {
 } // namespace
 
 bool anyWithin(const clang::Stmt *statement, const std::function<bool(const clang::Stmt &)> &test) {
-  return statement && (test(*statement) || llvm::any_of(statement->children(), [&](auto *child) {
-                         return anyWithin(child, test);
-                       }));
+  if (!statement || test(*statement))
+    return statement != nullptr;
+  if (isa<clang::OMPExecutableDirective>(statement))
+    return anyWithin(underPragma(*statement), test);
+  return llvm::any_of(statement->children(), [&](auto *child) { return anyWithin(child, test); });
 }
 
 bool isLoop(const clang::Stmt &statement) {
@@ -95,7 +96,7 @@ bool isLoop(const clang::Stmt &statement) {
 
 FunctionReader::FunctionReader(const clang::FunctionDecl &definition, Function &function)
     : definition(definition), context(definition.getASTContext()), spelling(context),
-      flow(definition), function(function) {}
+      flow(definition, function.lenient), function(function) {}
 
 void FunctionReader::read() {
   function.span = spelling.expansionSpan(definition.getBody()->getSourceRange());
@@ -276,7 +277,7 @@ void FunctionReader::appendAll(Statements statements, Node &parent, Exit exit) {
       if (rest.empty())
         return adopt(parent, block(&statement, exit));
     } catch (const Refusal &) {
-      if (frame)
+      if (frame && !function.lenient)
         throw;
       parent.children.resize(before);
     }
@@ -289,6 +290,9 @@ void FunctionReader::append(const clang::Stmt &statement, Node &parent) {
   llvm::SaveAndRestore own(effects, static_cast<Effects *>(nullptr));
   try {
     spend(1, statement);
+    llvm::SaveAndRestore around(breakable);
+    if (isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt, clang::CXXForRangeStmt>(statement))
+      breakable.push_back(&statement);
     const auto *expr = dyn_cast<clang::Expr>(&statement);
     if (isa<clang::CompoundStmt>(statement)) {
       adopt(parent, block(&statement));
@@ -311,6 +315,10 @@ void FunctionReader::append(const clang::Stmt &statement, Node &parent) {
       throw obstacle(statement, describeControl(statement));
     }
   } catch (const Refusal &refusal) {
+    if (function.lenient) {
+      parent.children.resize(before);
+      return approximate(statement, parent);
+    }
     Finding why = refusal.finding;
     if (clang::SourceLocation at = statement.getBeginLoc();
         at.isMacroID() && spelling.outermostMacro(at) == "assert")

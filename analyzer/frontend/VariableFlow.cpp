@@ -51,7 +51,8 @@ const Stmt *underPragma(const Stmt &statement) {
   return marked ? marked->getSubStmt() : nullptr;
 }
 
-VariableFlow::VariableFlow(const FunctionDecl &function) : function(function) {
+VariableFlow::VariableFlow(const FunctionDecl &function, bool lenient)
+    : function(function), lenient(lenient) {
   for (const ParmVarDecl *parameter : function.parameters())
     ++declarations[parameter->getIdentifier()];
   if (const auto *constructor = dyn_cast<CXXConstructorDecl>(&function))
@@ -169,8 +170,11 @@ void VariableFlow::scan(const Stmt *statement, Use use) {
   if (const auto *call = dyn_cast<CallExpr>(statement); call && call->getDirectCallee())
     hiddenPaths |= call->getDirectCallee()->hasAttr<ReturnsTwiceAttr>();
   hiddenPaths |= isa<CXXTryStmt, OMPExecutableDirective>(statement);
-  if (isa<OMPExecutableDirective>(statement))
+  if (isa<OMPExecutableDirective>(statement)) {
     scan(underPragma(*statement), Use::Read);
+    if (lenient)
+      return;
+  }
 
   // The value of a full expression is dropped, so nothing can bind to it.
   bool dropsValues = isa<CompoundStmt, ForStmt, WhileStmt, DoStmt, IfStmt, SwitchCase>(statement) ||

@@ -14,7 +14,8 @@ const clang::Stmt *underPragma(const clang::Stmt &statement);
 
 class VariableFlow {
 public:
-  explicit VariableFlow(const clang::FunctionDecl &function);
+  /// Unless it is `lenient`, whatever an OpenMP region captures escapes.
+  VariableFlow(const clang::FunctionDecl &function, bool lenient);
 
   /// Whether a pointer or reference to the variable is ever formed.
   bool escapes(const clang::VarDecl &variable) const { return escaping.contains(&variable); }
@@ -53,6 +54,7 @@ private:
                    llvm::function_ref<bool(const clang::DeclRefExpr &)> reads) const;
 
   const clang::FunctionDecl &function;
+  bool lenient;
 
   llvm::DenseSet<const clang::VarDecl *> escaping, written;
   llvm::DenseSet<const clang::Decl *> inLoops;

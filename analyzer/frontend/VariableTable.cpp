@@ -10,6 +10,9 @@ std::optional<Type> FunctionReader::numberType(clang::QualType type) const {
     return Type{Type::Real, 32};
   if (type->isSpecificBuiltinType(clang::BuiltinType::Double))
     return Type{Type::Real, 64};
+  // Who accesses such a number matters there, and not what it is.
+  if (function.lenient && type->isFloatingType())
+    return Type{Type::Real, 64};
   if (type->isDependentType() || !type->isIntegralOrUnscopedEnumerationType() ||
       type->isBitIntType() || context.getTypeSize(type) > 64)
     return std::nullopt;
@@ -18,7 +21,7 @@ std::optional<Type> FunctionReader::numberType(clang::QualType type) const {
 }
 
 Type FunctionReader::typeOf(clang::QualType type, clang::SourceRange where) const {
-  if (type.isVolatileQualified())
+  if (type.isVolatileQualified() && !function.lenient)
     throw obstacle(where, "a volatile access fixes the order of the code around it");
   if (type->isAtomicType())
     throw obstacle(where, "an atomic access fixes the order of the code around it");
@@ -82,6 +85,8 @@ Selector FunctionReader::indexInto(const clang::ArrayType &array) {
     ExprPtr size = value(*sized->getSizeExpr());
     index.sizedAtRunTime = anyNode(size, [&](const Expr &e) {
       const clang::VarDecl *declaration = declarations.lookup(e.variable);
+      if (e.op == Op::Unknown)
+        return true;
       return e.variable && e.variable->kind != Variable::Constant &&
              !(declaration && flow.neverChanges(*declaration) && flow.hasUniqueName(*declaration));
     });
@@ -95,7 +100,8 @@ const Variable *FunctionReader::variable(const clang::VarDecl &declaration,
                                          clang::SourceRange use) {
   if (const Variable *known = variables.lookup(declaration.getCanonicalDecl()))
     return known;
-  if (declaration.getTLSKind() != clang::VarDecl::TLS_None)
+  if (declaration.getTLSKind() != clang::VarDecl::TLS_None ||
+      declaration.getMostRecentDecl()->hasAttr<clang::OMPThreadPrivateDeclAttr>())
     throw obstacle(use, "'" + declaration.getNameAsString() + "' differs from thread to thread");
   if (const clang::VarDecl *latest = declaration.getMostRecentDecl();
       latest->hasAttr<clang::AliasAttr>() || latest->hasAttr<clang::AsmLabelAttr>())
@@ -110,6 +116,8 @@ const Variable *FunctionReader::variable(const clang::VarDecl &declaration,
   variables[declaration.getCanonicalDecl()] = &result;
   declarations[&result] = &declaration;
   result.automatic &= flow.owns(declaration);
+  if (flow.owns(declaration))
+    result.declaration = spelling.expansionSpan(declaration.getLocation());
   result.reachable = !result.automatic || flow.escapes(declaration);
   // What the compiler declares for a range-for has no name that generated code could use.
   result.implicit = declaration.isImplicit() && declaration.getName().starts_with("__");
@@ -205,6 +213,8 @@ FunctionReader::Binding FunctionReader::lookUp(const clang::VarDecl &declaration
     return found->second;
   if (declaration.hasLocalStorage())
     return captured(declaration, use);
+  if (function.lenient)
+    return {.place = Place{variable(declaration, use.getSourceRange())}};
   // Guards and kernels' arguments name it in the user's function.
   if (declaration.isStaticLocal())
     throw obstacle(use, "it keeps state in '" + declaration.getNameAsString() + "'");
@@ -227,7 +237,7 @@ ExprPtr FunctionReader::literal(const clang::Expr &expr) {
     return nullptr;
   Type type = typeOf(expr.getType(), expr.getSourceRange());
   if (type.isReal())
-    return real(result.Val.getFloat().convertToDouble(), type);
+    return real(function.lenient ? 0 : result.Val.getFloat().convertToDouble(), type);
   if (!result.Val.isInt())
     return nullptr;
   const llvm::APSInt &number = result.Val.getInt();

@@ -49,7 +49,7 @@ private:
   bool isInvariant(const ExprPtr &subscript) const {
     return !anyNode(subscript, [&](const Expr &e) {
       const Variable *v = e.variable;
-      return e.type.isReal() ||
+      return e.type.isReal() || e.op == Op::Unknown ||
              ((e.op == Op::Div || e.op == Op::Rem) && e.operands[1]->op != Op::Integer) ||
              (v && (v->isArray() || v->root || usage.assigned.contains(v) ||
                     usage.counters.contains(v) || usage.declared.contains(v)));

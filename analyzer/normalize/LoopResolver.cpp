@@ -49,6 +49,8 @@ ExprPtr inPhase(const ExprPtr &count, size_t period, size_t phase) {
 bool Resolver::changesIn(const Node &loop, const ExprPtr &expr) {
   const VariableSet &changed = written[&loop];
   return anyNode(expr, [&](const Expr &e) {
+    if (e.op == Op::Unknown)
+      return true;
     return e.variable &&
            (e.variable == loop.variable || changed.contains(e.variable) ||
             std::ranges::any_of(changed, [&](const Variable *cell) {

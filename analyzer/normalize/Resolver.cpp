@@ -164,7 +164,7 @@ bool Resolver::isClosed(const ExprPtr &value) const {
   };
   return value && nodeCount(value) <= MaxClosedFormNodes && !anyNode(value, [&](const Expr &e) {
            bool divides = e.op == Op::Div || e.op == Op::Rem;
-           return e.type.isReal() || (changes(e) && !isCounter(e)) ||
+           return e.type.isReal() || e.op == Op::Unknown || (changes(e) && !isCounter(e)) ||
                   (divides && anyNode(e.operands[1],
                                       [](const Expr &part) {
                                         return part.variable &&

@@ -23,7 +23,7 @@ CostModel::CostModel(const Model &model, const Constraints &constraints, const P
     tripCounts[loop] = estimateTrips(loop);
 }
 
-double CostModel::estimateTrips(const Node *loop) const {
+double CostModel::estimateTrips(const Node *loop) {
   const LoopDomain &domain = model.loops.at(loop);
   if (domain.iterations.is_empty())
     return 1;
@@ -45,6 +45,8 @@ double CostModel::estimateTrips(const Node *loop) const {
       guessed = std::min(guessed.value_or(INFINITY), std::pow(GuessedElements, 1.0 / double(rank)));
     }
   }
+  if (!declared)
+    guesses.insert(loop);
   return std::max(1.0, declared.value_or(guessed.value_or(GuessedRepeats)));
 }
 

@@ -11,6 +11,7 @@ public:
 
   /// From constant bounds, else from the arrays that the counter runs along, else a guess.
   double trips(const Node *loop) const { return tripCounts.at(loop); }
+  bool isGuess(const Node *loop) const { return guesses.contains(loop); }
   /// Statement instances that the unit runs for one value of all its loops but `loops`.
   double work(int unit, const Nodes &loops) const;
 
@@ -29,11 +30,12 @@ public:
   const PrivateValue *privateValueOf(int reference) const;
 
 private:
-  double estimateTrips(const Node *loop) const;
+  double estimateTrips(const Node *loop);
 
   const Model &model;
   const Plan &plan;
   std::map<const Node *, double> tripCounts;
+  std::set<const Node *> guesses;
   std::map<int, const PrivateValue *> privates;
 };
 

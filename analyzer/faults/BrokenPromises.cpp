@@ -1,0 +1,61 @@
+#include "analyzer/faults/BrokenPromises.h"
+#include "analyzer/DependenceAnalysis.h"
+#include "analyzer/faults/Sharing.h"
+#include "analyzer/faults/ThreadRaces.h"
+
+#include <algorithm>
+
+namespace lw {
+
+void findBrokenDependences(const Function &function, const Node &governed,
+                           const Directive &directive, bool withDoubts,
+                           const std::function<void(const Sketch &, const Conflict &)> &report) {
+  Sketch sketch(function, {&governed});
+  const Node *block = sketch.copyOf(&governed);
+  bool vectorises = directive.kind == Directive::Independent;
+  GovernedLoops nest =
+      block ? governedLoops(sketch, *block, directive.loops, !vectorises) : GovernedLoops();
+  if (nest.loops.empty())
+    return;
+  std::vector<isl::pw_aff> original;
+  for (const Node *loop : nest.loops)
+    original.push_back(progressOf(loop));
+  auto broken = [&](const Nodes &a, const Nodes &b) {
+    if (vectorises)
+      return inOneVector(nest, directive.safeLength, a, b);
+    return precedes(imageIn(a, original), imageIn(b, original))
+        .intersect(precedes(imageIn(b, nest.numbers), imageIn(a, nest.numbers)).reverse());
+  };
+  ConflictFinder finder(sketch, nest.loops, broken, withDoubts);
+  // The promise to a vectoriser is about memory. It follows variables by itself.
+  auto contested = [&](const Access &access) {
+    return sharingOf(access, block) == Sharing::Shared &&
+           sharedDepth(access.loops, nest.loops) == nest.loops.size() &&
+           (!vectorises || access.variable()->isArray());
+  };
+  for (const std::vector<const Access *> &accesses : contestedVariables(sketch, contested)) {
+    const Variable *variable = accesses.front()->variable();
+    std::optional<Conflict> best;
+    for (const Access *a : accesses)
+      for (const Access *b : accesses)
+        if ((!vectorises || a->position >= b->position) && improvesOn({a, b, Witness()}, best))
+          if (std::optional<Conflict> conflict = finder.between(*a, *b);
+              conflict && improvesOn(*conflict, best))
+            best = conflict;
+    if (!best)
+      continue;
+    // In any order a sum has the same terms. Tiling and interchange also keep the last iteration
+    // last, and with it what a temporary is left with.
+    auto isHarmless = [&] {
+      bool isRead =
+          std::ranges::any_of(accesses, [](auto *a) { return !a->writes || !a->reference; });
+      return (accesses.front()->reference && reductionOf(sketch.model, variable, true)) ||
+             (!finder.moves(*best->first) && (isRead || directive.kind != Directive::Reverse) &&
+              isTemporaryIn(sketch, variable, nest.loops));
+    };
+    if (vectorises || !isHarmless())
+      report(sketch, *best);
+  }
+}
+
+} // namespace lw

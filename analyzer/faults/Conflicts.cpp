@@ -1,0 +1,241 @@
+#include "analyzer/faults/Conflicts.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+/// Sizes and trip counts below this say nothing of what the author had in mind.
+constexpr int TypicalSize = 16;
+
+isl::set instancesOf(const Access &access) {
+  return access.instances.unbind_params(tuple("instance", countersOf(access.loops)));
+}
+
+const Expr &withoutCasts(const Expr &expr) {
+  return expr.op == Op::Cast ? withoutCasts(*expr.operands[0]) : expr;
+}
+
+isl::pw_aff iterationNumber(const Model &model, const Node *loop) {
+  return named(loop->variable)
+      .sub(model.loops.at(loop).start)
+      .scale(loop->step > 0 ? 1 : -1)
+      .scale_down(std::abs(loop->step))
+      .floor();
+}
+
+/// The one loop or directive that is all of the node's contents, or null.
+const Node *soleLoopIn(const Node &node) {
+  const Node *found = nullptr;
+  for (const Node *child : node.children)
+    if (containsLoop(child) && std::exchange(found, child))
+      return nullptr;
+  return found && found->kind == Node::Block && !found->directive ? soleLoopIn(*found) : found;
+}
+
+/// Applies the directive to the first of the numbers, if it is one that transforms loops.
+bool transform(const Directive &directive, std::vector<isl::pw_aff> &numbers) {
+  std::vector<isl::pw_aff> tiles;
+  for (size_t at = 0; at < directive.sizes.size(); ++at) {
+    if (directive.sizes[at] < 1)
+      return false;
+    tiles.push_back(numbers[at].scale_down(directive.sizes[at]).floor());
+  }
+  numbers.insert(numbers.begin(), tiles.begin(), tiles.end());
+  if (directive.kind == Directive::Interchange)
+    std::swap(numbers[0], numbers[1]);
+  if (directive.kind == Directive::Reverse)
+    numbers[0] = numbers[0].neg();
+  return directive.kind != Directive::Unroll || !tiles.empty();
+}
+
+bool gather(const Model &model, const Node *node, size_t count, GovernedLoops &result) {
+  if (!node || (node->kind != Node::Loop && !node->directive))
+    return false;
+  if (node->kind == Node::Loop) {
+    if (model.dataTests.contains(node) ||
+        (count > 1 && !gather(model, soleLoopIn(*node), count - 1, result)))
+      return false;
+    result.loops.insert(result.loops.begin(), node);
+    result.numbers.insert(result.numbers.begin(), iterationNumber(model, node));
+    return true;
+  }
+  const Directive &directive = *node->directive;
+  size_t added = directive.sizes.size();
+  return gather(model, soleLoopIn(*node), std::max(directive.loops, count - std::min(count, added)),
+                result) &&
+         transform(directive, result.numbers);
+}
+
+} // namespace
+
+isl::map imageIn(const Nodes &loops, const std::vector<isl::pw_aff> &values) {
+  return image(tuple("instance", countersOf(loops)), values);
+}
+
+GovernedLoops governedLoops(const Sketch &sketch, const Node &block, size_t count, bool applied) {
+  GovernedLoops result;
+  bool isOwn = applied || block.kind == Node::Loop;
+  if (!gather(sketch.model, isOwn ? &block : soleLoopIn(block), count, result))
+    return {};
+  if (!applied)
+    result.numbers.erase(result.numbers.begin() + count, result.numbers.end());
+  return result;
+}
+
+std::vector<std::vector<const Access *>>
+contestedVariables(const Sketch &sketch, const std::function<bool(const Access &)> &wanted) {
+  std::map<const Variable *, std::vector<const Access *>, ByOrder> byVariable;
+  for (const Access &access : sketch.accesses)
+    if (wanted(access))
+      byVariable[access.variable()].push_back(&access);
+  std::vector<std::vector<const Access *>> result;
+  for (auto &[variable, accesses] : byVariable)
+    if (std::ranges::any_of(accesses, &Access::writes))
+      result.push_back(accesses);
+  return result;
+}
+
+bool improvesOn(const Conflict &better, const std::optional<Conflict> &known) {
+  auto rank = [](const Conflict &conflict) {
+    return std::pair(conflict.witness.has_value(),
+                     conflict.first->writes != conflict.second->writes);
+  };
+  return !known || rank(better) > rank(*known);
+}
+
+bool ConflictFinder::moves(const Access &access) const {
+  return !access.located || std::ranges::any_of(spread, [&](const Node *loop) {
+    return std::ranges::count(access.loops, loop) &&
+           std::ranges::any_of(access.subscripts, [&](auto &subscript) {
+             return involves(subscript, loop->variable);
+           });
+  });
+}
+
+const isl::map &ConflictFinder::related(const Access &a, const Access &b) {
+  auto found = relations.find({a.loops, b.loops});
+  if (found == relations.end())
+    found = relations
+                .emplace(std::pair(a.loops, b.loops),
+                         relation(a.loops, b.loops).intersect_params(sketch.model.assumed()))
+                .first;
+  return found->second;
+}
+
+/// A test such as `owner[j] == i` may well be true in one iteration only.
+bool ConflictFinder::picksIterations(const Node &guard) const {
+  return anyNode(guard.expr, [&](const Expr &test) {
+    return (test.op == Op::Eq || test.op == Op::Ne) &&
+           std::ranges::any_of(test.operands, [&](const ExprPtr &side) {
+             return std::ranges::count(spread, withoutCasts(*side).variable, &Node::variable) > 0;
+           });
+  });
+}
+
+/// Whether tests on data leave reason to expect both accesses. A branch is taken to run for some
+/// input, but two that run in given iterations could be ruled out by what the data means.
+bool ConflictFinder::bothHappen(const Access &a, const Access &b) const {
+  size_t common = sharedDepth(a.fixedGuards, b.fixedGuards);
+  if (a.followsThread || b.followsThread ||
+      common < std::min(a.fixedGuards.size(), b.fixedGuards.size()))
+    return false;
+  auto isSure = [](const Access &access) { return access.guards.empty() && !access.unclear; };
+  auto isPicked = [&](const Access &access) {
+    return std::ranges::any_of(access.guards, [&](auto *guard) { return picksIterations(*guard); });
+  };
+  if (isSure(a) && isSure(b))
+    return true;
+  if (isSure(a) || isSure(b)) {
+    const Access &sure = isSure(a) ? a : b, &guarded = isSure(a) ? b : a;
+    // Data may spare the one element that all iterations use.
+    return moves(guarded) ? !guarded.unclear && !isPicked(guarded) && moves(sure) : !moves(sure);
+  }
+  // An accumulator or a temporary under a test makes sense only if several iterations pass it.
+  return !moves(a) && !moves(b) && !isPicked(a) && !isPicked(b) &&
+         (a.writes != b.writes || !a.reference);
+}
+
+isl::set ConflictFinder::sizesWithinArray(const Access &access) const {
+  const Model &model = sketch.model;
+  if (access.subscripts.empty() || !model.shapes.at(access.variable()).extents[0])
+    return everything();
+  isl::set strays = access.instances.subtract(
+      within(access.subscripts[0], constant(0), *model.shapes.at(access.variable()).extents[0]));
+  return without(strays, countersOf(access.loops)).complement();
+}
+
+/// `a[i] = a[i + k]` is right for some k, and the caller may know that. The counters of the loops
+/// around do take all their values.
+bool ConflictFinder::holdsAtAllSizes(const isl::map &pairs, const isl::map &running) const {
+  const Model &model = sketch.model;
+  Variables outerCounters;
+  for (const Node *outer = model.region.nodes.front()->parent; outer; outer = outer->parent)
+    if (outer->kind == Node::Loop && involves(model.context, outer->variable))
+      outerCounters.push_back(outer->variable);
+  isl::set typical = running.wrap().params().intersect(model.typeLimits);
+  auto narrow = [&](const isl::set &to) {
+    if (isl::set rest = typical.intersect(to); !rest.is_empty())
+      typical = rest;
+  };
+  for (const Node *loop : spread) {
+    const LoopDomain &domain = model.loops.at(loop);
+    isl::set late = iterationNumber(model, loop).ge_set(constant(TypicalSize));
+    narrow(without(domain.iterations.intersect(late),
+                   {model.usage.counters.begin(), model.usage.counters.end()}));
+  }
+  for (const Variable *size : model.sizes)
+    if (!std::ranges::count(outerCounters, size))
+      narrow(named(size).ge_set(constant(TypicalSize)));
+  return without(typical, outerCounters).is_subset(without(pairs.wrap().params(), outerCounters));
+}
+
+std::optional<Conflict> ConflictFinder::between(const Access &a, const Access &b) {
+  if (!a.writes && !b.writes)
+    return std::nullopt;
+  bool located = a.located && b.located, expected = located && bothHappen(a, b);
+  if (!expected && !withDoubts)
+    return std::nullopt;
+  std::pair<Form, Form> form{{a.loops, a.instances.get(), {}}, {b.loops, b.instances.get(), {}}};
+  for (size_t at = 0; located && at < a.subscripts.size(); ++at) {
+    std::optional<int64_t> left = asConstant(a.subscripts[at]),
+                           right = asConstant(b.subscripts[at]);
+    if (left && right && left != right)
+      return std::nullopt;
+    if (left && right)
+      continue;
+    std::get<2>(form.first).push_back(a.subscripts[at].get());
+    std::get<2>(form.second).push_back(b.subscripts[at].get());
+  }
+  if (apart.contains(form))
+    return std::nullopt;
+
+  const Model &model = sketch.model;
+  isl::map running = related(a, b).intersect_domain(instancesOf(a)).intersect_range(instancesOf(b));
+  isl::map elements = imageIn(a.loops, a.subscripts);
+  isl::map meeting = located ? coincides(elements, imageIn(b.loops, b.subscripts)) : running;
+  isl::map pairs = running.intersect(meeting);
+  if (pairs.is_empty()) {
+    apart.insert(form);
+    return std::nullopt;
+  }
+  if (expected) {
+    isl::set valid = sizesWithinArray(a).intersect(sizesWithinArray(b));
+    if (!running.intersect_params(valid).is_empty()) {
+      running = running.intersect_params(valid);
+      pairs = pairs.intersect_params(valid);
+    }
+    // Sizes may also keep the ranges of two different loops apart.
+    bool sameLoops = std::ranges::all_of(spread, [&](const Node *loop) {
+      return std::ranges::count(a.loops, loop) == std::ranges::count(b.loops, loop);
+    });
+    pairs = pairs.intersect_params(model.typeLimits);
+    if (!pairs.is_empty() &&
+        ((sameLoops && variablesOf(meeting.wrap()).empty()) || holdsAtAllSizes(pairs, running)))
+      return Conflict{
+          &a, &b, witnessOf(pairs.gist_params(model.typeLimits), elements, a.subscripts.size())};
+  }
+  return withDoubts ? std::optional(Conflict{&a, &b}) : std::nullopt;
+}
+
+} // namespace lw

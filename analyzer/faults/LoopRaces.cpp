@@ -1,0 +1,176 @@
+#include "analyzer/faults/Exclusion.h"
+#include "analyzer/faults/Sharing.h"
+#include "analyzer/faults/ThreadRaces.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+/// Whether its statement has the form `x += y`, with this access as x.
+bool accumulates(const Access &access) {
+  const ExprPtr &assignment = access.node->expr;
+  return access.node->kind == Node::Statement && assignment &&
+         sameExpr(*assignment->operands[0], *access.expr) &&
+         anyNode(assignment->operands[1], [&](const Expr &e) { return sameExpr(e, *access.expr); });
+}
+
+class LoopExaminer {
+public:
+  LoopExaminer(const Function &function, const Node &source, bool withDoubts)
+      : source(source), directive(*source.directive), sketch(function, {&source}),
+        block(*sketch.copyOf(&source)), nest(governedLoops(sketch, block, directive.loops)),
+        exclusion(sketch), withDoubts(withDoubts) {}
+
+  void run(const RaceReport &report) {
+    if (nest.loops.empty() || Exclusion::synchronisesByHand(block))
+      return;
+    const Node *team =
+        nearest(&block, [](const Node &at) { return at.directive && at.directive->forks; });
+    if (directive.kind == Directive::SharedLoop && !(team && team->directive->oneThread))
+      examine(Race::Threads, team, report);
+    if (directive.simd && directive.safeLength >= 0)
+      examine(Race::Lanes, &block, report);
+  }
+
+private:
+  isl::map onTwoThreads(const Nodes &a, const Nodes &b) const {
+    std::vector<isl::pw_aff> chunks = nest.numbers;
+    if (chunks.size() == 1 && directive.chunk > 1)
+      chunks[0] = chunks[0].scale_down(directive.chunk).floor();
+    return precedes(imageIn(a, chunks), imageIn(b, chunks));
+  }
+
+  /// The pairs in which the later iteration waits for the earlier, directly or through others.
+  isl::map waitedFor(const Nodes &a, const Nodes &b) const {
+    Nodes loops = governedLoops(sketch, block, directive.countedLoops).loops;
+    if (loops.empty() || sharedDepth(a, loops) < loops.size() ||
+        sharedDepth(b, loops) < loops.size())
+      return onTwoThreads(a, b);
+    std::vector<isl::pw_aff> counters, reached;
+    for (const Node *loop : loops)
+      counters.push_back(named(loop->variable));
+    reached = counters;
+    isl::set natural = everything();
+    std::vector<isl::id> hops;
+    walk({&block}, [&](const Node &node) {
+      for (size_t at = 0; node.directive && at < node.directive->sinks.size(); ++at) {
+        const std::vector<int64_t> &back = node.directive->sinks[at];
+        hops.push_back(plainId("hops" + std::to_string(hops.size())));
+        natural = natural.intersect(named(hops.back()).ge_set(constant(0)));
+        for (size_t level = 0; level < std::min(back.size(), loops.size()); ++level)
+          reached[level] = reached[level].add(named(hops.back()).scale(back[level]));
+      }
+    });
+    isl::map pairs = coincides(imageIn(a, reached), imageIn(b, counters)).intersect_params(natural);
+    for (const isl::id &hop : hops)
+      pairs = pairs.wrap().project_out_param(hop).unwrap();
+    return pairs;
+  }
+
+  /// Whether `a` comes before the end of a directive of one kind, and `b` after the start of one of
+  /// another, so that these can order them.
+  bool passes(const Access &a, Directive::Kind ending, const Access &b,
+              Directive::Kind starting) const {
+    bool before = false, after = false;
+    walk({&block}, [&](const Node &node) {
+      if (!node.directive)
+        return;
+      before |= node.directive->kind == ending && a.position < sketch.rangeOf(&node).second;
+      after |= node.directive->kind == starting && b.position >= sketch.rangeOf(&node).first;
+    });
+    return before && after;
+  }
+
+  bool isContested(const Access &access, const Node *scope, const ConflictFinder &finder) const {
+    Sharing sharing = sharingOf(access, scope);
+    if (sharing == Sharing::Private || !encloses(nest.loops.front(), access.node) ||
+        sharedDepth(access.loops, nest.loops) < nest.loops.size() ||
+        enclosing(access.node, Directive::Task) != enclosing(&block, Directive::Task))
+      return false;
+    if (finder.moves(access))
+      return true;
+    // A thread's own index or pointer may give it an element of its own.
+    auto isOwn = [&](const Expr &e) {
+      return e.variable && sketch.model.sizes.contains(e.variable) &&
+             isPerThread(e.variable, access.node, scope) && !countsAround(e.variable);
+    };
+    return sharing == Sharing::Shared &&
+           (scope == &block || std::ranges::none_of(access.expr->operands, [&](auto &subscript) {
+              return anyNode(subscript, isOwn);
+            }));
+  }
+
+  /// All threads run the loops around a shared one in step.
+  bool countsAround(const Variable *variable) const {
+    return nearest(&block,
+                   [&](auto &at) { return at.kind == Node::Loop && at.variable == variable; });
+  }
+
+  void examine(Race::Kind kind, const Node *scope, const RaceReport &report) {
+    bool lanes = kind == Race::Lanes;
+    ConflictFinder finder(
+        sketch, nest.loops,
+        [&](const Nodes &a, const Nodes &b) {
+          return lanes ? inOneVector(nest, directive.safeLength, a, b) : onTwoThreads(a, b);
+        },
+        withDoubts);
+    ConflictFinder despiteWaits(
+        sketch, nest.loops,
+        [&](const Nodes &a, const Nodes &b) {
+          return onTwoThreads(a, b).subtract(waitedFor(a, b));
+        },
+        withDoubts);
+    bool acrossTeams = directive.spansTeams && scope && scope->directive->spansTeams;
+    auto contested = [&](const Access &access) { return isContested(access, scope, finder); };
+    for (const std::vector<const Access *> &accesses : contestedVariables(sketch, contested)) {
+      std::optional<Conflict> best;
+      for (const Access *a : accesses)
+        for (const Access *b : accesses) {
+          // A vector keeps the order of the text, so only a dependence against that is broken.
+          if ((!a->writes && !b->writes) || (lanes && a->position < b->position) ||
+              !improvesOn({a, b, Witness()}, best) || exclusion.excludes(*a, *b, acrossTeams) ||
+              passes(*a, Directive::Ordered, *b, Directive::Ordered) ||
+              (sharingOf(*a, scope) == Sharing::UpToCaller && accumulates(*a) && accumulates(*b)))
+            continue;
+          bool waits = !lanes && passes(*a, Directive::Source, *b, Directive::Sink);
+          std::optional<Conflict> conflict = (waits ? despiteWaits : finder).between(*a, *b);
+          if (conflict && improvesOn(*conflict, best))
+            best = conflict;
+        }
+      const Variable *variable = accesses.front()->variable();
+      if (best && reported.insert(variable).second)
+        report(sketch, {*best, &directive, &directive, kind,
+                        missingClause(sketch, variable, source, nest.loops)});
+    }
+  }
+
+  const Node &source;
+  const Directive &directive;
+  Sketch sketch;
+  const Node &block;
+  GovernedLoops nest;
+  Exclusion exclusion;
+  bool withDoubts;
+  VariableSet reported;
+};
+
+} // namespace
+
+isl::map inOneVector(const GovernedLoops &nest, int64_t safeLength, const Nodes &a,
+                     const Nodes &b) {
+  isl::map later = imageIn(b, nest.numbers), pairs = precedes(imageIn(a, nest.numbers), later);
+  if (safeLength == 0)
+    return pairs;
+  // Of collapsed loops, this takes only the pairs within one run of the innermost.
+  std::vector<isl::pw_aff> limit = nest.numbers;
+  limit.back() = limit.back().add_constant(safeLength);
+  return pairs.intersect(precedes(later, imageIn(a, limit)).reverse());
+}
+
+void findLoopRaces(const Function &function, const Node &block, bool withDoubts,
+                   const RaceReport &report) {
+  LoopExaminer(function, block, withDoubts).run(report);
+}
+
+} // namespace lw

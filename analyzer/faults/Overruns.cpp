@@ -1,0 +1,60 @@
+#include "analyzer/faults/Overruns.h"
+#include "analyzer/AffineReader.h"
+#include "ir/Path.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+/// What the declaration promises of the subscript, or the container's size; null if nothing.
+ExprPtr extentOf(const Sketch &sketch, const Variable &array, size_t at) {
+  Path path(array.path.begin(), std::ranges::find(array.path, Selector::Index, &Selector::kind));
+  if (at == 0 && !path.empty() && path.back().sized) {
+    path.back() = sizeQuery();
+    return access(variableAt(sketch.function(), array.root, path));
+  }
+  // A pointer into a row may be meant to run through the whole array.
+  bool walked = array.object()->walked && array.extents.size() > 1 && at > 0;
+  return isBounded(array, at) && !walked ? array.extents[at] : nullptr;
+}
+
+} // namespace
+
+std::vector<Overrun> findOverruns(const Sketch &sketch) {
+  // The model's own subscripts are those of its Shape, and not the declaration's.
+  Model model = sketch.model;
+  AffineReader reader(model, false);
+  std::vector<Overrun> found;
+  std::vector<Gap> stops = sketch.gaps(Gap::Stops);
+  std::set<const Expr *> seen;
+  for (const Access &use : sketch.accesses) {
+    if (use.unclear || !use.guards.empty() || !use.fixedGuards.empty() || !stops.empty() ||
+        !seen.insert(use.expr.get()).second)
+      continue;
+    reader.counters = countersOf(use.loops);
+    for (size_t at = 0; at < use.expr->operands.size(); ++at) {
+      ExprPtr declared = extentOf(sketch, *use.variable(), at);
+      std::optional<isl::pw_aff> subscript =
+          declared ? reader.subscript(use.expr->operands[at], use.instances) : std::nullopt;
+      if (!subscript || !reader.variesWithCounters(*subscript))
+        continue;
+      isl::pw_aff extent = reader.extent(declared);
+      isl::set running =
+          use.instances.intersect(sketch.model.context).intersect(extent.ge_set(constant(1)));
+      isl::set strays = running.subtract(within(*subscript, constant(0), extent));
+      if (reader.impossible(strays) ||
+          !reader.impossible(reader.sizesOf(running).subtract(reader.sizesOf(strays))))
+        continue;
+      isl::multi_id instance = tuple("instance", reader.counters);
+      isl::map alone = isl::map::universe(image(instance, {}).space());
+      found.push_back({&use, at,
+                       witnessOf(alone.intersect_domain(strays.unbind_params(instance)),
+                                 image(instance, {*subscript, extent}), 2)});
+      break;
+    }
+  }
+  return found;
+}
+
+} // namespace lw

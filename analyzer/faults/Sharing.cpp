@@ -1,0 +1,159 @@
+#include "analyzer/faults/Sharing.h"
+#include "analyzer/Dataflow.h"
+#include "analyzer/DependenceAnalysis.h"
+#include "ir/Path.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+/// The innermost directive from `use` out to `scope` that gives each thread a copy of the object.
+const Directive *privatiser(const Variable *object, const Node *use, const Node *scope) {
+  int depth = 0;
+  for (const Node *at = use; at; at = at == scope ? nullptr : at->parent) {
+    if (at->kind == Node::Loop) {
+      const Node &source = at->original ? *at->original : *at;
+      depth = source.variable == object || source.follows == object ? 1 : depth + (depth > 0);
+    }
+    const Directive *directive = at->directive;
+    if (!directive)
+      continue;
+    bool counts = directive->simd || directive->kind == Directive::SharedLoop ||
+                  (directive->kind >= Directive::Tile && directive->kind <= Directive::Unroll);
+    if (directive->privates.contains(object) || directive->reduced.contains(object) ||
+        (counts && depth > 0 && size_t(depth) <= directive->countedLoops))
+      return directive;
+  }
+  return nullptr;
+}
+
+bool isDeclaredIn(const Variable *object, const Node *scope) {
+  return object->declaration && (!scope || scope->span.contains(*object->declaration));
+}
+
+enum class FirstUse { None, Read, Write };
+
+/// What the code surely does to the scalar first. A write counts only if it is on every way
+/// through.
+FirstUse firstUseIn(const Nodes &nodes, const Variable *scalar) {
+  auto reads = [&](const ExprPtr &expr) {
+    return anyNode(expr,
+                   [&](const Expr &e) { return e.variable && e.variable->object() == scalar; });
+  };
+  for (const Node *node : nodes) {
+    FirstUse use = firstUseIn(node->setup, scalar);
+    if (use != FirstUse::None)
+      return use;
+    if (node->kind == Node::Statement && node->expr && node->expr->operands[0]->variable == scalar)
+      return reads(node->expr->operands[1]) ? FirstUse::Read : FirstUse::Write;
+    if (node->kind == Node::Loop && node->variable == scalar)
+      return reads(node->start) ? FirstUse::Read : FirstUse::Write;
+    if (reads(node->start) || reads(node->expr))
+      return FirstUse::Read;
+    if (node->directive && node->directive->privates.contains(scalar) &&
+        !node->directive->copied.contains(scalar))
+      continue;
+    use = firstUseIn(node->kind == Node::If ? Nodes{node->children[0]} : node->children, scalar);
+    FirstUse other = node->kind == Node::If     ? firstUseIn({node->children[1]}, scalar)
+                     : node->kind == Node::Loop ? FirstUse::None
+                                                : use;
+    if (use == FirstUse::Read || other == FirstUse::Read)
+      return FirstUse::Read;
+    if (use == FirstUse::Write && other == FirstUse::Write)
+      return use;
+  }
+  return FirstUse::None;
+}
+
+bool isReadAfter(const Function &function, const Node &block, const Variable *object) {
+  if (!object->automatic || std::ranges::any_of(function.gaps, [&](const Gap &gap) {
+        return gap.object == object && gap.kind == Gap::Changes &&
+               !block.span.contains(gap.where) && !gap.where.contains(*object->declaration);
+      }))
+    return true;
+  for (const Node *inner = &block; inner->parent; inner = inner->parent) {
+    const Node &outer = *inner->parent;
+    if (outer.kind == Node::If)
+      continue;
+    FirstUse use =
+        firstUseIn({std::ranges::find(outer.children, inner) + 1, outer.children.end()}, object);
+    if (use != FirstUse::None)
+      return use == FirstUse::Read;
+    if (outer.kind == Node::Loop &&
+        (mentions(outer.expr, object) || firstUseIn(outer.children, object) == FirstUse::Read))
+      return true;
+  }
+  return false;
+}
+
+} // namespace
+
+Sharing sharingOf(const Access &access, const Node *scope) {
+  const Variable *object = access.variable()->object();
+  bool leavesObject = std::ranges::any_of(access.variable()->path, [](const Selector &step) {
+    return step.kind == Selector::Follow && !step.owns;
+  });
+  if (const Directive *directive = privatiser(object, access.node, scope))
+    return leavesObject && directive->copied.contains(object) &&
+                   access.variable()->path[0].kind == Selector::Follow
+               ? Sharing::Shared
+               : Sharing::Private;
+  if (!scope && object->fixedParameter && (leavesObject || object->isReference))
+    return Sharing::UpToCaller;
+  return isDeclaredIn(object, scope) ? Sharing::Private : Sharing::Shared;
+}
+
+bool isPerThread(const Variable *variable, const Node *use, const Node *scope) {
+  if (variable->definition)
+    return anyNode(variable->definition, [&](const Expr &e) {
+      return e.variable && isPerThread(e.variable, use, scope);
+    });
+  const Directive *directive = privatiser(variable->object(), use, scope);
+  return directive ? !directive->copied.contains(variable->object())
+                   : isDeclaredIn(variable->object(), scope);
+}
+
+bool isTemporaryIn(const Sketch &sketch, const Variable *variable, const Nodes &loops) {
+  if (!variable->root)
+    return firstUseIn(loops.back()->original->children, variable) != FirstUse::Read;
+  const Model &model = sketch.model;
+  Dataflow dataflow(model);
+  for (int read = 0; read < int(model.references.size()); ++read) {
+    const Reference &own = model.references[read];
+    if (own.variable() != variable || own.writes)
+      continue;
+    if (dataflow.seesEntryValue(read) || !dataflow.seesOwnIteration(read, loops.size()))
+      return false;
+  }
+  return true;
+}
+
+std::string missingClause(const Sketch &sketch, const Variable *variable, const Node &block,
+                          const Nodes &loops) {
+  const Variable *object = variable->object();
+  const Directive &directive = *block.directive;
+  bool isWhole = isDirect(*variable) && variable->path.size() == variable->extents.size();
+  // A callee that names the variable would go on using the shared one.
+  bool hidden = std::ranges::any_of(sketch.accesses, [&](const Access &access) {
+    return access.variable()->object() == object && access.node->inlines && !object->automatic;
+  });
+  std::vector<Gap> changes = sketch.gaps(Gap::Changes);
+  if (!isWhole || hidden || !object->spelling.empty() || directive.listed.contains(object) ||
+      (!object->automatic && !sketch.gaps(Gap::Calls).empty()))
+    return "";
+  if (sketch.model.usage.assigned.contains(variable) &&
+      !std::ranges::count(changes, object, &Gap::object))
+    if (std::optional<Reduction> reduction = reductionOf(sketch.model, variable, true))
+      return "reduction(" + reduction->operation + " : " + object->name + ")";
+  if (!isTemporaryIn(sketch, variable, loops))
+    return "";
+  if (!isReadAfter(sketch.function(), block, object))
+    return "private(" + object->name + ")";
+  return !variable->root &&
+                 firstUseIn(loops.back()->original->children, variable) == FirstUse::Write
+             ? "lastprivate(" + object->name + ")"
+             : "";
+}
+
+} // namespace lw

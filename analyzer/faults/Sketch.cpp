@@ -1,0 +1,290 @@
+#include "analyzer/faults/Sketch.h"
+#include "analyzer/ModelBuilder.h"
+#include "ir/Path.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+/// Each attempt leaves out one more thing that the model refuses.
+constexpr int MaxAttempts = 24;
+
+ExprPtr unknownFrom(const Expr &expr, std::vector<ExprPtr> operands) {
+  return std::make_shared<Expr>(Expr{
+      .op = Op::Unknown, .type = expr.type, .operands = std::move(operands), .span = expr.span});
+}
+
+bool setsPointer(const Node &node) {
+  return node.kind == Node::Statement && node.expr && node.expr->operands[1]->op == Op::Address;
+}
+
+bool dependsOn(const ExprPtr &expr, const VariableSet &threadValues) {
+  return anyNode(expr, [&](const Expr &e) {
+    return e.op == Op::Unknown ? e.text == ThreadIdentity
+                               : e.variable && threadValues.contains(e.variable->object());
+  });
+}
+
+VariableSet threadValuesOf(const Function &function) {
+  VariableSet found;
+  for (size_t known = 1; std::exchange(known, found.size()) != found.size();)
+    walk({function.body}, [&](const Node &node) {
+      const Variable *target =
+          node.kind == Node::Statement && node.expr ? node.expr->operands[0]->variable : nullptr;
+      if (target && !target->root && !target->type.isReal() && target->automatic &&
+          dependsOn(node.expr->operands[1], found))
+        found.insert(target);
+    });
+  return found;
+}
+
+bool isGoverned(const Node &loop) {
+  return loop.parent && loop.parent->directive && loop.parent->children.size() == 1 &&
+         (loop.parent->directive->kind == Directive::SharedLoop || loop.parent->directive->simd);
+}
+
+} // namespace
+
+Sketch::Sketch(const Function &function, const Nodes &nodes)
+    : model{.region = {&function, nodes}}, threadValues(threadValuesOf(function)),
+      span(model.region.span()) {
+  for (const Gap &gap : gaps(Gap::Changes))
+    changed.insert(gap.object);
+  for (const Gap &gap : gaps(Gap::Touches))
+    touched.insert(gap.object);
+  for (int attempt = 1;; ++attempt) {
+    spreadChanges(nodes);
+    copies.clear();
+    Nodes roots;
+    for (const Node *node : nodes)
+      roots.push_back(&copy(*node, node->parent));
+    try {
+      model = buildModel({&function, roots});
+      break;
+    } catch (const Refusal &refusal) {
+      if (attempt == MaxAttempts || !leaveOut(nodes, refusal.finding.where))
+        throw;
+    }
+  }
+  for (const Node *node : model.region.nodes)
+    addAccesses(*node, {});
+}
+
+std::vector<Gap> Sketch::gaps(Gap::Kind kind) const {
+  std::vector<Gap> found;
+  std::ranges::copy_if(function().gaps, std::back_inserter(found), [&](const Gap &gap) {
+    return gap.kind == kind && span.contains(gap.where);
+  });
+  return found;
+}
+
+const Node *Sketch::copyOf(const Node *source) const {
+  auto own = copies.find(source);
+  const Node *found = nullptr;
+  walk(model.region.nodes, [&](const Node &node) {
+    if (!found && own != copies.end() && node.original == own->second)
+      found = &node;
+  });
+  return found;
+}
+
+/// A pointer that is set from one that may be anything may be anything too.
+void Sketch::spreadChanges(const Nodes &nodes) {
+  for (size_t known = 0; std::exchange(known, changed.size()) != changed.size();)
+    walk(nodes, [&](const Node &node) {
+      if (setsPointer(node) && blurred(node.expr->operands[1]->operands[0])->op == Op::Unknown)
+        changed.insert(node.expr->operands[0]->variable->object());
+    });
+}
+
+/// Gives up on the pointers that the code at `culprit` uses, or else on that code.
+bool Sketch::leaveOut(const Nodes &nodes, Span culprit) {
+  const Node *found = nullptr;
+  VariableSet pointers;
+  walk(nodes, [&](const Node &node) {
+    if (setsPointer(node))
+      pointers.insert(node.expr->operands[0]->variable->object());
+    if (node.kind != Node::Block && node.span.contains(culprit) && copies.contains(&node) &&
+        !omitted.contains(&node) && (!found || found->span.contains(node.span)))
+      found = &node;
+  });
+  size_t before = changed.size();
+  walkExprs(nodes, [&](const ExprPtr &e) {
+    if (e->variable && pointers.contains(e->variable->object()) &&
+        (e->span.contains(culprit) || culprit.contains(e->span)))
+      changed.insert(e->variable->object());
+  });
+  if (changed.size() > before || !found)
+    return changed.size() > before;
+  omitted.insert(found);
+  Usage usage = usageOf({found});
+  for (const Variable *variable : usage.assigned)
+    (variable->isArray() ? touched : changed).insert(variable->object());
+  return true;
+}
+
+/// An access through a pointer that may be anything becomes an Unknown. So does the value of an
+/// integer that may change unseen, but its access stays.
+ExprPtr Sketch::blurred(const ExprPtr &root) {
+  std::map<const Expr *, ExprPtr> accesses;
+  std::function<ExprPtr(const ExprPtr &, bool)> visit = [&](const ExprPtr &e, bool isRead) {
+    ExprPtr result = accesses[e.get()];
+    if (!result) {
+      std::vector<ExprPtr> operands;
+      for (const ExprPtr &operand : e->operands)
+        operands.push_back(
+            visit(operand, e->op != Op::Address && (e->op != Op::Assign || !operands.empty())));
+      bool lostPlace = (e->op == Op::Assign || e->op == Op::Address || e->op == Op::Distance) &&
+                       (operands[0]->op == Op::Unknown ||
+                        (e->op == Op::Distance && operands[1]->op == Op::Unknown));
+      if (lostPlace)
+        std::erase_if(operands, [](auto &operand) { return operand->op == Op::Address; });
+      const Variable *v = e->variable;
+      result = lostPlace || (v && changed.contains(v->object()) && !isDirect(*v))
+                   ? unknownFrom(*e, operands)
+                   : withOperands(*e, operands);
+    }
+    const Variable *v = result->variable;
+    if (!v)
+      return result;
+    accesses[e.get()] = result;
+    bool unsteady = changed.contains(v->object()) || (v->root && touched.contains(v->root));
+    return isRead && unsteady && !v->type.isReal() ? unknownFrom(*e, {result}) : result;
+  };
+  return root ? visit(root, false) : nullptr;
+}
+
+/// OpenMP evaluates a loop's bounds once, so whatever they are, they can stand as sizes.
+ExprPtr Sketch::withSizes(const ExprPtr &bound, const Variable *counter) const {
+  return rewrite(bound, [&](const ExprPtr &e) -> ExprPtr {
+    auto isOpaque = [](const Expr &part) { return part.op == Op::Unknown || part.type.isReal(); };
+    if (e->type.isReal() || mentions(e, counter) || !anyNode(e, isOpaque))
+      return nullptr;
+    return access(&function().add({.name = "bound", .type = e->type, .implicit = true}));
+  });
+}
+
+Node &Sketch::copy(const Node &source, const Node *parent) {
+  Node &node = storage.emplace_back(omitted.contains(&source) ? Node{.span = source.span} : source);
+  node.parent = parent;
+  copies[&source] = &node;
+  if (setsPointer(node) && changed.contains(node.expr->operands[0]->variable->object())) {
+    const ExprPtr &target = node.expr->operands[0];
+    node.expr = target->variable->object()->isReference
+                    ? nullptr
+                    : binary(Op::Assign, target,
+                             unknownFrom(*target, node.expr->operands[1]->operands[0]->operands));
+  }
+  node.expr = blurred(node.expr);
+  node.start = blurred(node.start);
+  if (node.kind == Node::Statement && node.expr && node.expr->op != Op::Assign)
+    node.expr = binary(Op::Assign, access(&function().add({.name = "unknown", .implicit = true})),
+                       unknownFrom(Expr(), {node.expr}));
+  bool inLoop = nearest(parent, [&](const Node &outer) {
+    return outer.kind == Node::Loop && span.contains(outer.span);
+  });
+  if (node.kind == Node::Loop && isGoverned(source) && !inLoop) {
+    node.start = withSizes(node.start, node.variable);
+    node.expr = withSizes(node.expr, node.follows ? node.follows : node.variable);
+  }
+  for (Nodes *part : {&node.setup, &node.children, &node.finish})
+    for (const Node *&child : *part)
+      child = &copy(*child, &node);
+  return node;
+}
+
+void Sketch::addGuards(Access &access) const {
+  for (const ExprPtr &subscript : access.expr->operands)
+    access.followsThread |= dependsOn(subscript, threadValues);
+  for (const Gap &jump : gaps(Gap::Jumps))
+    access.unclear |= jump.reach.contains(access.node->span);
+  for (const Node *inner = access.node; inner->parent; inner = inner->parent) {
+    const Node &outer = *inner->parent;
+    if (outer.kind != Node::If && outer.kind != Node::Loop)
+      continue;
+    access.followsThread |=
+        dependsOn(outer.expr, threadValues) || dependsOn(outer.start, threadValues);
+    if (!model.dataTests.contains(&outer))
+      continue;
+    auto changes = [&](const Expr &e) {
+      return e.op == Op::Unknown || model.usage.assigned.contains(e.variable);
+    };
+    auto isCounter = [&](const Expr &e) { return model.usage.counters.contains(e.variable); };
+    auto isData = [&](const Expr &e) {
+      return changes(e) || e.type.isReal() || (e.variable && e.variable->isArray());
+    };
+    if (outer.kind == Node::If && !anyNode(outer.expr, changes) && !anyNode(outer.expr, isCounter))
+      access.fixedGuards.insert(access.fixedGuards.begin(), inner);
+    else
+      access.guards.push_back(&outer);
+    access.unclear |= anyNode(outer.expr, isCounter) && !anyNode(outer.expr, isData) &&
+                      !anyNode(outer.start, isData);
+  }
+  for (const Node *loop : access.loops)
+    for (const isl::pw_aff &subscript : access.subscripts)
+      access.located &= !model.dataTests.contains(loop) || !involves(subscript, loop->variable);
+}
+
+void Sketch::addAccesses(const Node &node, Nodes loops) {
+  size_t first = accesses.size();
+  auto add = [&](Access access) {
+    access.node = &node;
+    access.position = accesses.size();
+    addGuards(access);
+    if (!access.variable()->object()->implicit)
+      accesses.push_back(std::move(access));
+  };
+  auto addHiddenWrite = [&](const Variable *variable, Span where) {
+    add({.expr = accessTo(function(), {variable->object(), variable->path}, variable->name, where),
+         .writes = true,
+         .loops = loops,
+         .instances = model.reach.at(&node)});
+  };
+  auto addIfResolved = [&](const Node &statement) {
+    const Expr *target = statement.kind == Node::Statement && statement.expr
+                             ? statement.expr->operands[0].get()
+                             : nullptr;
+    if (target && target->operands.empty() &&
+        model.region.resolution->variables.contains(target->variable))
+      addHiddenWrite(target->variable, target->span.line ? target->span : statement.span);
+  };
+  if (node.resolved)
+    addIfResolved(*node.original);
+  if (node.kind == Node::Loop) {
+    addHiddenWrite(node.original->variable, headOf(*node.original));
+    for (const Node *statement : node.original->setup)
+      addIfResolved(*statement);
+  }
+  for (const Statement &statement : model.statements)
+    for (int index : statement.node == &node ? statement.references : std::vector<int>()) {
+      const Reference &reference = model.references[index];
+      Access access{.expr = reference.expr,
+                    .writes = reference.writes,
+                    .loops = statement.loops,
+                    .instances = reference.instances,
+                    .located = reference.affine(),
+                    .reference = index};
+      access.unclear = reference.condition && !reference.certainIn;
+      for (const std::optional<isl::pw_aff> &subscript : reference.subscripts)
+        if (subscript)
+          access.subscripts.push_back(*subscript);
+      add(access);
+    }
+  if (node.kind == Node::Loop)
+    loops.push_back(&node);
+  for (const Node *child : node.children)
+    addAccesses(*child, loops);
+  ranges[&node] = {first, accesses.size()};
+}
+
+void forEachDirective(const SourceFile &file,
+                      const std::function<void(const Function &, const Node &)> &work) {
+  for (const Function &function : file.functions)
+    walk({function.body}, [&](const Node &node) {
+      if (node.directive && !node.inlines)
+        work(function, node);
+    });
+}
+
+} // namespace lw

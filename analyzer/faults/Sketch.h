@@ -1,0 +1,79 @@
+// The accesses that some leniently read code is known to make. A model for rewriting must hold all
+// that may happen; one for warnings must hold nothing that cannot, and may leave the rest out.
+#pragma once
+
+#include "polyhedral/Model.h"
+
+namespace lw {
+
+struct Access {
+  ExprPtr expr;
+  bool writes = false;
+  /// In the sketch's model.
+  const Node *node = nullptr;
+  Nodes loops;
+  isl::set instances;
+  /// The element, in the variable's Shape. Incomplete unless the access is `located`.
+  std::vector<isl::pw_aff> subscripts;
+  bool located = true;
+  /// Its index among the model's references. A counter or a resolved variable has none: only its
+  /// writes are listed, and they stand for its reads too.
+  std::optional<int> reference;
+
+  /// The branches and loops around it that data decides on: anew in each iteration, or once for
+  /// all.
+  Nodes guards, fixedGuards;
+  /// A jump, a lazy operator or a test that is neither affine nor on data may keep it from running.
+  bool unclear = false;
+  /// Which thread runs it decides whether it happens, or where.
+  bool followsThread = false;
+
+  const Variable *variable() const { return expr->variable; }
+  /// Its place in the text, among the sketch's accesses.
+  size_t position = 0;
+};
+
+class Sketch {
+public:
+  /// `nodes` are consecutive siblings of a lenient function. Throws a Refusal if even their outline
+  /// cannot be modelled.
+  Sketch(const Function &function, const Nodes &nodes);
+  Sketch(const Sketch &) = delete;
+
+  const Function &function() const { return *model.region.function; }
+  /// The model's node for one of the function's own, or null if it was left out.
+  const Node *copyOf(const Node *source) const;
+  /// The positions of the node's accesses are [first, second).
+  std::pair<size_t, size_t> rangeOf(const Node *node) const { return ranges.at(node); }
+  /// The gaps of one kind that lie in the sketched code.
+  std::vector<Gap> gaps(Gap::Kind kind) const;
+
+  Model model;
+  /// In the order of the text.
+  std::vector<Access> accesses;
+
+private:
+  Node &copy(const Node &source, const Node *parent);
+  ExprPtr blurred(const ExprPtr &expr);
+  ExprPtr withSizes(const ExprPtr &bound, const Variable *counter) const;
+  void spreadChanges(const Nodes &nodes);
+  bool leaveOut(const Nodes &nodes, Span culprit);
+  void addAccesses(const Node &node, Nodes loops);
+  void addGuards(Access &access) const;
+
+  /// Objects in or behind which something may change unseen, and those that may change themselves.
+  VariableSet touched, changed;
+  /// Variables whose values differ from thread to thread.
+  VariableSet threadValues;
+  std::set<const Node *> omitted;
+  std::deque<Node> storage;
+  std::map<const Node *, const Node *> copies;
+  std::map<const Node *, std::pair<size_t, size_t>> ranges;
+  Span span;
+};
+
+/// Calls `work` for each Block of the file that has a directive, other than those of callees.
+void forEachDirective(const SourceFile &file,
+                      const std::function<void(const Function &, const Node &)> &work);
+
+} // namespace lw

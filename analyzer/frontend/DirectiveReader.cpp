@@ -1,0 +1,241 @@
+#include "analyzer/frontend/FunctionReader.h"
+
+#include <clang/AST/Attr.h>
+
+namespace lw {
+namespace {
+
+using clang::dyn_cast;
+using clang::isa;
+using namespace llvm::omp;
+
+std::optional<int64_t> constantIn(const clang::Expr *expr, const clang::ASTContext &context) {
+  clang::Expr::EvalResult result;
+  if (!expr || expr->isInstantiationDependent() || !expr->EvaluateAsInt(result, context))
+    return std::nullopt;
+  return result.Val.getInt().tryExtValue();
+}
+
+Directive::Kind kindOf(clang::OpenMPDirectiveKind kind) {
+  static const std::map<clang::OpenMPDirectiveKind, Directive::Kind> kinds = {
+      {OMPD_single, Directive::Single},     {OMPD_master, Directive::Master},
+      {OMPD_masked, Directive::Master},     {OMPD_parallel_master, Directive::Master},
+      {OMPD_sections, Directive::Sections}, {OMPD_parallel_masked, Directive::Master},
+      {OMPD_task, Directive::Task},         {OMPD_parallel_sections, Directive::Sections},
+      {OMPD_barrier, Directive::Barrier},   {OMPD_flush, Directive::Flush},
+      {OMPD_scan, Directive::Flush},        {OMPD_critical, Directive::Critical},
+      {OMPD_atomic, Directive::Atomic},     {OMPD_ordered, Directive::Ordered},
+      {OMPD_tile, Directive::Tile},         {OMPD_interchange, Directive::Interchange},
+      {OMPD_reverse, Directive::Reverse},   {OMPD_unroll, Directive::Unroll}};
+  if (auto found = kinds.find(kind); found != kinds.end())
+    return found->second;
+  return clang::isOpenMPLoopDirective(kind) && kind != OMPD_simd && kind != OMPD_target_simd
+             ? Directive::SharedLoop
+             : Directive::Region;
+}
+
+/// The offset after the last token of the directive that starts at `hash`.
+std::optional<unsigned> endOfPragma(clang::SourceLocation hash, const clang::ASTContext &context) {
+  const clang::SourceManager &sources = context.getSourceManager();
+  if (!hash.isFileID() || !sources.isWrittenInMainFile(hash) ||
+      *sources.getCharacterData(hash) != '#')
+    return std::nullopt;
+  llvm::StringRef text = sources.getBufferData(sources.getMainFileID());
+  clang::Lexer lexer(sources.getLocForStartOfFile(sources.getMainFileID()), context.getLangOpts(),
+                     text.begin(), sources.getCharacterData(hash) + 1, text.end());
+  clang::Token token;
+  lexer.LexFromRawLexer(token);
+  clang::SourceLocation end;
+  do {
+    end = token.getEndLoc();
+    lexer.LexFromRawLexer(token);
+  } while (!token.isAtStartOfLine() && token.isNot(clang::tok::eof));
+  return sources.getFileOffset(end);
+}
+
+/// The c of each `i - c` in a sink vector.
+std::vector<int64_t> sinkOf(const clang::OMPClause &clause, const clang::ASTContext &context) {
+  std::vector<int64_t> back;
+  for (const clang::Stmt *item : clause.children()) {
+    if (!item)
+      break;
+    const auto *sum = dyn_cast<clang::BinaryOperator>(cast<clang::Expr>(item)->IgnoreImplicit());
+    int64_t amount = sum ? constantIn(sum->getRHS(), context).value_or(0) : 0;
+    back.push_back(sum && sum->getOpcode() == clang::BO_Add ? -amount : amount);
+  }
+  return back;
+}
+
+} // namespace
+
+const Variable *FunctionReader::objectOf(const clang::Expr &expr) {
+  const clang::Expr *bare = expr.IgnoreParenCasts();
+  if (const auto *section = dyn_cast<clang::ArraySectionExpr>(bare))
+    return objectOf(*section->getBase());
+  if (const auto *subscript = dyn_cast<clang::ArraySubscriptExpr>(bare))
+    return objectOf(*subscript->getBase());
+  if (const auto *member = dyn_cast<clang::MemberExpr>(bare))
+    return objectOf(*member->getBase());
+  if (const auto *unary = dyn_cast<clang::UnaryOperator>(bare))
+    return objectOf(*unary->getSubExpr());
+  if (const auto *call = dyn_cast<clang::CXXOperatorCallExpr>(bare))
+    return objectOf(*call->getArg(0));
+  const auto *name = dyn_cast<clang::DeclRefExpr>(bare);
+  const auto *declaration = name ? dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
+  try {
+    if (isa<clang::CXXThisExpr>(bare))
+      return self(*bare).root;
+    if (!declaration)
+      return nullptr;
+    Binding binding = lookUp(*declaration, *name);
+    return binding.place ? binding.place->root
+           : binding.value && binding.value->op == Op::Address
+               ? binding.value->operands[0]->variable->object()
+               : nullptr;
+  } catch (const Refusal &) {
+    return nullptr;
+  }
+}
+
+void FunctionReader::readClause(const clang::OMPClause &clause, Directive &directive) {
+  auto listInto = [&](VariableSet &set) {
+    for (const clang::Stmt *item : clause.children())
+      if (const Variable *object = item ? objectOf(*cast<clang::Expr>(item)) : nullptr)
+        set.insert(object);
+  };
+  auto argument = [&] {
+    return constantIn(llvm::cast_or_null<clang::Expr>(*clause.children().begin()), context);
+  };
+  switch (clause.getClauseKind()) {
+  case OMPC_firstprivate:
+  case OMPC_linear:
+    listInto(directive.copied);
+    [[fallthrough]];
+  case OMPC_private:
+  case OMPC_lastprivate:
+    return listInto(directive.privates);
+  case OMPC_reduction:
+  case OMPC_in_reduction:
+    return listInto(directive.reduced);
+  case OMPC_shared:
+    return clause.isImplicit() ? void() : listInto(directive.listed);
+  case OMPC_nowait:
+    directive.endsInBarrier = false;
+    return;
+  case OMPC_collapse:
+    directive.loops = argument().value_or(1);
+    return;
+  case OMPC_ordered:
+    directive.countedLoops = argument().value_or(1);
+    return;
+  case OMPC_safelen:
+    directive.safeLength = argument().value_or(-1);
+    return;
+  case OMPC_num_threads:
+    directive.oneThread |= !directive.spansTeams && argument() == 1;
+    return;
+  case OMPC_num_teams:
+    directive.spansTeams = argument() != 1;
+    directive.oneThread |= argument() == 1 && directive.name.find("parallel") == std::string::npos;
+    return;
+  case OMPC_if: {
+    auto on = cast<clang::OMPIfClause>(clause).getNameModifier();
+    directive.oneThread |= !directive.spansTeams && argument() == 0 &&
+                           (on == OMPD_unknown || on == OMPD_parallel || on == OMPD_taskloop);
+    if (argument() == 0 && (on == OMPD_unknown || on == OMPD_simd))
+      directive.simd = false;
+    return;
+  }
+  case OMPC_schedule: {
+    auto kind = cast<clang::OMPScheduleClause>(clause).getScheduleKind();
+    directive.dynamic = kind == clang::OMPC_SCHEDULE_dynamic || kind == clang::OMPC_SCHEDULE_guided;
+    if (kind != clang::OMPC_SCHEDULE_guided)
+      directive.chunk = argument().value_or(1);
+    return;
+  }
+  case OMPC_sizes:
+  case OMPC_partial:
+    for (const clang::Stmt *size : clause.children())
+      directive.sizes.push_back(
+          constantIn(llvm::cast_or_null<clang::Expr>(size), context).value_or(0));
+    return;
+  case OMPC_depend:
+  case OMPC_doacross:
+    if (directive.name != "omp ordered")
+      return;
+    if (std::vector<int64_t> back = sinkOf(clause, context); !back.empty())
+      directive.sinks.push_back(back);
+    directive.kind = directive.sinks.empty() ? Directive::Source : Directive::Sink;
+    return;
+  default:
+    return;
+  }
+}
+
+Node &FunctionReader::readDirective(const clang::OMPExecutableDirective &statement) {
+  clang::OpenMPDirectiveKind kind = statement.getDirectiveKind();
+  Node &node = add(Node::Block, statement);
+  bool teams = clang::isOpenMPTeamsDirective(kind), tasks = clang::isOpenMPTaskLoopDirective(kind);
+  Directive &directive = function.directives.emplace_back(Directive{
+      .kind = kindOf(kind),
+      .name = "omp " + getOpenMPDirectiveName(kind).str(),
+      .where = spanOf(statement.getBeginLoc()),
+      .clauseOffset = frame ? std::nullopt : endOfPragma(statement.getBeginLoc(), context),
+      .forks = teams || tasks || clang::isOpenMPParallelDirective(kind),
+      .spansTeams = teams || clang::isOpenMPDistributeDirective(kind),
+      .simd = clang::isOpenMPSimdDirective(kind),
+      .endsInBarrier = clang::isOpenMPWorksharingDirective(kind) || kind == OMPD_loop ||
+                       kind == OMPD_barrier || kind == OMPD_scope});
+  directive.endsInBarrier &= kind != OMPD_section;
+  // What a target region copies to the device is shared by the threads there.
+  for (const clang::OMPClause *clause : statement.clauses())
+    if (!clause->isImplicit() || !clang::isOpenMPTargetExecutionDirective(kind))
+      readClause(*clause, directive);
+  directive.countedLoops = std::max(directive.countedLoops, directive.loops);
+  if (const auto *loop = dyn_cast<clang::OMPLoopDirective>(&statement))
+    for (const clang::Expr *counter : loop->counters())
+      if (const Variable *object = counter ? objectOf(*counter) : nullptr)
+        directive.privates.insert(object);
+  if (const auto *loop = dyn_cast<clang::OMPLoopTransformationDirective>(&statement))
+    directive.countedLoops = directive.loops = loop->getLoopsNumber();
+  if (const auto *critical = dyn_cast<clang::OMPCriticalDirective>(&statement))
+    directive.lock = critical->getDirectiveName().getAsString();
+  if (const auto *atomic = dyn_cast<clang::OMPAtomicDirective>(&statement);
+      atomic && atomic->getX())
+    directive.atomicTarget = spanOf(atomic->getX()->IgnoreParenImpCasts()->getSourceRange());
+  node.directive = &directive;
+  node.inlines = frame != nullptr;
+  llvm::SaveAndRestore inside(breakable, Statements());
+  appendAll(contentsOf(underPragma(statement)), node, Exit::None);
+  if (const clang::Stmt *governed = underPragma(statement))
+    node.span.end = add(Node::Block, *governed).span.end;
+  for (const Node *child : node.children)
+    node.span.end = std::max(node.span.end, child->span.end);
+  return node;
+}
+
+Node &FunctionReader::readHints(const clang::AttributedStmt &statement) {
+  using Hint = clang::LoopHintAttr;
+  Node &node = add(Node::Block, *statement.getSubStmt());
+  Directive directive{.kind = Directive::Independent};
+  int64_t width = 0, interleaving = 1;
+  for (const clang::Attr *attribute : statement.getAttrs())
+    if (const auto *hint = dyn_cast<Hint>(attribute)) {
+      if (hint->getOption() == Hint::VectorizeWidth)
+        width = constantIn(hint->getValue(), context).value_or(0);
+      if (hint->getOption() == Hint::InterleaveCount)
+        interleaving = constantIn(hint->getValue(), context).value_or(1);
+      if (hint->getState() != Hint::AssumeSafety)
+        continue;
+      directive.name = "clang loop " + hint->getDiagnosticName(context.getPrintingPolicy());
+      directive.where = spanOf(statement.getBeginLoc());
+    }
+  directive.safeLength = width * interleaving;
+  if (!directive.name.empty())
+    node.directive = &function.directives.emplace_back(directive);
+  node.inlines = frame != nullptr;
+  append(*statement.getSubStmt(), node);
+  return node;
+}
+
+} // namespace lw

@@ -1,0 +1,58 @@
+// Where data decides a branch, a lane takes both ways. Its guard says which such choices it has
+// made on the way that it is on.
+#pragma once
+
+#include "analyzer/lanes/Values.h"
+
+#include <unordered_map>
+
+namespace lw::lanes {
+
+using Guard = int;
+inline constexpr Guard Inactive = -1, Certain = 0;
+
+class Guards {
+public:
+  struct Choice {
+    Guard before = Inactive;
+    uint64_t test = 0;
+    bool taken = false, murky = false;
+    int depth = 0;
+    Span where;
+  };
+
+  /// Inactive if the guard has made the opposite choice on the same test.
+  Guard after(Guard guard, const Value &test, bool taken, Span where) {
+    for (Guard at = guard; at != Certain; at = choices[at].before)
+      if (choices[at].test == test.identity)
+        return choices[at].taken == taken ? guard : Inactive;
+    auto [found, fresh] = known.try_emplace(mix(mix(guard, taken), test.identity), choices.size());
+    if (fresh)
+      choices.push_back({guard, test.identity, taken, bool(test.sources & Murky),
+                         choices[guard].depth + 1, where});
+    return found->second;
+  }
+
+  /// The choices that both have made.
+  Guard common(Guard a, Guard b) const {
+    while (a != b) {
+      Guard &deeper = choices[a].depth > choices[b].depth ? a : b;
+      deeper = choices[deeper].before;
+    }
+    return a;
+  }
+
+  /// Whether the data that takes a lane along one of them takes another along the other.
+  bool goTogether(Guard a, Guard b) const {
+    Guard shared = common(a, b);
+    return shared == a || shared == b;
+  }
+
+  const Choice &operator[](Guard guard) const { return choices[guard]; }
+
+private:
+  std::vector<Choice> choices{Choice()};
+  std::unordered_map<uint64_t, Guard> known;
+};
+
+} // namespace lw::lanes

@@ -1,0 +1,82 @@
+// Local and global memory in a simulated run: what it holds, and who has used it since the last
+// barrier.
+#pragma once
+
+#include "analyzer/lanes/Faults.h"
+#include "analyzer/lanes/Guards.h"
+
+namespace lw::lanes {
+
+/// Wider accesses are not followed.
+inline constexpr int64_t MaxCells = 64;
+
+struct Use {
+  const Term *term = nullptr;
+  int lane = 0;
+  Guard guard = Certain;
+};
+
+class SharedMemory {
+public:
+  SharedMemory(const Program &program, const Guards &guards, std::function<void(Fault)> report)
+      : program(program), guards(guards), report(std::move(report)), banks(program.objects.size()) {
+  }
+
+  /// Unset for local memory that nothing has been stored in.
+  Value load(const Value &address, const Use &use);
+  /// True if it defines local memory that was Unset.
+  bool store(const Value &address, const Value &value, const Use &use);
+  /// `flags` as in OpenCL's `barrier`.
+  void fence(int64_t flags, Span where);
+
+  /// Something unseen may have stored in the object, or with -1 in any.
+  void blur(int object);
+  /// The same for stores that other arguments or other groups would make.
+  void doubt(int object);
+  bool isInDoubt(int object) const { return banks[object].inDoubt; }
+  bool hasStores(int object) const { return banks[object].stores > 0; }
+
+  /// Off once lanes are ordered by other means than barriers.
+  bool findsRaces = true;
+  /// Counts the stores that may have changed something.
+  uint64_t changes = 0;
+  /// Signs that the group has the wrong size.
+  bool leftArray = false, readUnset = false, collided = false;
+
+private:
+  struct Visit {
+    Use use;
+    /// The fences on its kind of memory before it, and all barriers.
+    uint64_t epoch = 0, barriers = 0;
+  };
+  struct History {
+    Visit write;
+    /// From two different lanes.
+    std::array<Visit, 2> reads;
+    uint64_t written = 0;
+    /// Several lanes stored the same value, as in `done = 1`.
+    bool unanimous = false;
+  };
+  struct Bank {
+    /// By the sample of the offset, and by its identity.
+    std::unordered_map<int64_t, Value> cells;
+    std::unordered_map<uint64_t, History> histories;
+    uint64_t version = 0, stores = 0;
+    bool blurred = false, inDoubt = false;
+  };
+
+  /// How many cells the access covers; 0 unless they are whole and few.
+  int64_t cellsOf(const Value &address, const Term &term);
+  Value cellAt(int object, int64_t offset) const;
+  Visit visit(int object, const Use &use) const;
+  void check(const Value &address, const Visit &earlier, bool wrote, const Use &use, bool writes);
+
+  const Program &program;
+  const Guards &guards;
+  std::function<void(Fault)> report;
+  std::vector<Bank> banks;
+  uint64_t localEpoch = 1, globalEpoch = 1, barriers = 0;
+  Span lastBarrier;
+};
+
+} // namespace lw::lanes

@@ -1,0 +1,441 @@
+#include "analyzer/lanes/Simulator.h"
+
+#include <algorithm>
+
+namespace lw::lanes {
+namespace {
+
+/// A loop is cut short after this many iterations, by what decides on its end.
+constexpr int MaxKnownIterations = 72, MaxSampledIterations = 6, MaxDoubtfulIterations = 2;
+/// In statements times lanes. Past the first, all loops count as doubtful; past the second, the run
+/// ends.
+constexpr uint64_t AmpleWork = 400'000, MaxWork = 2'000'000;
+/// What a statement costs beside its lanes.
+constexpr uint64_t Overhead = 8;
+
+/// The term that an address is an offset from.
+const Term &baseOf(const Term &address) {
+  return address.kind == Term::Operation && address.op == Op::Add ? baseOf(address.operands[0])
+                                                                  : address;
+}
+
+/// C with mask switches starts with one lane if it first widens, and also ends with one lane.
+bool startsNarrow(const Routine &routine) {
+  std::vector<const Term *> masks;
+  walk(
+      routine.body, [](const Action &) {},
+      [&](const Term &term) {
+        if (term.kind == Term::SetMask)
+          masks.push_back(&term.operands[0]);
+      });
+  auto isNarrow = [](const Term *bits) {
+    while (bits->op == Op::Cast)
+      bits = &bits->operands[0];
+    return bits->kind == Term::Number && (bits->number == 0 || bits->number == 1);
+  };
+  bool allOnes = false;
+  if (!masks.empty())
+    walk(*masks.front(), [&](const Term &part) {
+      allOnes |=
+          part.kind == Term::Number ? uint32_t(part.number) == UINT32_MAX : part.op == Op::Sub;
+    });
+  return !masks.empty() && !isNarrow(masks.front()) && (allOnes || isNarrow(masks.back()));
+}
+
+} // namespace
+
+Simulator::Simulator(const Program &program, const Entry &entry, const Launch &launch)
+    : program(program), entry(entry), launch(launch), count(launch.lanes()),
+      memory(program, guards, [this](Fault fault) { report(fault); }) {}
+
+Run Simulator::run() {
+  state.guards.assign(count, Certain);
+  memory.findsRaces = entry.isKernel;
+  if (!entry.isKernel && startsNarrow(*entry.routine))
+    mask = 1;
+  for (size_t at = 0; at < entry.arguments.size(); ++at) {
+    const Entry::Argument &argument = entry.arguments[at];
+    Value value = data(mix(at, ++serial));
+    if (argument.buffer >= 0)
+      value = {.object = argument.buffer};
+    else if (argument.isInteger)
+      value = {.sample = launch.argument, .identity = value.identity, .sources = FromArgument};
+    assign(entry.routine->parameters[at], value);
+  }
+  try {
+    execute(entry.routine->body);
+    for (const Wait &wait : waits)
+      if (wait.pastBarrier || !memory.isInDoubt(wait.fault.object))
+        report(wait.fault);
+  } catch (const Stop &) { // NOLINT(bugprone-empty-catch): what was found stands.
+  }
+  result.leftArray = memory.leftArray;
+  result.readUnset = memory.readUnset;
+  result.collided = memory.collided;
+  return result;
+}
+
+void Simulator::report(Fault fault) {
+  if (std::ranges::any_of(result.faults, [&](const Fault &known) { return known.isLike(fault); }))
+    return;
+  fault.entry = &entry;
+  fault.launch = launch;
+  fault.dependsOnArguments = argumentsDecided;
+  result.faults.push_back(fault);
+}
+
+size_t Simulator::firstActive() const {
+  size_t lane = 0;
+  while (lane < count && !isActive(lane))
+    ++lane;
+  return lane;
+}
+
+size_t Simulator::activeCount() const {
+  size_t active = 0;
+  for (size_t lane = 0; lane < count; ++lane)
+    active += isActive(lane);
+  return active;
+}
+
+Simulator::State Simulator::splitOff(const Lanes &test, Span where, bool byLoop) {
+  if (!state.isAlive())
+    return {};
+  if (test.isUniform() && test[0].isKnown())
+    return test[0].sample || test[0].object >= 0 ? State() : std::exchange(state, {});
+  std::vector<Guard> others(count, Inactive);
+  bool parts = false;
+  size_t leader = std::min(firstActive(), count - 1);
+  for (size_t lane = 0; lane < count; ++lane) {
+    // A lane that a mask switch has stopped goes wherever the first running one does.
+    const Value &own = test[isActive(lane) ? lane : leader];
+    Guard &guard = state.guards[lane];
+    if (guard == Inactive)
+      continue;
+    if (!own.isKnown()) {
+      others[lane] = guards.after(guard, own, false, where);
+      guard = guards.after(guard, own, true, where);
+    } else if (!own.sample && own.object < 0) {
+      std::swap(guard, others[lane]);
+      parts = true;
+      argumentsDecided |= bool(own.sources & FromArgument);
+    }
+  }
+  auto isEmpty = [&](const std::vector<Guard> &lanes) {
+    return std::ranges::count(lanes, Inactive) == int64_t(count);
+  };
+  if (isEmpty(others))
+    return {};
+  if (isEmpty(state.guards)) {
+    state.guards = others;
+    return std::exchange(state, {});
+  }
+  if (parts) {
+    state.parting = where;
+    state.partedByLoop = byLoop;
+  }
+  State rest = state;
+  rest.guards = others;
+  return rest;
+}
+
+void Simulator::merge(State &into, State other) const {
+  if (!into.isAlive() || !other.isAlive()) {
+    if (other.isAlive())
+      into = std::move(other);
+    return;
+  }
+  std::set<Cell> differing;
+  for (auto [from, to] : {std::pair(&into, &other), std::pair(&other, &into)})
+    for (auto &[cell, value] : from->cells)
+      if (auto found = to->cells.find(cell); found == to->cells.end() || found->second != value)
+        differing.insert(cell);
+  auto cells = into.cells;
+  for (Cell cell : differing) {
+    Lanes mine = cellsOf(into, cell), theirs = cellsOf(other, cell);
+    cells[cell] = std::make_shared<Lanes>(count, false, [&](size_t lane) {
+      return other.guards[lane] == Inactive  ? mine[lane]
+             : into.guards[lane] == Inactive ? theirs[lane]
+                                             : either(into.guards[lane], mine[lane], theirs[lane]);
+    });
+  }
+  into.cells = std::move(cells);
+  for (size_t lane = 0; lane < count; ++lane)
+    if (Guard &guard = into.guards[lane]; other.guards[lane] != Inactive)
+      guard = guard == Inactive ? other.guards[lane] : guards.common(guard, other.guards[lane]);
+}
+
+const Simulator::Summary &Simulator::summaryOf(const Action &action) {
+  auto [found, fresh] = summaries.try_emplace(&action);
+  Summary &summary = found->second;
+  if (!fresh)
+    return summary;
+  auto noteStore = [&](const Term &address) {
+    const Term &base = baseOf(address);
+    if (base.kind == Term::Address)
+      summary.stored.insert(base.object);
+    else if (base.kind == Term::Load && base.operands[0].kind == Term::Address)
+      summary.storedThrough.insert(base.operands[0].object);
+    else
+      summary.storesAnywhere = true;
+  };
+  auto noteDeciders = [&](const Term &term) {
+    walk(term, [&](const Term &part) { summary.deciders.insert(part.object); });
+  };
+  std::vector<const Term *> stores;
+  walk(
+      action,
+      [&](const Action &inner) {
+        if (inner.term && inner.kind != Action::Evaluate)
+          noteDeciders(*inner.term);
+      },
+      [&](const Term &term) {
+        summary.synchronises |=
+            term.kind == Term::Barrier || (term.kind == Term::Unseen && term.signals);
+        summary.storesAnywhere |= term.kind == Term::Unseen && !term.operands.empty();
+        if (term.kind == Term::Store || term.kind == Term::Atomic) {
+          noteStore(term.operands[0]);
+          stores.push_back(&term);
+        }
+      });
+  for (size_t known = 0; std::exchange(known, summary.deciders.size()) != summary.deciders.size();)
+    for (const Term *store : stores)
+      if (summary.deciders.contains(baseOf(store->operands[0]).object))
+        noteDeciders(*store);
+  summary.deciders.erase(-1);
+  return summary;
+}
+
+std::set<int> Simulator::targetsOf(const Action &action) {
+  const Summary &summary = summaryOf(action);
+  std::set<int> targets = summary.stored;
+  if (summary.storesAnywhere)
+    targets.insert(-1);
+  for (int pointer : summary.storedThrough) {
+    Lanes value = cellsOf(state, {pointer, 0});
+    for (size_t lane = 0; lane < (value.isUniform() ? 1 : count); ++lane)
+      targets.insert(summary.stored.contains(pointer) ? -1 : value[lane].object);
+  }
+  return targets;
+}
+
+/// Other arguments or another group may run what no lane of this one does.
+void Simulator::noteSkipped(const Action &action, const Lanes &test) {
+  if (test.any(FromArgument | FromGroup))
+    for (int target : targetsOf(action))
+      memory.doubt(target);
+}
+
+Lanes Simulator::evaluateTest(const Term &term) {
+  bool outer = std::exchange(inTest, true);
+  Lanes test = evaluate(term);
+  inTest = outer;
+  consume(test);
+  return test;
+}
+
+void Simulator::executeIf(const Action &action) {
+  Lanes test = evaluateTest(*action.term);
+  State other = splitOff(test, action.span);
+  for (const Action &branch : action.children) {
+    bool skipped = !state.isAlive();
+    execute(branch);
+    std::swap(state, other);
+    if (skipped)
+      noteSkipped(branch, test);
+  }
+  merge(state, std::move(other));
+}
+
+void Simulator::executeSwitch(const Action &action) {
+  Lanes selector = evaluateTest(*action.term);
+  noteSkipped(action, selector);
+  std::map<const Action *, State> entering;
+  const Action *fallback = nullptr;
+  for (const Action &label : action.children) {
+    if (label.kind == Action::Lost)
+      throw Stop();
+    if (label.kind == Action::Case && !label.label)
+      fallback = &label;
+    else if (label.kind == Action::Case)
+      entering[&label] =
+          splitOff(Lanes(count, selector.isUniform(),
+                         [&](size_t lane) {
+                           return compute(Op::Ne, IndexType, selector[lane], known(*label.label));
+                         }),
+                   action.span);
+  }
+  entering[fallback] = std::exchange(state, {});
+  State outer = std::exchange(broken, std::move(entering[nullptr]));
+  for (const Action &child : action.children)
+    if (child.kind == Action::Case)
+      merge(state, std::move(entering[&child]));
+    else
+      execute(child);
+  merge(state, std::exchange(broken, std::move(outer)));
+}
+
+/// Whether the iteration since `before` has left all that the loop's tests depend on as it was.
+bool Simulator::isStuck(const Action &loop, const State &before, uint64_t changes) {
+  if (!poll || changes != memory.changes)
+    return false;
+  for (int decider : summaryOf(loop).deciders)
+    for (auto at = state.cells.lower_bound({decider, Rest});
+         at != state.cells.end() && at->first.first == decider; ++at) {
+      Lanes old = cellsOf(before, at->first);
+      for (size_t lane = 0; lane < count; ++lane)
+        if (isActive(lane) && (*at->second)[lane].identity != old[lane].identity)
+          return false;
+    }
+  return true;
+}
+
+/// Lets the lanes out of a loop as if it had run to its end, unseen.
+void Simulator::cutShort(const Action &loop) {
+  for (int target : targetsOf(loop))
+    blur(target);
+  if (summaryOf(loop).synchronises)
+    memory.fence(-1, loop.span);
+}
+
+void Simulator::executeLoop(const Action &action) {
+  State outerBroken = std::exchange(broken, {}), outerContinued = std::exchange(continued, {});
+  std::vector<Guard> entered = state.guards;
+  int limit = MaxKnownIterations;
+  for (int iteration = 0; state.isAlive(); ++iteration) {
+    State before = poll || iteration < 2 ? state : State();
+    uint64_t changes = memory.changes;
+    poll.reset();
+    if (iteration > 0 || !action.testsAfter) {
+      Lanes test = evaluateTest(*action.term);
+      if (test[std::min(firstActive(), count - 1)].sources & FromArgument)
+        limit = std::min(limit, MaxSampledIterations);
+      noteSkipped(action, test);
+      merge(broken, splitOff(test, action.span, true));
+    }
+    if (state.isAlive() && (work > AmpleWork || isMoreDoubtfulThan(entered)))
+      limit = MaxDoubtfulIterations;
+    if (state.isAlive() && iteration >= limit) {
+      cutShort(action);
+      break;
+    }
+    execute(action.children[0]);
+    merge(state, std::exchange(continued, {}));
+    execute(action.children[1]);
+    if (state.isAlive() && before.isAlive() && isStuck(action, before, changes)) {
+      noteWait(action);
+      break;
+    }
+  }
+  if (poll && poll->term->signals && poll->inTest)
+    memory.findsRaces = false;
+  merge(state, std::exchange(broken, std::move(outerBroken)));
+  continued = std::move(outerContinued);
+}
+
+bool Simulator::isMoreDoubtfulThan(const std::vector<Guard> &earlier) const {
+  for (size_t lane = 0; lane < count; ++lane)
+    if (isActive(lane) && state.guards[lane] != earlier[lane])
+      return true;
+  return false;
+}
+
+/// The lanes go on as if they had been released, so that the run sees who could do that.
+void Simulator::noteWait(const Action &loop) {
+  const Object &flag = program.objects[poll->address.object];
+  bool untouched = !memory.hasStores(poll->address.object) && !flag.isStatic &&
+                   (flag.space == Space::Local || poll->term->signals);
+  memory.findsRaces = false;
+  if (!entry.isKernel || !(untouched || poll->value.isKnown()) ||
+      (poll->value.sources & FromArgument))
+    return;
+  waits.push_back({{.kind = Fault::Spin,
+                    .own = {poll->term->span, int(firstActive())},
+                    .other = {loop.span},
+                    .object = poll->address.object},
+                   state.guards,
+                   flag.space == Space::Global && untouched});
+}
+
+void Simulator::passBarrier(const Term &barrier, const Lanes &flags) {
+  size_t first = firstActive();
+  for (size_t lane = 0; lane < count && first < count; ++lane) {
+    Fault fault{.kind = Fault::Barrier,
+                .own = {barrier.span, int(first)},
+                .other = {state.parting, int(lane)},
+                .dependsOnSize = state.partedByLoop};
+    Guard own = state.guards[lane], leader = state.guards[first];
+    if (own == leader)
+      continue;
+    bool murky = false;
+    for (Guard guard : {leader, own})
+      for (Guard shared = own == Inactive ? leader : guards.common(own, leader);
+           own != Inactive && guard != shared; guard = guards[guard].before) {
+        murky |= guards[guard].murky;
+        fault.other.where = guards[guard].where;
+        fault.onData = true;
+        fault.dependsOnSize = false;
+      }
+    if (murky)
+      continue;
+    report(fault);
+    break;
+  }
+  for (Wait &wait : waits)
+    wait.pastBarrier |= program.objects[wait.fault.object].space == Space::Local &&
+                        !memory.isInDoubt(wait.fault.object);
+  const Value &given = flags[std::min(first, count - 1)];
+  memory.fence(given.isKnown() ? given.sample : -1, barrier.span);
+}
+
+void Simulator::setMask(const Term &call, const Lanes &bits) {
+  const Value &own = bits[std::min(firstActive(), count - 1)];
+  // A mask that is computed from what is not known is taken to be wide.
+  mask = own.sources & (FromData | FromArgument) ? ~uint64_t(0) : own.sample;
+  maskSwitch = call.span;
+  if (firstActive() == count)
+    state = {};
+}
+
+void Simulator::execute(const Action &action) {
+  if (!state.isAlive())
+    return;
+  if (action.kind != Action::Block && (work += count + Overhead) > MaxWork)
+    throw Stop();
+  switch (action.kind) {
+  case Action::Block:
+    for (const Action &child : action.children)
+      execute(child);
+    return;
+  case Action::Evaluate:
+    evaluate(*action.term);
+    return;
+  case Action::Declare:
+    forget(action.object);
+    declaredBy[action.object] = activeCount();
+    partialStores.erase(action.object);
+    return;
+  case Action::If:
+    return executeIf(action);
+  case Action::Switch:
+    return executeSwitch(action);
+  case Action::Loop:
+    return executeLoop(action);
+  case Action::Break:
+    return merge(broken, std::exchange(state, {}));
+  case Action::Continue:
+    return merge(continued, std::exchange(state, {}));
+  case Action::Return:
+    if (action.term) {
+      Lanes value = evaluate(*action.term);
+      if (action.object == entry.routine->result)
+        consume(value);
+      assign(action.object, value);
+    }
+    return merge(returned, std::exchange(state, {}));
+  default:
+    throw Stop();
+  }
+}
+
+} // namespace lw::lanes

@@ -1,0 +1,142 @@
+// Runs one group in lockstep, with each condition as a mask over the lanes.
+#pragma once
+
+#include "analyzer/lanes/SharedMemory.h"
+
+namespace lw::lanes {
+
+struct Run {
+  std::vector<Fault> faults;
+  /// As in SharedMemory.
+  bool leftArray = false, readUnset = false, collided = false;
+};
+
+class Simulator {
+public:
+  Simulator(const Program &program, const Entry &entry, const Launch &launch);
+  Run run();
+
+private:
+  using Cell = std::pair<int, int64_t>;
+  /// Where some lanes stand. What it holds for the others means nothing.
+  struct State {
+    /// One for each lane; empty if none is active.
+    std::vector<Guard> guards;
+    /// Private memory, by object and offset. At `Rest` is what the object's other cells come from.
+    std::map<Cell, std::shared_ptr<const Lanes>> cells;
+    /// The test that last kept lanes away, and whether it was that of a loop.
+    Span parting;
+    bool partedByLoop = false;
+
+    bool isAlive() const { return !guards.empty(); }
+  };
+  static constexpr int64_t Rest = -1;
+  /// The run ends here, and what it has found stands.
+  struct Stop {};
+
+  /// What some code may do, for when it is not run.
+  struct Summary {
+    std::set<int> stored, storedThrough;
+    /// The variables that its tests depend on.
+    std::set<int> deciders;
+    bool storesAnywhere = false, synchronises = false;
+  };
+  struct Poll {
+    Value address, value;
+    const Term *term;
+    bool inTest;
+  };
+  /// Lanes in a loop that only a store by another can end.
+  struct Wait {
+    Fault fault;
+    std::vector<Guard> lanes;
+    /// The flag may be set from the start, so any store shows that this group is not alone with it.
+    bool isUnknown;
+    bool pastBarrier = false;
+  };
+
+  // Simulator.cpp: control.
+  void execute(const Action &action);
+  void executeIf(const Action &action);
+  void executeSwitch(const Action &action);
+  void executeLoop(const Action &action);
+  bool isStuck(const Action &loop, const State &before, uint64_t changes);
+  void cutShort(const Action &loop);
+  bool isMoreDoubtfulThan(const std::vector<Guard> &earlier) const;
+  void noteWait(const Action &loop);
+  void noteSkipped(const Action &action, const Lanes &test);
+  /// The objects that the code may store in, with -1 for any.
+  std::set<int> targetsOf(const Action &action);
+  const Summary &summaryOf(const Action &action);
+  Lanes evaluateTest(const Term &term);
+  /// Takes the lanes for which the test may fail out of `state`, and gives them.
+  State splitOff(const Lanes &test, Span where, bool byLoop = false);
+  void merge(State &into, State other) const;
+  void passBarrier(const Term &barrier, const Lanes &flags);
+  void setMask(const Term &call, const Lanes &bits);
+
+  // Evaluation.cpp: terms and memory.
+  Lanes evaluate(const Term &term);
+  Lanes evaluateLazily(const Term &term);
+  Lanes evaluateOpaque(const Term &term);
+  Lanes evaluateStore(const Term &term);
+  Lanes evaluateAtomic(const Term &term);
+  Lanes evaluateUnseen(const Term &term);
+  Lanes call(const Term &term);
+  Lanes answer(Query query, const Value &dimension);
+  Lanes load(const Lanes &address, const Term &term);
+  Lanes loadPrivate(const Value &address, const Term &term);
+  void store(const Lanes &address, const Lanes &value, const Term &term);
+  /// With `addresses`, only for the lanes that have this one.
+  void storePrivate(const Value &address, const Lanes &value, const Term &term,
+                    const Lanes *addresses);
+  void assign(int object, const Lanes &value);
+  Lanes cellsOf(const State &from, Cell cell) const;
+  void forget(int object);
+  void blur(int object);
+  /// A value that may be anything in each lane.
+  Lanes anything();
+  /// Marks an Unset value as undefined, if other lanes have stored to the object.
+  Value afterRead(Value value, const Value &address, const Term &term, size_t lane);
+  /// Reports what is undefined in a value that now has an effect.
+  void consume(const Lanes &value);
+  bool isUniformGuard(size_t lane) const;
+  void report(Fault fault);
+
+  bool isActive(size_t lane) const {
+    return state.isAlive() && state.guards[lane] != Inactive && (lane >= 64 || mask >> lane & 1);
+  }
+  /// `count` if there is none.
+  size_t firstActive() const;
+  size_t activeCount() const;
+
+  const Program &program;
+  const Entry &entry;
+  Launch launch;
+  size_t count;
+  Guards guards;
+  SharedMemory memory;
+  Run result;
+
+  State state;
+  /// The lanes that have left by each kind of jump, until they come together again.
+  State broken, continued, returned;
+  /// What explicit switches leave active, and the last of those.
+  uint64_t mask = ~uint64_t(0);
+  Span maskSwitch;
+
+  /// For each private object, how many lanes declared it. For any, a store by fewer than have it.
+  std::map<int, size_t> declaredBy;
+  std::map<int, Event> partialStores;
+  /// By `Value::undefined`, less one.
+  std::vector<Fault> undefinedReads;
+  std::map<std::pair<const Term *, size_t>, size_t> undefinedIndex;
+  std::optional<Poll> poll;
+  std::vector<Wait> waits;
+  std::map<const Action *, Summary> summaries;
+  std::vector<Lanes> previous;
+  bool inTest = false, argumentsDecided = false;
+  uint64_t work = 0, serial = 0;
+};
+
+} // namespace lw::lanes

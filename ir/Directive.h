@@ -1,0 +1,94 @@
+// What a lenient reading adds to the tree: pragmas, and a record of what it could not follow.
+#pragma once
+
+#include "ir/Expr.h"
+
+namespace lw {
+
+/// An OpenMP directive or a loop hint. It belongs to a Block around the code that it governs.
+struct Directive {
+  enum Kind {
+    /// It only starts threads, or changes nothing that matters here.
+    Region,
+    /// Its iterations are shared out among threads, teams or tasks.
+    SharedLoop,
+    Single,
+    Master,
+    Sections,
+    Task,
+    Barrier,
+    Flush,
+    Critical,
+    Atomic,
+    Ordered,
+    /// `ordered depend(sink: ...)` and `ordered depend(source)`.
+    Sink,
+    Source,
+    Tile,
+    Interchange,
+    Reverse,
+    Unroll,
+    /// A promise to the vectoriser that memory carries no dependence.
+    Independent
+  } kind = Region;
+  /// As in "omp parallel for".
+  std::string name;
+  Span where;
+  /// The offset at which a clause can be added; absent where a macro wrote the pragma.
+  std::optional<unsigned> clauseOffset;
+
+  /// What is declared outside it is shared by the threads, teams or tasks that it starts.
+  bool forks = false;
+  /// It starts teams or deals iterations out to them. `critical` does not reach across teams.
+  bool spansTeams = false;
+  /// Its clauses leave it one thread.
+  bool oneThread = false;
+  bool simd = false;
+  bool endsInBarrier = false;
+  /// Threads take iterations as they become free.
+  bool dynamic = false;
+  /// How many nested loops it applies to, and how many have their counters made private.
+  size_t loops = 1, countedLoops = 1;
+  /// Consecutive iterations that stay on one thread.
+  int64_t chunk = 1;
+  /// Iterations this far apart never share a vector. 0 is no limit, and -1 an unknown one.
+  int64_t safeLength = 0;
+  /// Of tiles, or the factor of an Unroll.
+  std::vector<int64_t> sizes;
+  /// Of a Sink: how far back, in each counter, the iterations lie that it waits for.
+  std::vector<std::vector<int64_t>> sinks;
+  /// The name of a Critical.
+  std::string lock;
+  /// The location that an Atomic protects.
+  Span atomicTarget;
+
+  /// Declared objects of which each thread has a copy. `copied` start with the original's value,
+  /// and for `reduced` pointers it is the elements that are copied.
+  VariableSet privates, copied, reduced;
+  /// Named in a clause that excludes `private` and `reduction`.
+  VariableSet listed;
+};
+
+/// Something that code left out of the tree may do.
+struct Gap {
+  enum Kind {
+    /// Changes `object` itself, or only what lies in or behind it.
+    Changes,
+    Touches,
+    /// Calls a function of the program's, which may hold a barrier.
+    Calls,
+    Locks,
+    Unlocks,
+    /// Keeps code in `reach` from running, by a jump or by ending the program.
+    Jumps,
+    Stops
+  } kind = Changes;
+  Span where;
+  const Variable *object = nullptr;
+  Span reach;
+};
+
+/// The `text` of an Unknown whose value tells threads apart.
+inline constexpr const char *ThreadIdentity = "thread";
+
+} // namespace lw

@@ -1,0 +1,146 @@
+// Code that the lanes of a group run side by side: an OpenCL kernel, or C with explicit mask
+// switches. It keeps integers, addresses and control exactly, and all else as opaque operations.
+#pragma once
+
+#include "ir/Expr.h"
+
+#include <array>
+#include <deque>
+
+namespace lw::lanes {
+
+enum class Space { Private, Local, Global };
+
+/// A variable, or the buffer behind a kernel's pointer argument.
+struct Object {
+  std::string name;
+  Space space = Space::Private;
+  /// 0 where unknown.
+  int64_t bytes = 0;
+  /// The size of its smallest numbers, and of what one subscript steps over.
+  int64_t grain = 1, elementBytes = 1;
+  /// Of a declared array, outermost first.
+  std::vector<int64_t> extents;
+  bool isArray = false;
+  /// Declared outside any function, so its contents are neither input nor known.
+  bool isStatic = false;
+};
+
+enum class Query { LocalId, GlobalId, GroupId, LocalSize, GlobalSize, GroupCount, Zero };
+
+struct Routine;
+
+struct Term {
+  enum Kind {
+    Number,
+    /// Of the start of `object`.
+    Address,
+    /// `bytes` at the address in the first operand. A Store's second operand is the value, in which
+    /// Previous stands for what was there.
+    Load,
+    Store,
+    Previous,
+    /// `op` on one or two integers or addresses. And, Or and Select evaluate lazily.
+    Operation,
+    /// Its value is that of the last operand.
+    Sequence,
+    /// Some function, told apart by `number`, of the operands alone.
+    Opaque,
+    /// A call with no body, which may use and change what its operands point at.
+    Unseen,
+    Call,
+    /// `query` in the dimension that the operand gives.
+    Ask,
+    /// Its operand holds the fence flags.
+    Barrier,
+    /// Changes the memory at its first operand.
+    Atomic,
+    /// The bits of its operand become the active lanes.
+    SetMask
+  } kind = Number;
+  std::vector<Term> operands;
+  /// Assign marks a Store that reads Previous, and an Atomic that stores its second operand. An
+  /// Opaque is like an Add if operands that differ give results that do, and like a Select if it
+  /// may ignore some.
+  Op op = Op::Integer;
+  /// Of the result, or of the operands of a comparison.
+  Type type = IndexType;
+  int64_t number = 0, bytes = 0;
+  int object = -1;
+  Query query = Query::Zero;
+  const Routine *callee = nullptr;
+  /// A volatile or atomic access, or an Unseen call that may hold a barrier.
+  bool signals = false;
+  /// A Store whose value is what was there before, as in `i++`.
+  bool yieldsPrevious = false;
+  Span span;
+};
+
+struct Action {
+  enum Kind {
+    Block,
+    Evaluate,
+    /// `object` comes into being with no value.
+    Declare,
+    /// The children are then and else.
+    If,
+    /// The children are the body and the increment.
+    Loop,
+    /// Its children run from the Case that `term` selects.
+    Switch,
+    Case,
+    Break,
+    Continue,
+    /// With the result in `term`, which goes to the routine's `result`.
+    Return,
+    /// Control that cannot be followed, such as `goto`.
+    Lost
+  } kind = Block;
+  std::optional<Term> term;
+  std::vector<Action> children;
+  int object = -1;
+  /// A Case's value; absent for `default`.
+  std::optional<int64_t> label;
+  bool testsAfter = false;
+  Span span;
+};
+
+struct Routine {
+  std::string name;
+  std::vector<int> parameters;
+  int result = -1;
+  Action body;
+};
+
+/// A routine that all lanes enter together.
+struct Entry {
+  const Routine *routine = nullptr;
+  struct Argument {
+    /// For a pointer, the object behind it.
+    int buffer = -1;
+    bool isInteger = false;
+  };
+  std::vector<Argument> arguments;
+  /// From `reqd_work_group_size`.
+  std::optional<std::array<int, 3>> groupSize;
+  /// False for C with mask switches.
+  bool isKernel = true;
+};
+
+struct Program {
+  std::vector<Object> objects;
+  std::deque<Routine> routines;
+  std::vector<Entry> entries;
+};
+
+/// The functions of C that switch and number lanes.
+struct MaskCalls {
+  std::vector<std::string> setMask, oneLane, laneId;
+};
+
+/// Call `visit` on every part, parents first. Callees' bodies count as parts, once each.
+void walk(const Action &root, const std::function<void(const Action &)> &visitAction,
+          const std::function<void(const Term &)> &visitTerm);
+void walk(const Term &root, const std::function<void(const Term &)> &visit);
+
+} // namespace lw::lanes

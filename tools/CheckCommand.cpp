@@ -1,0 +1,186 @@
+#include "tools/CheckCommand.h"
+#include "analyzer/frontend/CompileFlags.h"
+#include "tools/CheckReport.h"
+#include "tools/Output.h"
+#include "tools/checks/Check.h"
+
+#include <clang-tidy/ClangTidy.h>
+#include <llvm/Support/Process.h>
+
+#include <atomic>
+#include <regex>
+
+using namespace clang;
+
+namespace lw {
+namespace {
+
+constexpr const char *DefaultChecks = "loopwright-*,-loopwright-carried-dependence";
+
+/// Without the flag Clang drops OpenMP's pragmas, and there would seem to be no race.
+void seeToOpenMp(const CheckedFile &file, CompileCommand &command, std::string &messages) {
+  static const std::regex pragma(R"re((#[ \t]*pragma[ \t]+|_Pragma[ \t]*\([ \t]*")omp\b)re");
+  std::vector<std::string> &words = command.command.CommandLine;
+  if (std::ranges::any_of(
+          words,
+          [](StringRef word) { return word.starts_with("-fopenmp") || word == "-fno-openmp"; }) ||
+      !std::regex_search(file.text, pragma))
+    return;
+  if (command.isGuess)
+    words.insert(words.begin() + 1, {"-fopenmp", "-U_OPENMP"});
+  else
+    messages +=
+        file.path + ": remark: its flags lack -fopenmp, so its OpenMP pragmas are not checked\n";
+}
+
+/// The lines that --function and --line leave. Nothing if the file has no such function.
+std::optional<tidy::FileFilter> linesFor(const ParseRequest &source, const Selection &selection,
+                                         bool isOnlyFile, std::string &messages) {
+  std::unique_ptr<SourceFile> file = parse(source, messages);
+  if (!isOnlyFile && !std::ranges::count(file->functions, selection.function, &Function::name))
+    return std::nullopt;
+  tidy::FileFilter filter{.LineRanges = {{0, 0}}};
+  for (const Region &code : selectCode(*file, selection)) {
+    // Warnings about a pragma stand at the pragma.
+    const Node *first = code.nodes.front();
+    for (const Node *outer = first->parent; outer; outer = outer->parent)
+      if (outer->kind == Node::Opaque && !outer->isLoop && outer->children.size() == 1 &&
+          outer->children[0]->children == Nodes{first})
+        first = outer;
+    Span span = selection.line ? Span{first->span.begin, code.span().end} : code.function->span;
+    filter.LineRanges.emplace_back(file->lineAt(span.begin), file->lineAt(span.end));
+  }
+  return filter;
+}
+
+/// clang-tidy's own takes `here/../there/f.c` to lie under `here/.clang-tidy`.
+struct OptionsBesideFile : tidy::FileOptionsProvider {
+  using FileOptionsProvider::FileOptionsProvider;
+
+  std::vector<OptionsSource> getRawOptions(StringRef path) override {
+    llvm::SmallString<256> plain(path);
+    llvm::sys::path::remove_dots(plain, true);
+    return FileOptionsProvider::getRawOptions(plain);
+  }
+};
+
+std::unique_ptr<tidy::ClangTidyOptionsProvider>
+optionsFor(const CheckRequest &request, tidy::ClangTidyGlobalOptions global,
+           const IntrusiveRefCntPtr<llvm::vfs::FileSystem> &files) {
+  tidy::ClangTidyOptions defaults = tidy::ClangTidyOptions::getDefaults(), overrides;
+  defaults.Checks = DefaultChecks;
+  overrides.Checks = request.checks + (request.checks.empty() ? "" : ",") + "-clang-*";
+  if (request.reassociate)
+    overrides.CheckOptions["loopwright-parallel.ReorderFloatingPoint"] = "true";
+  return std::make_unique<OptionsBesideFile>(std::move(global), defaults, overrides, files);
+}
+
+/// Files that `--function` is not in give false.
+bool checkFile(const CheckRequest &request, bool isOnlyFile, CheckedFile &file, Outcome &outcome) {
+  ParseRequest source = request.compilation;
+  source.path = file.path;
+  source.text = file.text = textOf(source);
+  CompileCommand command = commandFor(source, outcome.messages);
+  seeToOpenMp(file, command, outcome.messages);
+
+  tidy::ClangTidyGlobalOptions global;
+  if (!request.selection.function.empty() || request.selection.line) {
+    if (command.isGuess && llvm::is_contained(command.command.CommandLine, "-fopenmp"))
+      source.flags = {"-fopenmp", "-U_OPENMP"};
+    std::optional<tidy::FileFilter> lines =
+        linesFor(source, request.selection, isOnlyFile, outcome.messages);
+    if (!lines)
+      return false;
+    global.LineFilter = {*lines};
+  }
+  // The default file system would change the working directory of the whole process.
+  auto disk = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(
+      llvm::vfs::createPhysicalFileSystem());
+  tidy::ClangTidyContext context(optionsFor(request, global, disk));
+  context.setCurrentFile(command.absolutePath);
+  if (std::ranges::none_of(allChecks(), [&](const Check &check) {
+        return context.isCheckEnabled(CheckPrefix + check.name);
+      }))
+    throw UsageError("no check is on for '" + file.path + "'; --checks or .clang-tidy can name '" +
+                     CheckPrefix + "*'");
+  bool colour = request.colour.value_or(context.getOptions().UseColor.value_or(
+      request.output == "-" && llvm::sys::Process::StandardOutHasColors()));
+
+  for (tidy::ClangTidyError &found :
+       tidy::runClangTidy(context, command, {command.absolutePath}, disk, false)) {
+    bool isOurs = StringRef(found.DiagnosticName).starts_with(CheckPrefix);
+    bool isError = found.DiagLevel == tooling::Diagnostic::Error;
+    outcome.status = std::max(outcome.status, isError  ? (isOurs ? Fault : BadInput)
+                                              : isOurs ? Refused
+                                                       : Done);
+    if (isError || !isOurs) {
+      outcome.messages += withCarets(found, file, false);
+      continue;
+    }
+    outcome.output += withCarets(found, file, colour);
+    file.warnings.push_back(std::move(found));
+  }
+  if (outcome.status == BadInput)
+    throw UsageError("'" + file.path + "' does not compile; compiler flags go after '--'");
+  return true;
+}
+
+void applyFixes(const CheckedFile &file, Outcome &outcome) {
+  std::vector<Edit> edits;
+  for (const tidy::ClangTidyError &warning : file.warnings)
+    for (const tooling::Replacement &edit : warning.Message.Fix.lookup(warning.Message.FilePath)) {
+      Edit own{edit.getOffset(), edit.getOffset() + edit.getLength(),
+               edit.getReplacementText().str()};
+      // The instantiations of a template may all ask for the same clause.
+      if (std::ranges::none_of(edits, [&](auto &known) {
+            return known.begin == own.begin && known.text == own.text;
+          }))
+        edits.push_back(own);
+    }
+  if (edits.empty())
+    return;
+  writeOutput(file.path, applyEdits(file.text, edits));
+  outcome.messages += file.path + ": applied " + std::to_string(edits.size()) +
+                      (edits.size() == 1 ? " fix\n" : " fixes\n");
+}
+
+std::string exportedFixes(const std::vector<CheckedFile> &files) {
+  std::vector<tidy::ClangTidyError> all;
+  for (const CheckedFile &file : files)
+    all.insert(all.end(), file.warnings.begin(), file.warnings.end());
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  tidy::exportReplacements(all.empty() ? files.front().path : all.front().Message.FilePath, all,
+                           out);
+  return text;
+}
+
+} // namespace
+
+ExitStatus runChecks(const std::vector<std::string> &paths, const CheckRequest &request) {
+  std::vector<CheckedFile> files;
+  files.reserve(paths.size());
+  for (const std::string &path : paths)
+    files.push_back({path});
+  std::atomic<bool> found = false;
+  std::vector<Outcome> outcomes =
+      runOnFiles(paths, request.jobs, [&](auto &path, Outcome &outcome) {
+        CheckedFile &file = *std::ranges::find(files, path, &CheckedFile::path);
+        if (checkFile(request, paths.size() == 1, file, outcome))
+          found = true;
+        if (request.fix && outcome.status == Refused)
+          applyFixes(file, outcome);
+      });
+  ExitStatus status = std::ranges::max(outcomes, {}, &Outcome::status).status;
+  if (status == Done && !found)
+    throw UsageError("no file defines a function '" + request.selection.function + "'");
+  std::string text;
+  for (const Outcome &outcome : outcomes)
+    text += outcome.output;
+  writeOutput(request.output, request.asSarif ? toSarif(files, status <= Refused) : text);
+  if (!request.exportedFixes.empty())
+    writeOutput(request.exportedFixes, exportedFixes(files));
+  return status;
+}
+
+} // namespace lw

@@ -1,0 +1,25 @@
+// `loopwright check`: the clang-tidy module, run by clang-tidy's library.
+#pragma once
+
+#include "analyzer/Regions.h"
+#include "analyzer/frontend/Frontend.h"
+#include "tools/Batch.h"
+
+namespace lw {
+
+struct CheckRequest {
+  /// Its path is not used.
+  ParseRequest compilation;
+  Selection selection;
+  /// Globs that come after those of `.clang-tidy`.
+  std::string checks;
+  bool reassociate = false, fix = false, asSarif = false;
+  /// By default, if the output is a terminal.
+  std::optional<bool> colour;
+  std::string output = "-", exportedFixes;
+  unsigned jobs = 0;
+};
+
+ExitStatus runChecks(const std::vector<std::string> &files, const CheckRequest &request);
+
+} // namespace lw

@@ -1,0 +1,80 @@
+#include "tools/checks/Check.h"
+#include "tools/checks/Advice.h"
+
+#include <regex>
+
+namespace lw {
+
+const std::vector<Check> &allChecks() {
+  static const std::vector<Check> all = {
+      {"omp-race", "Data races in OpenMP code", checks::ompRace, {{"ReportDoubts", "false"}}},
+      {"unsafe-pragma",
+       "Loop pragmas that break a dependence",
+       checks::unsafePragma,
+       {{"ReportDoubts", "false"}}},
+      {"out-of-bounds", "Subscripts that leave their array", checks::outOfBounds},
+      {"interchange", "Nests that walk memory against its layout", checks::interchange},
+      {"tile", "Nests that would reuse the cache in tiles", checks::tile},
+      {"parallel",
+       "Large loops whose iterations are independent",
+       checks::parallel,
+       {{"ReorderFloatingPoint", "false"}}},
+      {"carried-dependence", "Why a loop is serial", checks::carriedDependence},
+      {"lane-undefined",
+       "Values that only some lanes define",
+       checks::laneUndefined,
+       {{"MaskCalls", "vx_tmc"}, {"OneLaneCalls", "vx_tmc_one"}, {"LaneIdCalls", "vx_thread_id"}}},
+      {"lane-barrier", "Barriers that only some work-items reach", checks::laneBarrier},
+      {"lane-race", "Memory that work-items share with no barrier between", checks::laneRace},
+      {"lane-spin", "Loops that wait for a store that no work-item makes", checks::laneSpin}};
+  return all;
+}
+
+const SourceFile &Subject::reading(std::optional<SourceFile> &slot, bool isLenient) {
+  if (!slot) {
+    slot = source;
+    slot->lenient = isLenient;
+    host.readFunctions(*slot);
+  }
+  return *slot;
+}
+
+const lanes::Program &Subject::program() {
+  auto names = [&](const char *option) {
+    static const std::regex name(R"(\w+)");
+    std::string list = host.option("lane-undefined", option);
+    return std::vector<std::string>(std::sregex_token_iterator(list.begin(), list.end(), name), {});
+  };
+  if (!laneCode)
+    laneCode = host.readLanes({names("MaskCalls"), names("OneLaneCalls"), names("LaneIdCalls")});
+  return *laneCode;
+}
+
+std::vector<lanes::Fault> Subject::laneFaults(std::initializer_list<lanes::Fault::Kind> kinds) {
+  if (!faults)
+    faults = lanes::findFaults(program());
+  std::vector<lanes::Fault> wanted = *faults;
+  std::erase_if(wanted, [&](auto &fault) { return !std::ranges::count(kinds, fault.kind); });
+  return wanted;
+}
+
+Warnings Subject::advice(const std::string &check) {
+  if (!adviceByCheck)
+    adviceByCheck = advise(*this);
+  return (*adviceByCheck)[check];
+}
+
+bool Subject::flag(const std::string &check, const std::string &option) const {
+  return std::set<std::string>{"true", "True", "TRUE", "1"}.contains(host.option(check, option));
+}
+
+std::optional<Finding> Subject::attempt(Span where, const std::function<void()> &work) {
+  try {
+    budgets.run(where, work);
+    return std::nullopt;
+  } catch (const Refusal &refusal) {
+    return refusal.finding;
+  }
+}
+
+} // namespace lw

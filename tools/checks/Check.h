@@ -1,0 +1,80 @@
+// What the checks have in common. Each is a function from one file to warnings, and knows nothing
+// of clang-tidy, which hosts them.
+#pragma once
+
+#include "analyzer/lanes/Faults.h"
+#include "codegen/SourceText.h"
+#include "polyhedral/Solver.h"
+
+#include <span>
+
+namespace lw {
+
+/// The finding's tag is not used: the host knows which check it ran.
+struct Warning {
+  Finding finding;
+  std::vector<Edit> fix;
+};
+using Warnings = std::vector<Warning>;
+
+/// One translation unit, and the results that several checks share. Each is made on first use.
+class Subject {
+public:
+  struct Host {
+    std::function<void(SourceFile &)> readFunctions;
+    std::function<lanes::Program(const lanes::MaskCalls &)> readLanes;
+    /// The value of an option, by the check's short name and the option's.
+    std::function<std::string(const std::string &, const std::string &)> option;
+    /// Whether the check is on, and no NOLINT comment silences it at the place.
+    std::function<bool(const std::string &, Span)> shows;
+  };
+
+  /// `source` has its text and pragmas, and no functions yet.
+  Subject(const SourceFile &source, Host host) : host(std::move(host)), source(source) {}
+
+  const SourceFile &exact() { return reading(exactReading, false); }
+  const SourceFile &lenient() { return reading(lenientReading, true); }
+  const lanes::Program &program();
+  /// The faults of the given kinds.
+  std::vector<lanes::Fault> laneFaults(std::initializer_list<lanes::Fault::Kind> kinds);
+  /// What one of `interchange`, `tile` and `parallel` has to say.
+  Warnings advice(const std::string &check);
+
+  bool flag(const std::string &check, const std::string &option) const;
+  /// Runs `work` under the solver's time limit, and gives the refusal if there is one.
+  std::optional<Finding> attempt(Span where, const std::function<void()> &work);
+
+  const Host host;
+
+private:
+  const SourceFile &reading(std::optional<SourceFile> &slot, bool isLenient);
+
+  const SourceFile &source;
+  std::optional<SourceFile> exactReading, lenientReading;
+  std::optional<lanes::Program> laneCode;
+  std::optional<std::vector<lanes::Fault>> faults;
+  std::optional<std::map<std::string, Warnings>> adviceByCheck;
+  /// A linter should not keep its user waiting as long as a rewrite may.
+  SolverBudgets budgets{DefaultSolverBudget / 3};
+};
+
+struct Check {
+  /// Less the prefix "loopwright-".
+  std::string name;
+  std::string summary;
+  Warnings (*run)(Subject &);
+  /// With their defaults.
+  std::map<std::string, std::string> options;
+};
+
+inline constexpr const char *CheckPrefix = "loopwright-";
+
+namespace checks {
+using Run = Warnings(Subject &);
+Run carriedDependence, interchange, laneBarrier, laneRace, laneSpin, laneUndefined, ompRace,
+    outOfBounds, parallel, tile, unsafePragma;
+} // namespace checks
+
+const std::vector<Check> &allChecks();
+
+} // namespace lw

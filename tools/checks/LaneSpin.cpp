@@ -1,0 +1,17 @@
+// loopwright-lane-spin: a loop polls a flag that no work-item can reach a store to.
+#include "tools/checks/Notes.h"
+
+namespace lw::checks {
+
+Warnings laneSpin(Subject &subject) {
+  Warnings warnings;
+  for (const lanes::Fault &fault : subject.laneFaults({lanes::Fault::Spin}))
+    warnings.push_back({{fault.other.where,
+                         "this loop waits for '" + subject.program().objects[fault.object].name +
+                             "' to change, and no work-item reaches a store that would end it",
+                         {{fault.own.where, laneText(fault, fault.own.lane) + " polls it here" +
+                                                launchText(fault)}}}});
+  return warnings;
+}
+
+} // namespace lw::checks

@@ -1,0 +1,78 @@
+#include "tools/checks/Notes.h"
+#include "transforms/Explain.h"
+
+namespace lw {
+
+std::vector<Note> notesOn(const Sketch &sketch, const Conflict &conflict,
+                          const std::string &ending) {
+  const Access &first = *conflict.first, &second = *conflict.second;
+  auto placeOf = [](const Access &access) {
+    return access.expr->span.line ? access.expr->span : access.node->span;
+  };
+  auto verb = [](const Access &access) { return std::string(access.writes ? "written" : "read"); };
+  if (!conflict.witness)
+    return {{placeOf(first), first.expr->text + " is " + verb(first) + " here"},
+            {placeOf(second), "and " + second.expr->text + ", which is " + verb(second) +
+                                  " here, may be the same element"}};
+  const Witness &witness = *conflict.witness;
+  auto happens = [&](const Access &access, const std::vector<int64_t> &counters) {
+    return verb(access) + " here" +
+           (counters.empty() ? "" : " at " + iterationText(access.loops, counters));
+  };
+  return {{placeOf(first), elementText(sketch.model, first.variable(), witness) + " is " +
+                               happens(first, witness.source) + sizesText(witness)},
+          {placeOf(second), "and " + happens(second, witness.sink) + ending}};
+}
+
+Warning notChecked(const Directive &directive, const Finding &why) {
+  return {{directive.where,
+           "'" + directive.name + "' could not be checked",
+           {{why.where.line ? why.where : directive.where, why.message}}}};
+}
+
+namespace {
+
+/// Without the last dimensions, where the group has one lane.
+std::vector<std::string> inUsedDimensions(const lanes::Launch &launch, std::array<int, 3> numbers) {
+  std::vector<std::string> texts;
+  for (int at = 0; at < (launch.size[2] > 1 ? 3 : launch.size[1] > 1 ? 2 : 1); ++at)
+    texts.push_back(std::to_string(numbers[at]));
+  return texts;
+}
+
+} // namespace
+
+std::string laneText(const lanes::Fault &fault, int lane) {
+  auto [width, height, depth] = fault.launch.size;
+  std::vector<std::string> id =
+      inUsedDimensions(fault.launch, {lane % width, lane / width % height, lane / width / height});
+  return (fault.entry->isKernel ? "work-item " : "lane ") +
+         (id.size() == 1 ? id[0] : "(" + joined(id, ",") + ")");
+}
+
+std::string elementText(const lanes::Program &program, const lanes::Fault &fault) {
+  const lanes::Object &object = program.objects[fault.object];
+  if (!object.isArray)
+    return "'" + object.name + "'";
+  if (!fault.offset || *fault.offset < 0)
+    return "an element of '" + object.name + "'";
+  int64_t index = *fault.offset / object.elementBytes;
+  std::string inner;
+  for (size_t at = object.extents.size(); at-- > 1 && object.extents[at] > 0;
+       index /= object.extents[at])
+    inner.insert(0, "[" + std::to_string(index % object.extents[at]) + "]");
+  return object.name + "[" + std::to_string(index) + "]" + inner;
+}
+
+std::string launchText(const lanes::Fault &fault) {
+  const lanes::Launch &launch = fault.launch;
+  if (!fault.entry->isKernel)
+    return "";
+  return ", in " + (launch.group ? "group " + std::to_string(launch.group) : "a group") + " of " +
+         joined(inUsedDimensions(launch, launch.size), " x ") +
+         (fault.dependsOnArguments
+              ? " with each integer argument " + std::to_string(launch.argument)
+              : "");
+}
+
+} // namespace lw

@@ -1,0 +1,56 @@
+// loopwright-omp-race: two threads or vector lanes use one element, and at least one writes it.
+#include "analyzer/faults/ThreadRaces.h"
+#include "tools/checks/Notes.h"
+
+namespace lw::checks {
+namespace {
+
+Warning warningFor(const Sketch &sketch, const Race &race) {
+  const Directive &directive = *race.first;
+  std::string own = "'" + directive.name + "'";
+  std::string between = race.kind != Race::Parts ? "between iterations of " + own
+                        : race.first == race.second
+                            ? "between the threads of " + own
+                            : "between " + own + " and the '" + race.second->name + "' at line " +
+                                  std::to_string(race.second->where.line);
+  Warning warning{{directive.where,
+                   std::string(race.conflict.witness ? "data race" : "possible data race") +
+                       " on '" + race.conflict.first->variable()->name + "' " + between,
+                   notesOn(sketch, race.conflict,
+                           race.kind == Race::Lanes     ? ", which may be in the same vector"
+                           : race.kind == Race::Threads ? ", which may be on another thread"
+                                                        : ", with no barrier between")}};
+  if (race.clause.empty() || !race.conflict.witness)
+    return warning;
+  warning.finding.message += "; it needs " + race.clause;
+  if (directive.clauseOffset)
+    warning.fix = {{*directive.clauseOffset, *directive.clauseOffset, " " + race.clause}};
+  return warning;
+}
+
+} // namespace
+
+Warnings ompRace(Subject &subject) {
+  Warnings warnings;
+  bool withDoubts = subject.flag("omp-race", "ReportDoubts");
+  RaceReport report = [&](const Sketch &sketch, const Race &race) {
+    warnings.push_back(warningFor(sketch, race));
+  };
+  std::set<const Function *> functions;
+  forEachDirective(subject.lenient(), [&](const Function &function, const Node &block) {
+    const Directive &directive = *block.directive;
+    std::optional<Finding> why;
+    if (directive.kind == Directive::SharedLoop || directive.simd)
+      why =
+          subject.attempt(block.span, [&] { findLoopRaces(function, block, withDoubts, report); });
+    else if (directive.forks)
+      why = subject.attempt(block.span, [&] { findRegionRaces(function, &block, report); });
+    if (why && withDoubts)
+      warnings.push_back(notChecked(directive, *why));
+    if (functions.insert(&function).second)
+      subject.attempt(function.span, [&] { findRegionRaces(function, nullptr, report); });
+  });
+  return warnings;
+}
+
+} // namespace lw::checks

@@ -1,0 +1,59 @@
+// loopwright-unsafe-pragma: the compiler is told to reorder or vectorise, against a dependence.
+#include "analyzer/faults/BrokenPromises.h"
+#include "tools/checks/Notes.h"
+#include "transforms/Explain.h"
+
+namespace lw::checks {
+namespace {
+
+Warning warningFor(const Sketch &sketch, const Directive &directive, const Conflict &conflict) {
+  DependenceKind kind = kindOf(conflict.first->writes, conflict.second->writes);
+  bool vectorises = directive.kind == Directive::Independent;
+  std::string verb = vectorises ? "ignore" : "reverse";
+  return {{directive.where,
+           "'" + directive.name + "' " + (conflict.witness ? verb + "s " : "may " + verb + " ") +
+               describe(kind, *conflict.first->variable()),
+           notesOn(sketch, conflict,
+                   vectorises ? ", which a vector may run first" : ", which now comes first")}};
+}
+
+/// The loop that follows the pragma with no statement between, or null.
+const Node *loopAfter(const Function &function, Span pragma) {
+  const Node *next = nullptr;
+  walk({function.body}, [&](const Node &node) {
+    if (!next && node.kind != Node::Block && !node.inHeader && node.span.begin >= pragma.begin)
+      next = &node;
+  });
+  return next && next->isLoop && function.span.contains(pragma) ? next : nullptr;
+}
+
+} // namespace
+
+Warnings unsafePragma(Subject &subject) {
+  Warnings warnings;
+  bool withDoubts = subject.flag("unsafe-pragma", "ReportDoubts");
+  auto examine = [&](const Function &function, const Node &governed, const Directive &directive) {
+    std::optional<Finding> why = subject.attempt(governed.span, [&] {
+      findBrokenDependences(function, governed, directive, withDoubts,
+                            [&](const Sketch &sketch, const Conflict &conflict) {
+                              warnings.push_back(warningFor(sketch, directive, conflict));
+                            });
+    });
+    if (why && withDoubts)
+      warnings.push_back(notChecked(directive, *why));
+  };
+  const SourceFile &file = subject.lenient();
+  forEachDirective(file, [&](const Function &function, const Node &block) {
+    if (Directive::Kind kind = block.directive->kind;
+        kind >= Directive::Tile && kind != Directive::Unroll)
+      examine(function, block, *block.directive);
+  });
+  for (Span pragma : file.ivdeps)
+    for (const Function &function : file.functions)
+      if (const Node *loop = loopAfter(function, pragma))
+        examine(function, *loop,
+                {.kind = Directive::Independent, .name = "ivdep", .where = pragma});
+  return warnings;
+}
+
+} // namespace lw::checks

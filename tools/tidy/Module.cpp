@@ -1,0 +1,169 @@
+// The checks as a clang-tidy module. `loopwright check` runs this too, on clang-tidy's library.
+#include "analyzer/frontend/TranslationUnit.h"
+#include "tools/checks/Check.h"
+
+#include <clang-tidy/ClangTidyCheck.h>
+#include <clang-tidy/ClangTidyModule.h>
+#include <clang-tidy/ClangTidyModuleRegistry.h>
+#include <clang/Lex/Preprocessor.h>
+
+using namespace clang;
+
+namespace lw {
+namespace {
+
+SourceLocation locationOf(const SourceManager &sources, unsigned offset) {
+  return sources.getComposedLoc(sources.getMainFileID(), offset);
+}
+
+/// Answers whether NOLINT comments silence a check at some place. clang-tidy tells that only of a
+/// diagnostic in flight, so this sends one through an engine of its own.
+class SilenceProbe : private DiagnosticConsumer {
+public:
+  explicit SilenceProbe(SourceManager &sources)
+      : engine(new DiagnosticIDs, new DiagnosticOptions, this, false) {
+    engine.setSourceManager(&sources);
+  }
+
+  bool silences(const std::string &name, unsigned offset) {
+    check = name;
+    engine.Report(locationOf(engine.getSourceManager(), offset),
+                  engine.getCustomDiagID(DiagnosticsEngine::Warning, "probe"));
+    return answer;
+  }
+
+private:
+  void HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnostic &probe) override {
+    SmallVector<tooling::Diagnostic, 1> unmatched;
+    answer = comments.shouldSuppress(level, probe, check, unmatched, true, true);
+  }
+
+  DiagnosticsEngine engine;
+  tidy::NoLintDirectiveHandler comments;
+  std::string check;
+  bool answer = false;
+};
+
+/// What the checks of one translation unit share.
+class Unit {
+public:
+  Unit(Preprocessor &preprocessor, tidy::ClangTidyContext &tidy)
+      : preprocessor(preprocessor), tidy(tidy), probe(preprocessor.getSourceManager()) {
+    const SourceManager &sources = preprocessor.getSourceManager();
+    source.text = sources.getBufferData(sources.getMainFileID());
+    watchPragmas(preprocessor, source);
+  }
+
+  /// clang-tidy makes its checks anew for each file, and tells them nothing of one another.
+  static std::shared_ptr<Unit> of(Preprocessor &preprocessor, tidy::ClangTidyContext &tidy) {
+    thread_local std::weak_ptr<Unit> latest;
+    std::shared_ptr<Unit> unit = latest.lock();
+    if (!unit || &unit->preprocessor != &preprocessor)
+      latest = unit = std::make_shared<Unit>(preprocessor, tidy);
+    return unit;
+  }
+
+  Subject &subjectIn(ASTContext &context) {
+    if (!subject)
+      subject.emplace(
+          source,
+          Subject::Host{[&](SourceFile &file) {
+                          if (!context.getLangOpts().OpenCL)
+                            readFunctions(context, file);
+                        },
+                        [&](const lanes::MaskCalls &calls) { return readLanes(context, calls); },
+                        [this](auto &check, auto &name) { return option(check, name); },
+                        [this](const std::string &check, Span where) {
+                          return tidy.isCheckEnabled(CheckPrefix + check) &&
+                                 !probe.silences(CheckPrefix + check, where.begin);
+                        }});
+    return *subject;
+  }
+
+private:
+  std::string option(const std::string &check, const std::string &name) const {
+    const tidy::ClangTidyOptions::OptionMap &given = tidy.getOptions().CheckOptions;
+    auto found = given.find(CheckPrefix + check + "." + name);
+    return found != given.end()
+               ? found->second.Value
+               : std::ranges::find(allChecks(), check, &Check::name)->options.at(name);
+  }
+
+  Preprocessor &preprocessor;
+  tidy::ClangTidyContext &tidy;
+  SilenceProbe probe;
+  SourceFile source;
+  std::optional<Subject> subject;
+};
+
+class HostedCheck : public tidy::ClangTidyCheck {
+public:
+  HostedCheck(StringRef name, tidy::ClangTidyContext *tidy, const Check &own)
+      : ClangTidyCheck(name, tidy), tidy(*tidy), own(own) {}
+
+  void storeOptions(tidy::ClangTidyOptions::OptionMap &options) override {
+    for (auto &[name, fallback] : own.options)
+      Options.store(options, name, Options.get(name, fallback));
+  }
+
+  void registerPPCallbacks(const SourceManager &, Preprocessor *preprocessor,
+                           Preprocessor *) override {
+    unit = Unit::of(*preprocessor, tidy);
+  }
+
+  void registerMatchers(ast_matchers::MatchFinder *finder) override {
+    finder->addMatcher(ast_matchers::translationUnitDecl(), this);
+  }
+
+  /// No exception may get back into Clang.
+  void check(const ast_matchers::MatchFinder::MatchResult &match) override {
+    const SourceManager &sources = *match.SourceManager;
+    try {
+      for (const Warning &warning : own.run(unit->subjectIn(*match.Context))) {
+        emit(sources, warning.finding.where, warning.finding.message, DiagnosticIDs::Warning,
+             warning.fix);
+        for (const Note &note : warning.finding.notes)
+          emit(sources, note.where.line ? note.where : warning.finding.where, note.message,
+               DiagnosticIDs::Note, {});
+      }
+    } catch (const std::exception &fault) {
+      emit(sources, {}, std::string("internal error: ") + fault.what(), DiagnosticIDs::Error, {});
+    }
+  }
+
+private:
+  void emit(const SourceManager &sources, Span where, const std::string &message,
+            DiagnosticIDs::Level level, const std::vector<Edit> &fix) {
+    auto range = [&](unsigned begin, unsigned end) {
+      return CharSourceRange::getCharRange(locationOf(sources, begin), locationOf(sources, end));
+    };
+    // Users' text stays text, and is not read as a format.
+    DiagnosticBuilder builder = diag(locationOf(sources, where.begin), "%0", level);
+    builder << message;
+    StringRef text = sources.getBufferData(sources.getMainFileID()).slice(where.begin, where.end);
+    builder << range(where.begin, where.begin + text.substr(0, text.find_first_of("\r\n")).size());
+    for (const Edit &edit : fix)
+      builder << FixItHint::CreateReplacement(range(edit.begin, edit.end), edit.text);
+  }
+
+  tidy::ClangTidyContext &tidy;
+  const Check &own;
+  std::shared_ptr<Unit> unit;
+};
+
+class Module : public tidy::ClangTidyModule {
+public:
+  void addCheckFactories(tidy::ClangTidyCheckFactories &factories) override {
+    for (const Check &check : allChecks())
+      factories.registerCheckFactory(CheckPrefix + check.name,
+                                     [&check](StringRef name, tidy::ClangTidyContext *tidy) {
+                                       return std::make_unique<HostedCheck>(name, tidy, check);
+                                     });
+  }
+};
+
+const tidy::ClangTidyModuleRegistry::Add<Module> registration("loopwright-module",
+                                                              "Checks that rest on dependences.");
+
+} // namespace
+} // namespace lw

@@ -1,0 +1,130 @@
+#include "transforms/planner/Locality.h"
+#include "ir/Path.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+constexpr double LineBytes = 64;
+/// A new innermost loop must leave at most this share of the cache lines to load.
+constexpr double WorthwhileShare = 0.6;
+/// Shorter loops are unrolled, and stay in the cache in any order.
+constexpr double MinTrips = 16, MinArea = 4096;
+/// A walk down a column this long no longer finds the lines of the last one in the first cache.
+constexpr double LongColumn = 512;
+/// What a math function costs, in plain statements.
+constexpr double CallWeight = 20;
+/// In multiples of what it costs to start threads.
+constexpr double WorthwhileWork = 4;
+
+} // namespace
+
+Locality::Locality(const Model &model) : model(model), costs(model, {}, plan) {}
+
+std::vector<const Reference *> Locality::referencesOf(const Nodes &chain) const {
+  std::vector<const Reference *> found;
+  for (const Reference &reference : model.references)
+    if (model.statementOf(reference).loops == chain && reference.variable()->isArray() &&
+        !model.usage.declared.contains(reference.variable()) &&
+        std::ranges::none_of(found,
+                             [&](auto *known) { return sameExpr(*known->expr, *reference.expr); }))
+      found.push_back(&reference);
+  return found;
+}
+
+double Locality::newLines(const Reference &reference, const Node *loop) const {
+  const Shape &shape = model.shapes.at(reference.variable());
+  ElementLayout layout = layoutOf(*reference.variable());
+  double bytes = 0, rowBytes = layout.inRecord && layout.strides.empty()
+                                   ? double(layout.recordBytes)
+                                   : reference.variable()->type.bytes();
+  for (size_t at = reference.subscripts.size(); at-- > 0;) {
+    const std::optional<isl::pw_aff> &subscript = reference.subscripts[at];
+    if (!subscript)
+      return mentions(reference.expr, loop->variable) || bytes > 0 ? 1 : 0;
+    if (involves(*subscript, loop->variable))
+      bytes += rowBytes * double(std::abs(loop->step)) *
+               std::max(1.0, subscript->isa_aff()
+                                 ? std::abs(double(coefficientOf(*subscript, loop->variable)))
+                                 : 1);
+    std::optional<int64_t> extent =
+        shape.extents[at] ? asConstant(*shape.extents[at]) : std::nullopt;
+    rowBytes *= extent ? double(*extent) : LineBytes;
+  }
+  return std::min(1.0, bytes / LineBytes);
+}
+
+const Reference *Locality::widestStride(const Nodes &chain, const Node *loop) const {
+  std::vector<const Reference *> references = referencesOf(chain);
+  auto widest = std::ranges::max_element(references, {}, [&](const Reference *reference) {
+    return reference->affine() ? newLines(*reference, loop) : 0;
+  });
+  return widest == references.end() ? nullptr : *widest;
+}
+
+Nodes Locality::betterInnermost(const Nodes &chain) const {
+  std::vector<const Reference *> references = referencesOf(chain);
+  auto linesAlong = [&](const Node *loop) {
+    double lines = 0;
+    for (const Reference *reference : references)
+      lines += newLines(*reference, loop);
+    return lines;
+  };
+  const Node *inner = chain.back();
+  const Reference *widest = widestStride(chain, inner);
+  if (!widest || !widest->affine() || newLines(*widest, inner) < 1 || costs.trips(inner) < MinTrips)
+    return {};
+  Nodes better;
+  // A loop that no subscript follows would only repeat one element's work back to back.
+  std::ranges::copy_if(chain, std::back_inserter(better), [&](const Node *loop) {
+    return linesAlong(loop) > 0 && linesAlong(loop) <= WorthwhileShare * linesAlong(inner) &&
+           costs.trips(loop) >= MinTrips && costs.trips(loop) * costs.trips(inner) >= MinArea;
+  });
+  std::ranges::stable_sort(better, {}, linesAlong);
+  return better;
+}
+
+std::vector<int64_t> Locality::tileSizes(const Nodes &chain, const Nodes &order) const {
+  if (order.size() < 2)
+    return {};
+  const Node *inner = order.back(), *middle = order.end()[-2];
+  for (const Reference *reference : referencesOf(chain)) {
+    if (!reference->affine())
+      continue;
+    double along = newLines(*reference, inner), across = newLines(*reference, middle);
+    // As in a transposition, the next column uses the rest of each line.
+    if (along == 1 && across > 0 && across < 1 && costs.trips(inner) >= LongColumn &&
+        costs.trips(middle) >= LongColumn / 8)
+      return {32, 32};
+    // As in a product, each iteration of a third loop reads the same large matrix again.
+    double bytes = costs.trips(inner) * costs.trips(middle) * reference->variable()->type.bytes();
+    if (order.size() > 2 && along > 0 && across == 1 &&
+        newLines(*reference, order.end()[-3]) == 0 &&
+        costs.trips(order.end()[-3]) >= LongColumn / 4 && bytes > 4 * double(Target().level2Bytes))
+      return {64, 64, 256};
+  }
+  return {};
+}
+
+bool Locality::isWorthThreads(const Node *loop, const Node *place) const {
+  double work = 0;
+  for (const Statement &statement : model.statements) {
+    bool calls = anyNode(statement.node->expr, [](const Expr &e) {
+      return e.op == Op::Call && e.text != "fabs" && e.text != "fmin" && e.text != "fmax";
+    });
+    double instances = calls ? CallWeight : 1;
+    int guesses = 0;
+    auto first = std::ranges::find(statement.loops, place);
+    for (const Node *each : std::ranges::subrange(first, statement.loops.end())) {
+      instances *= costs.trips(each);
+      guesses += costs.isGuess(each);
+    }
+    // A single loop of unknown length with a light body is as likely to be short as long.
+    if (first != statement.loops.end() && (guesses != 1 || calls))
+      work += instances;
+  }
+  return costs.trips(loop) >= MinTrips && work >= WorthwhileWork * Target().launchCost;
+}
+
+} // namespace lw
