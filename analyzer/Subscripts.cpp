@@ -185,11 +185,13 @@ private:
 
   /// C forbids running into the next row, but programs do it, and compilers let them.
   void flatten() {
-    if (ElementLayout layout = layoutOf(*variable); layout.inRecord || layout.rowRank > 0)
+    ElementLayout layout = layoutOf(*variable);
+    bool hasGaps = layout.inRecord || layout.rowRank > 0;
+    if (hasGaps && !model.region.function->lenient)
       throw unknown(references.front()->expr->span,
                     "a subscript of '" + variable->name + "' runs past the end of its array");
     for (Reference *reference : references) {
-      std::optional<isl::pw_aff> flat = reference->subscripts[0];
+      std::optional<isl::pw_aff> flat = hasGaps ? std::nullopt : reference->subscripts[0];
       for (size_t at = 1; at < shape.extents.size() && flat; ++at) {
         std::optional<int64_t> extent = asConstant(*shape.extents[at]);
         auto &next = reference->subscripts[at];

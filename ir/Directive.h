@@ -39,8 +39,8 @@ struct Directive {
 
   /// What is declared outside it is shared by the threads, teams or tasks that it starts.
   bool forks = false;
-  /// It starts teams or deals iterations out to them. `critical` does not reach across teams.
-  bool spansTeams = false;
+  /// It may start several teams, or deals iterations out to them.
+  bool startsTeams = false, distributes = false;
   /// Its clauses leave it one thread.
   bool oneThread = false;
   bool simd = false;

@@ -168,7 +168,7 @@ enum class Op {
   // Only until `normalize` has resolved them:
   Address,  // of the operand, an Access
   Distance, // in elements, from the second operand to the first, both Addresses
-  // Only in generated code:
+  // Only in generated code, but for Min and Max in the loop bounds of a lenient reading:
   Min, Max, FloorDiv,
   Reinterpret, // a vector's bits as another type
   Lanes,  // a vector of the operands, or of copies of a single one

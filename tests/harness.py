@@ -3,9 +3,11 @@
 The variable LOOPWRIGHT names the binary under test; the default is the one in build/.
 """
 
+import ast
 import functools
 import json
 import os
+import re
 import shlex
 import subprocess
 from pathlib import Path
@@ -73,6 +75,13 @@ def run_on_device(program, *arguments, transfers="auto"):
     result = run([program, *arguments], LOOPWRIGHT_FALLBACK="never", LOOPWRIGHT_DEVICE="cpu",
                  LOOPWRIGHT_TRANSFERS=transfers, LOOPWRIGHT_TRACE=trace, **UNCACHED)
     return result.stdout, json.loads(trace.read_text())
+
+
+def kernel_sources(host_code):
+    """The OpenCL programs in a file that `offload` wrote."""
+    arrays = re.findall(r"_source\[\] = \{\n(.*?)\};\n", host_code, re.S)
+    return ["".join(map(ast.literal_eval, re.findall(r'^ *(".*"),$', array, re.M)))
+            for array in arrays]
 
 
 def commands(trace, kind=None):

@@ -82,6 +82,9 @@ bool checkFile(const CheckRequest &request, bool isOnlyFile, CheckedFile &file, 
   source.text = file.text = textOf(source);
   CompileCommand command = commandFor(source, outcome.messages);
   seeToOpenMp(file, command, outcome.messages);
+  // Clang then prints no count of its own.
+  command.command.CommandLine.insert(command.command.CommandLine.begin() + 1,
+                                     "-fno-caret-diagnostics");
 
   tidy::ClangTidyGlobalOptions global;
   if (!request.selection.function.empty() || request.selection.line) {

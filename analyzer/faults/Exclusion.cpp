@@ -25,7 +25,12 @@ const Node *enclosing(const Node *node, Directive::Kind kind) {
 }
 
 Exclusion::Exclusion(const Sketch &sketch)
-    : locks(sketch.gaps(Gap::Locks)), unlocks(sketch.gaps(Gap::Unlocks)) {}
+    : locks(sketch.gaps(Gap::Locks)), unlocks(sketch.gaps(Gap::Unlocks)) {
+  walk(sketch.model.region.nodes, [&](const Node &node) {
+    if (node.directive)
+      directives.push_back(&node);
+  });
+}
 
 bool Exclusion::isLocked(const Access &access) const {
   Span use = access.node->span;
@@ -40,7 +45,11 @@ bool Exclusion::isLocked(const Access &access) const {
                });
              }) != nullptr;
     };
-    return lock.where.begin <= use.end && std::ranges::none_of(unlocks, releases);
+    auto isElsewhere = [&](const Node *block) {
+      return block->span.contains(lock.where) && !block->span.contains(use);
+    };
+    return lock.where.begin <= use.end && std::ranges::none_of(directives, isElsewhere) &&
+           std::ranges::none_of(unlocks, releases);
   });
 }
 

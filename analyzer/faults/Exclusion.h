@@ -24,6 +24,7 @@ private:
   bool isLocked(const Access &access) const;
 
   std::vector<Gap> locks, unlocks;
+  Nodes directives;
 };
 
 } // namespace lw

@@ -121,9 +121,12 @@ private:
           return onTwoThreads(a, b).subtract(waitedFor(a, b));
         },
         withDoubts);
-    bool acrossTeams = directive.spansTeams && scope && scope->directive->spansTeams;
+    const Node *league =
+        nearest(&block, [](auto &at) { return at.directive && at.directive->startsTeams; });
     auto contested = [&](const Access &access) { return isContested(access, scope, finder); };
     for (const std::vector<const Access *> &accesses : contestedVariables(sketch, contested)) {
+      bool acrossTeams = !lanes && directive.distributes && league &&
+                         sharingOf(*accesses.front(), league) == Sharing::Shared;
       std::optional<Conflict> best;
       for (const Access *a : accesses)
         for (const Access *b : accesses) {

@@ -27,16 +27,22 @@ std::vector<Overrun> findOverruns(const Sketch &sketch) {
   AffineReader reader(model, false);
   std::vector<Overrun> found;
   std::vector<Gap> stops = sketch.gaps(Gap::Stops);
-  std::set<const Expr *> seen;
+  // Long bodies repeat a few subscripts.
+  std::map<const isl_set *, std::vector<std::pair<ExprPtr, ExprPtr>>> seen;
   for (const Access &use : sketch.accesses) {
-    if (use.unclear || !use.guards.empty() || !use.fixedGuards.empty() || !stops.empty() ||
-        !seen.insert(use.expr.get()).second)
+    if (use.unclear || !use.guards.empty() || !use.fixedGuards.empty() || !stops.empty())
       continue;
     reader.counters = countersOf(use.loops);
     for (size_t at = 0; at < use.expr->operands.size(); ++at) {
       ExprPtr declared = extentOf(sketch, *use.variable(), at);
-      std::optional<isl::pw_aff> subscript =
-          declared ? reader.subscript(use.expr->operands[at], use.instances) : std::nullopt;
+      const ExprPtr &written = use.expr->operands[at];
+      auto &known = seen[use.instances.get()];
+      if (!declared || written->op == Op::Integer || std::ranges::any_of(known, [&](auto &pair) {
+            return sameExpr(*pair.first, *written) && sameExpr(*pair.second, *declared);
+          }))
+        continue;
+      known.emplace_back(written, declared);
+      std::optional<isl::pw_aff> subscript = reader.subscript(written, use.instances);
       if (!subscript || !reader.variesWithCounters(*subscript))
         continue;
       isl::pw_aff extent = reader.extent(declared);

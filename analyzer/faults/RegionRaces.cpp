@@ -46,7 +46,8 @@ public:
       for (const Access *a : accesses)
         for (const Access *b : accesses)
           if ((a->writes || b->writes) && improvesOn({a, b, Witness()}, best) &&
-              !exclusion.excludes(*a, *b, team && team->directive->spansTeams))
+              !exclusion.excludes(*a, *b, team && team->directive->startsTeams) &&
+              !(a->combines && b->combines))
             if (std::optional<Conflict> conflict = between(*a, *b))
               best = conflict;
       auto runner = [&](const Access *access) {
@@ -157,9 +158,11 @@ private:
         then.push_back(now.back().add_constant(at == depth ? around[at]->step : 0));
       }
       isl::map pairs = coincides(imageIn(left, then), imageIn(right, now));
-      return alike ? pairs.subtract(
-                         coincides(imageIn(left, first.numbers), imageIn(right, second.numbers)))
-                   : pairs;
+      return alike && std::ranges::count(left, first.loops.back()) &&
+                     std::ranges::count(right, second.loops.back())
+                 ? pairs.subtract(
+                       coincides(imageIn(left, first.numbers), imageIn(right, second.numbers)))
+                 : pairs;
     };
     return finders.try_emplace(key, sketch, spread, relation, false).first->second;
   }
@@ -189,7 +192,7 @@ private:
     auto [found, fresh] = innermost.try_emplace(part.block);
     if (Nodes loops = fresh ? nestOf(part).loops : Nodes(); !loops.empty())
       found->second = loops.back();
-    return std::ranges::count(access.loops, found->second) > 0;
+    return access.combines || std::ranges::count(access.loops, found->second) > 0;
   }
 
   Sketch sketch;

@@ -45,8 +45,9 @@ FirstUse firstUseIn(const Nodes &nodes, const Variable *scalar) {
     FirstUse use = firstUseIn(node->setup, scalar);
     if (use != FirstUse::None)
       return use;
-    if (node->kind == Node::Statement && node->expr && node->expr->operands[0]->variable == scalar)
-      return reads(node->expr->operands[1]) ? FirstUse::Read : FirstUse::Write;
+    for (ExprPtr link = node->expr; link && link->op == Op::Assign; link = link->operands[1])
+      if (link->operands[0]->variable == scalar)
+        return reads(link->operands[1]) ? FirstUse::Read : FirstUse::Write;
     if (node->kind == Node::Loop && node->variable == scalar)
       return reads(node->start) ? FirstUse::Read : FirstUse::Write;
     if (reads(node->start) || reads(node->expr))
@@ -94,7 +95,9 @@ Sharing sharingOf(const Access &access, const Node *scope) {
   bool leavesObject = std::ranges::any_of(access.variable()->path, [](const Selector &step) {
     return step.kind == Selector::Follow && !step.owns;
   });
-  if (const Directive *directive = privatiser(object, access.node, scope))
+  if (const Directive *directive = access.combines && access.node != scope
+                                       ? privatiser(object, access.node->parent, scope)
+                                       : privatiser(object, access.node, scope))
     return leavesObject && directive->copied.contains(object) &&
                    access.variable()->path[0].kind == Selector::Follow
                ? Sharing::Shared

@@ -63,7 +63,8 @@ Sketch::Sketch(const Function &function, const Nodes &nodes)
       model = buildModel({&function, roots});
       break;
     } catch (const Refusal &refusal) {
-      if (attempt == MaxAttempts || !leaveOut(nodes, refusal.finding.where))
+      if (attempt == MaxAttempts || refusal.finding.message.ends_with("statements in a region") ||
+          !leaveOut(nodes, refusal.finding.where))
         throw;
     }
   }
@@ -275,6 +276,11 @@ void Sketch::addAccesses(const Node &node, Nodes loops) {
     loops.push_back(&node);
   for (const Node *child : node.children)
     addAccesses(*child, loops);
+  for (const Variable *total : node.directive ? node.directive->reduced : VariableSet())
+    if (total->kind == Variable::Scalar && !total->implicit) {
+      addHiddenWrite(total, node.directive->where);
+      accesses.back().combines = true;
+    }
   ranges[&node] = {first, accesses.size()};
 }
 

@@ -25,6 +25,8 @@ struct Access {
   Nodes guards, fixedGuards;
   /// A jump, a lazy operator or a test that is neither affine nor on data may keep it from running.
   bool unclear = false;
+  /// It is the update of the original variable that ends a directive with a `reduction`.
+  bool combines = false;
   /// Which thread runs it decides whether it happens, or where.
   bool followsThread = false;
 

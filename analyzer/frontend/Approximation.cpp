@@ -43,6 +43,25 @@ bool identifiesThread(const clang::Stmt &code) {
 
 } // namespace
 
+ExprPtr withExtremes(const ExprPtr &bound) {
+  return rewrite(bound, [](const ExprPtr &e) -> ExprPtr {
+    if (e->op == Op::Lt || e->op == Op::Le) {
+      ExprPtr left = withExtremes(e->operands[0]), right = withExtremes(e->operands[1]);
+      if (right->op != Op::Min)
+        return withOperands(*e, {left, right});
+      return binary(Op::And, withExtremes(binary(e->op, left, right->operands[0])),
+                    withExtremes(binary(e->op, clone(left), right->operands[1])));
+    }
+    const Expr *test = e->op == Op::Select && !e->type.isReal() ? e->operands[0].get() : nullptr;
+    if (!test || test->op < Op::Lt || test->op > Op::Ge ||
+        !sameExpr(*test->operands[0], *e->operands[1]) ||
+        !sameExpr(*test->operands[1], *e->operands[2]))
+      return nullptr;
+    return binary(test->op <= Op::Le ? Op::Min : Op::Max, withExtremes(e->operands[1]),
+                  withExtremes(e->operands[2]));
+  });
+}
+
 void FunctionReader::noteGap(Gap::Kind kind, const clang::Stmt &code, const Variable *object) {
   if (object || kind > Gap::Touches)
     function.gaps.push_back({kind, spanOf(code.getSourceRange()), object});

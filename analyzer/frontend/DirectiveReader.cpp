@@ -132,15 +132,15 @@ void FunctionReader::readClause(const clang::OMPClause &clause, Directive &direc
     directive.safeLength = argument().value_or(-1);
     return;
   case OMPC_num_threads:
-    directive.oneThread |= !directive.spansTeams && argument() == 1;
+    directive.oneThread |= !directive.distributes && argument() == 1;
     return;
   case OMPC_num_teams:
-    directive.spansTeams = argument() != 1;
+    directive.startsTeams = argument() != 1;
     directive.oneThread |= argument() == 1 && directive.name.find("parallel") == std::string::npos;
     return;
   case OMPC_if: {
     auto on = cast<clang::OMPIfClause>(clause).getNameModifier();
-    directive.oneThread |= !directive.spansTeams && argument() == 0 &&
+    directive.oneThread |= !directive.distributes && argument() == 0 &&
                            (on == OMPD_unknown || on == OMPD_parallel || on == OMPD_taskloop);
     if (argument() == 0 && (on == OMPD_unknown || on == OMPD_simd))
       directive.simd = false;
@@ -182,7 +182,9 @@ Node &FunctionReader::readDirective(const clang::OMPExecutableDirective &stateme
       .where = spanOf(statement.getBeginLoc()),
       .clauseOffset = frame ? std::nullopt : endOfPragma(statement.getBeginLoc(), context),
       .forks = teams || tasks || clang::isOpenMPParallelDirective(kind),
-      .spansTeams = teams || clang::isOpenMPDistributeDirective(kind),
+      .startsTeams = teams,
+      .distributes = clang::isOpenMPDistributeDirective(kind) ||
+                     (teams && kindOf(kind) == Directive::SharedLoop),
       .simd = clang::isOpenMPSimdDirective(kind),
       .endsInBarrier = clang::isOpenMPWorksharingDirective(kind) || kind == OMPD_loop ||
                        kind == OMPD_barrier || kind == OMPD_scope});

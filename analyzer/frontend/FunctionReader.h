@@ -269,6 +269,9 @@ bool isClosure(clang::QualType type);
 /// What a node that only C++'s bookkeeping adds stands for, or null.
 const clang::Expr *unwrapped(const clang::Expr &expr);
 std::optional<Op> binaryOp(clang::BinaryOperatorKind kind);
+/// With Min and Max for each `a < b ? a : b`, and `i < a && i < b` for `i < MIN(a, b)`. Generated
+/// code nests such bounds so deeply that their cases would outlast the solver.
+ExprPtr withExtremes(const ExprPtr &bound);
 /// `value != 0` as an int.
 ExprPtr truthOf(ExprPtr value);
 

@@ -152,6 +152,9 @@ bool FunctionReader::readCountedHeader(const clang::ForStmt &loop, Node &node) {
     node.declaresCounter = group != nullptr;
     node.start = value(*start);
     node.expr = test(*loop.getCond());
+    if (function.lenient)
+      for (ExprPtr *bound : {&node.start, &node.expr})
+        *bound = withExtremes(*bound);
     node.header = header(loop.getForLoc(), loop.getRParenLoc());
     return cell.path.empty() && cell.root->spelling.empty() && !mentions(node.start, cell.root) &&
            readStep(*loop.getInc(), node) &&

@@ -373,8 +373,10 @@ Place FunctionReader::pointee(const clang::Expr &pointer) {
   if (targetOf(expr))
     return follow(sideEffect(expr), expr.getType()->getPointeeType());
   if (const auto *unary = dyn_cast<clang::UnaryOperator>(&expr);
-      unary && unary->getOpcode() == clang::UO_AddrOf)
-    return place(*unary->getSubExpr());
+      unary && unary->getOpcode() == clang::UO_AddrOf) {
+    Place target = place(*unary->getSubExpr());
+    return function.lenient ? placeOf(*pointerTo(target)->operands[0]) : target;
+  }
   const auto *sum = dyn_cast<clang::BinaryOperator>(&expr);
   if (!sum || !sum->isAdditiveOp() || expr.getType()->isVoidPointerType())
     throw obstacle(expr, "this address is not an array or pointer plus an offset");

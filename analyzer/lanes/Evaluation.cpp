@@ -67,26 +67,29 @@ Value Simulator::afterRead(Value value, const Value &address, const Term &term, 
   // Lanes that go on to have no effect must not stand for those that do.
   auto [known, fresh] = undefinedIndex.try_emplace({&term, lane}, undefinedReads.size() + 1);
   if (fresh)
-    undefinedReads.push_back({.kind = Fault::Undefined,
-                              .own = {term.span, int(lane)},
-                              .other = partial->second,
-                              .object = address.object,
-                              .offset = address.sample,
-                              .dependsOnSize = !isPrivate || state.partedByLoop});
+    undefinedReads.push_back(
+        {.kind = Fault::Undefined,
+         .own = {term.span, int(lane)},
+         .other = partial->second,
+         .object = address.object,
+         .offset = address.sample,
+         .dependsOnSize = !isPrivate || (state.partings && state.partings->byLoop)});
   value.undefined = known->second <= UINT16_MAX ? known->second : 0;
   return value;
 }
 
 void Simulator::consume(const Lanes &value) {
-  for (size_t lane = 0; lane < count && !undefinedReads.empty(); ++lane)
-    if (value[lane].undefined && isActive(lane) &&
-        (state.guards[lane] == Certain || isUniformGuard(lane)))
+  for (size_t lane = 0; lane < count && !undefinedReads.empty(); ++lane) {
+    if (!isActive(lane))
+      continue;
+    Guard guard = state.guards[lane];
+    // A lane's own data may be what keeps it from here whenever its value is undefined.
+    if (guards[guard].undefined)
+      report(undefinedReads[guards[guard].undefined - 1]);
+    else if (value[lane].undefined &&
+             (guard == Certain || std::ranges::count(state.guards, guard) > 1))
       report(undefinedReads[value[lane].undefined - 1]);
-}
-
-/// Whether a lane is where it is for no reason of its own data.
-bool Simulator::isUniformGuard(size_t lane) const {
-  return std::ranges::count(state.guards, state.guards[lane]) > 1;
+  }
 }
 
 Lanes Simulator::loadPrivate(const Value &address, const Term &term) {
@@ -116,7 +119,6 @@ Lanes Simulator::load(const Lanes &address, const Term &term) {
     if (!value.any(Unset))
       return value;
   }
-  consume(address);
   std::optional<Value> filler;
   ++serial;
   Lanes loaded(count, false, [&](size_t lane) {
@@ -135,6 +137,7 @@ Lanes Simulator::load(const Lanes &address, const Term &term) {
         poll = {place, value, &term, inTest};
     }
     value = afterRead(value, place, term, lane);
+    value.undefined = value.undefined ? value.undefined : place.undefined;
     filler = filler.value_or(value);
     return value;
   });
@@ -167,15 +170,27 @@ void Simulator::storePrivate(const Value &address, const Lanes &value, const Ter
     partialStores[address.object] = {term.span, int(firstActive()), true};
 }
 
-void Simulator::store(const Lanes &address, const Lanes &value, const Term &term) {
-  consume(address);
-  size_t first = firstActive();
-  if (first < count && std::has_single_bit(mask) && (address[first].sources & FromLane) &&
-      address[first].object >= 0)
+/// It is no fault if the lanes take turns.
+void Simulator::noteFill(int object, const Term &term) {
+  if (!std::has_single_bit(mask))
+    return;
+  auto [filler, fresh] = fillMasks.try_emplace(object, mask);
+  if (fresh)
     report({.kind = Fault::OneLaneFill,
-            .own = {term.span, int(first), true},
+            .own = {term.span, int(firstActive()), true},
             .other = {maskSwitch},
-            .object = address[first].object});
+            .object = object});
+  if (filler->second != mask)
+    std::erase_if(result.faults, [&](const Fault &fault) {
+      return fault.kind == Fault::OneLaneFill && fault.object == object;
+    });
+}
+
+void Simulator::store(const Lanes &address, const Lanes &value, const Term &term) {
+  size_t first = firstActive();
+  if (first < count && !entry.isKernel && (address[first].sources & FromLane) &&
+      address[first].object >= 0)
+    noteFill(address[first].object, term);
   std::set<std::tuple<int, int64_t, bool>> done;
   bool consumed = false;
   for (size_t lane = first; lane < count; ++lane) {
@@ -183,8 +198,11 @@ void Simulator::store(const Lanes &address, const Lanes &value, const Term &term
     if (!isActive(lane))
       continue;
     Space space = place.object >= 0 ? program.objects[place.object].space : Space::Global;
-    if (space == Space::Global && !std::exchange(consumed, true))
-      consume(value);
+    if (space != Space::Private && !std::exchange(consumed, true)) {
+      if (space == Space::Global)
+        consume(value);
+      consume(address);
+    }
     if (place.object < 0 || space == Space::Private) {
       if (done.emplace(place.object, place.sample, place.isKnown()).second) {
         if (place.object < 0)

@@ -17,6 +17,8 @@ public:
     Guard before = Inactive;
     uint64_t test = 0;
     bool taken = false, murky = false;
+    /// Of its test, or of an earlier one.
+    uint16_t undefined = 0;
     int depth = 0;
     Span where;
   };
@@ -29,6 +31,7 @@ public:
     auto [found, fresh] = known.try_emplace(mix(mix(guard, taken), test.identity), choices.size());
     if (fresh)
       choices.push_back({guard, test.identity, taken, bool(test.sources & Murky),
+                         test.undefined ? test.undefined : choices[guard].undefined,
                          choices[guard].depth + 1, where});
     return found->second;
   }

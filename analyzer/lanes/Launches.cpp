@@ -11,7 +11,7 @@ using Size = std::array<int, 3>;
 
 constexpr int MaxLanes = 1024, UsualLanes = 256;
 /// A smaller group that has no fault is no excuse, since it hardly uses the code.
-constexpr int FewLanes = 8;
+constexpr int FewLanes = 16;
 constexpr size_t MaxSizes = 24;
 /// Mask switches take the bits of an `int`.
 constexpr int MaskLanes = 32;
@@ -22,7 +22,7 @@ int lanesOf(const Size &size) {
 
 /// Likeliest first: large and square, with those that only some constant suggests at the end.
 std::vector<Size> sizesFor(const Program &program, const Entry &entry) {
-  std::array<bool, 3> used{};
+  std::array<bool, 3> used{}, usedLocally{};
   std::set<int> extents, constants;
   walk(
       entry.routine->body, [](const Action &) {},
@@ -30,8 +30,10 @@ std::vector<Size> sizesFor(const Program &program, const Entry &entry) {
         if (term.kind == Term::Ask &&
             (term.query == Query::LocalId || term.query == Query::GlobalId))
           walk(term.operands[0], [&](const Term &part) {
-            if (part.kind == Term::Number && part.number >= 0 && part.number < 3)
-              used[part.number] = true;
+            if (part.kind != Term::Number || part.number < 0 || part.number > 2)
+              return;
+            used[part.number] = true;
+            usedLocally[part.number] |= term.query == Query::LocalId;
           });
         if (term.kind == Term::Number && term.number > 2 && term.number <= MaxLanes)
           constants.insert(int(term.number));
@@ -58,15 +60,15 @@ std::vector<Size> sizesFor(const Program &program, const Entry &entry) {
     all.insert(all.end(), sizes.begin(), sizes.begin() + std::min(sizes.size(), MaxSizes));
   };
   addAll(extents, MaxLanes);
-  addAll({2, 4, 8, 16, 32, 64, 128, 256}, UsualLanes);
+  const std::set powers{2, 4, 8, 16, 32, 64, 128, 256};
+  addAll(powers, UsualLanes);
   addAll(constants, MaxLanes);
+  // The group may be flat in a dimension that only places it in the whole range.
+  if (std::ranges::count(usedLocally, true) && std::exchange(used, usedLocally) != usedLocally) {
+    addAll(extents, MaxLanes);
+    addAll(powers, UsualLanes);
+  }
   return all;
-}
-
-Launch roundLaunch(const Size &size) {
-  Launch launch{size};
-  launch.argument = int64_t(launch.groups) * std::ranges::max(size);
-  return launch;
 }
 
 /// Lower is likelier to be what the author meant.
@@ -75,38 +77,43 @@ auto misfitOf(const Run &run, const Size &size) {
                     std::ranges::count_if(run.faults, &Fault::dependsOnSize));
 }
 
+/// Adds to the run of a first group, well inside the data, those of a later group, of one that the
+/// end of the data cuts through, and of one with all flags off.
+void addOtherLaunches(const Program &program, const Entry &entry, const Launch &first, Run &run) {
+  Launch later = first, off{first.size};
+  Launch ragged{first.size, 0, 1, std::max(first.size[0] * 3 / 4 - 1, 1)};
+  later.group = 1;
+  for (const Launch &launch : {later, ragged, off})
+    for (const Fault &fault : Simulator(program, entry, launch).run().faults)
+      if (std::ranges::none_of(run.faults, [&](const Fault &known) { return known.isLike(fault); }))
+        run.faults.push_back(fault);
+}
+
 std::vector<Fault> faultsOf(const Program &program, const Entry &entry) {
-  auto simulate = [&](const Launch &launch) { return Simulator(program, entry, launch).run(); };
   std::vector<Size> sizes = !entry.isKernel   ? std::vector{Size{MaskLanes, 1, 1}}
                             : entry.groupSize ? std::vector{*entry.groupSize}
                                               : sizesFor(program, entry);
   std::optional<Run> best;
-  Size size{};
-  for (const Size &candidate : sizes) {
-    if (lanesOf(candidate) > MaxLanes)
+  Size bestSize{};
+  for (const Size &size : sizes) {
+    if (lanesOf(size) > MaxLanes)
       continue;
-    Run run = simulate(roundLaunch(candidate));
-    if (!best || misfitOf(run, candidate) < misfitOf(*best, size)) {
+    Launch launch{size};
+    launch.argument = int64_t(launch.groups) * std::ranges::max(size);
+    Run run = Simulator(program, entry, launch).run();
+    auto isBetter = [&] { return !best || misfitOf(run, size) < misfitOf(*best, bestSize); };
+    if (isBetter())
+      addOtherLaunches(program, entry, launch, run);
+    if (isBetter()) {
       best = run;
-      size = candidate;
+      bestSize = size;
     }
-    if (misfitOf(*best, size) == misfitOf({}, {FewLanes, 1, 1}))
+    if (misfitOf(*best, bestSize) == misfitOf({}, {FewLanes, 1, 1}))
       break;
   }
-  if (!best)
-    return {};
-
-  // A later group, one that the end of the data cuts through, and flags that are off.
-  Launch later = roundLaunch(size), ragged{size, 0, 1, std::max(size[0] * 3 / 4 - 1, 1)}, off{size};
-  later.group = 1;
-  std::vector<Fault> faults = best->faults;
-  for (const Launch &launch : {later, ragged, off})
-    for (const Fault &fault : simulate(launch).faults)
-      if (std::ranges::none_of(faults, [&](const Fault &known) { return known.isLike(fault); }))
-        faults.push_back(fault);
-  if (!entry.groupSize && entry.isKernel && best->leftArray)
-    std::erase_if(faults, [](const Fault &fault) { return fault.dependsOnSize; });
-  return faults;
+  if (best && !entry.groupSize && entry.isKernel && best->leftArray)
+    std::erase_if(best->faults, [](const Fault &fault) { return fault.dependsOnSize; });
+  return best ? best->faults : std::vector<Fault>();
 }
 
 } // namespace

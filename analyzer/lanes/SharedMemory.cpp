@@ -125,7 +125,9 @@ bool SharedMemory::store(const Value &address, const Value &value, const Use &us
       for (const Visit &read : history.reads)
         check(address, read, false, use, true);
     history.unanimous = repeats ? history.unanimous || history.write.use.lane != use.lane : idle;
-    history.write = now;
+    // The other lanes' atomics still conflict with a plain store before this one.
+    if (!use.term->signals || history.write.epoch != now.epoch)
+      history.write = now;
     history.written = part.identity;
     if (!address.isKnown() || idle)
       continue;

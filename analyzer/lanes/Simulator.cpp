@@ -131,8 +131,17 @@ Simulator::State Simulator::splitOff(const Lanes &test, Span where, bool byLoop)
     return std::exchange(state, {});
   }
   if (parts) {
-    state.parting = where;
-    state.partedByLoop = byLoop;
+    std::vector<bool> lanes(count);
+    for (size_t lane = 0; lane < count; ++lane)
+      lanes[lane] = state.guards[lane] != Inactive || others[lane] != Inactive;
+    // An earlier test that had no other lanes is of no more use.
+    std::shared_ptr<const Parting> earlier = state.partings;
+    auto isCovered = [&](const Parting &parting) {
+      return std::ranges::equal(parting.lanes, lanes, std::less_equal());
+    };
+    while (earlier && isCovered(*earlier))
+      earlier = earlier->earlier;
+    state.partings = std::make_shared<Parting>(Parting{where, byLoop, lanes, earlier});
   }
   State rest = state;
   rest.guards = others;
@@ -154,9 +163,13 @@ void Simulator::merge(State &into, State other) const {
   for (Cell cell : differing) {
     Lanes mine = cellsOf(into, cell), theirs = cellsOf(other, cell);
     cells[cell] = std::make_shared<Lanes>(count, false, [&](size_t lane) {
-      return other.guards[lane] == Inactive  ? mine[lane]
-             : into.guards[lane] == Inactive ? theirs[lane]
-                                             : either(into.guards[lane], mine[lane], theirs[lane]);
+      Guard own = into.guards[lane];
+      if (own == Inactive || other.guards[lane] == Inactive)
+        return own == Inactive ? theirs[lane] : mine[lane];
+      Value value = either(own, mine[lane], theirs[lane]);
+      if (!value.undefined && !value.isKnown() && value.identity != mine[lane].identity)
+        value.undefined = guards[own].undefined;
+      return value;
     });
   }
   into.cells = std::move(cells);
@@ -230,7 +243,6 @@ Lanes Simulator::evaluateTest(const Term &term) {
   bool outer = std::exchange(inTest, true);
   Lanes test = evaluate(term);
   inTest = outer;
-  consume(test);
   return test;
 }
 
@@ -357,16 +369,25 @@ void Simulator::noteWait(const Action &loop) {
                    flag.space == Space::Global && untouched});
 }
 
+Simulator::Parting Simulator::partingFrom(size_t lane) const {
+  for (const Parting *at = state.partings.get(); at; at = at->earlier.get())
+    if (at->lanes[lane])
+      return *at;
+  return {};
+}
+
 void Simulator::passBarrier(const Term &barrier, const Lanes &flags) {
+  consume(flags);
   size_t first = firstActive();
   for (size_t lane = 0; lane < count && first < count; ++lane) {
-    Fault fault{.kind = Fault::Barrier,
-                .own = {barrier.span, int(first)},
-                .other = {state.parting, int(lane)},
-                .dependsOnSize = state.partedByLoop};
     Guard own = state.guards[lane], leader = state.guards[first];
     if (own == leader)
       continue;
+    Parting parting = partingFrom(lane);
+    Fault fault{.kind = Fault::Barrier,
+                .own = {barrier.span, int(first)},
+                .other = {parting.where, int(lane)},
+                .dependsOnSize = parting.byLoop};
     bool murky = false;
     for (Guard guard : {leader, own})
       for (Guard shared = own == Inactive ? leader : guards.common(own, leader);

@@ -18,15 +18,21 @@ public:
 
 private:
   using Cell = std::pair<int, int64_t>;
+  struct Parting {
+    Span where;
+    bool byLoop;
+    /// The lanes that came to the test.
+    std::vector<bool> lanes;
+    std::shared_ptr<const Parting> earlier;
+  };
   /// Where some lanes stand. What it holds for the others means nothing.
   struct State {
     /// One for each lane; empty if none is active.
     std::vector<Guard> guards;
     /// Private memory, by object and offset. At `Rest` is what the object's other cells come from.
     std::map<Cell, std::shared_ptr<const Lanes>> cells;
-    /// The test that last kept lanes away, and whether it was that of a loop.
-    Span parting;
-    bool partedByLoop = false;
+    /// The tests that have parted lanes on the way here, the latest first.
+    std::shared_ptr<const Parting> partings;
 
     bool isAlive() const { return !guards.empty(); }
   };
@@ -72,6 +78,8 @@ private:
   /// Takes the lanes for which the test may fail out of `state`, and gives them.
   State splitOff(const Lanes &test, Span where, bool byLoop = false);
   void merge(State &into, State other) const;
+  /// The last test that the lane came to together with the active ones.
+  Parting partingFrom(size_t lane) const;
   void passBarrier(const Term &barrier, const Lanes &flags);
   void setMask(const Term &call, const Lanes &bits);
 
@@ -90,6 +98,7 @@ private:
   /// With `addresses`, only for the lanes that have this one.
   void storePrivate(const Value &address, const Lanes &value, const Term &term,
                     const Lanes *addresses);
+  void noteFill(int object, const Term &term);
   void assign(int object, const Lanes &value);
   Lanes cellsOf(const State &from, Cell cell) const;
   void forget(int object);
@@ -98,9 +107,9 @@ private:
   Lanes anything();
   /// Marks an Unset value as undefined, if other lanes have stored to the object.
   Value afterRead(Value value, const Value &address, const Term &term, size_t lane);
-  /// Reports what is undefined in a value that now has an effect.
+  /// Reports what is undefined in a value that now has an effect, or in the tests that led here.
   void consume(const Lanes &value);
-  bool isUniformGuard(size_t lane) const;
+
   void report(Fault fault);
 
   bool isActive(size_t lane) const {
@@ -124,6 +133,8 @@ private:
   /// What explicit switches leave active, and the last of those.
   uint64_t mask = ~uint64_t(0);
   Span maskSwitch;
+  /// The first one-lane mask under which each object was filled.
+  std::map<int, uint64_t> fillMasks;
 
   /// For each private object, how many lanes declared it. For any, a store by fewer than have it.
   std::map<int, size_t> declaredBy;

@@ -77,8 +77,13 @@ Value derived(uint64_t tag, const Value &a, const Value &b) {
 }
 
 Value either(uint64_t tag, const Value &a, const Value &b) {
-  if (a == b)
-    return a;
+  if (a == b || (a.isKnown() && b.isKnown() && a.sample == b.sample && a.object == b.object)) {
+    Value same = a;
+    same.sources |= b.sources;
+    if (a.identity != b.identity)
+      same.identity = derived(tag, a, b).identity;
+    return same;
+  }
   Value result = derived(tag, a, b);
   result.sources |= Murky;
   result.object = a.object == b.object || (b.sources & Unset) ? a.object

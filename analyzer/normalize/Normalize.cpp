@@ -8,18 +8,18 @@ namespace lw {
 namespace {
 
 /// Refuses what no arithmetic could help with, before any is done.
-void checkForm(const Nodes &nodes, size_t depth, size_t &statements) {
+void checkForm(const Nodes &nodes, size_t depth, size_t &statements, size_t limit) {
   for (const Node *node : nodes) {
     if (node->kind == Node::Opaque)
       throw unknown(node->obstacle.where, node->obstacle.message);
-    if (node->kind == Node::Statement && node->expr && ++statements > MaxStatements)
-      throw unknown(node->span, "this is past the limit of " + std::to_string(MaxStatements) +
+    if (node->kind == Node::Statement && node->expr && ++statements > limit)
+      throw unknown(node->span, "this is past the limit of " + std::to_string(limit) +
                                     " statements in a region");
     if (node->kind == Node::Loop && depth == MaxLoopDepth)
       throw unknown(node->span,
                     "this is past the limit of " + std::to_string(MaxLoopDepth) + " nested loops");
-    checkForm(node->setup, depth, statements);
-    checkForm(node->children, depth + (node->kind == Node::Loop), statements);
+    checkForm(node->setup, depth, statements, limit);
+    checkForm(node->children, depth + (node->kind == Node::Loop), statements, limit);
   }
 }
 
@@ -73,7 +73,8 @@ Region normalize(const Region &region) {
   if (region.resolution)
     return region;
   size_t statements = 0;
-  checkForm(region.nodes, 0, statements);
+  checkForm(region.nodes, 0, statements,
+            region.function->lenient ? MaxLenientStatements : MaxStatements);
   Region result = Resolver(region, indexVariables(region)).run();
   fixSubscripts(result);
   return result;

@@ -7,6 +7,8 @@ namespace lw {
 
 inline constexpr size_t MaxLoopDepth = 12;
 inline constexpr size_t MaxStatements = 300;
+/// The checks look at few of the pairs of statements, and so can take more.
+inline constexpr size_t MaxLenientStatements = 3000;
 
 /// A copy of the region in which no pointer changes, every loop has a counter, and subscripts use
 /// counters where the original used other variables:

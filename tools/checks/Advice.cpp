@@ -200,7 +200,7 @@ std::map<std::string, Warnings> advise(Subject &subject) {
   auto adviseOn = [&](const Region &region) {
     std::vector<Change> changes;
     if (std::optional<Finding> why =
-            subject.attempt(region.span(), [&] { changes = Adviser(subject, region).run(); }))
+            subject.attempt(*region.function, [&] { changes = Adviser(subject, region).run(); }))
       throw Refusal(*why);
     for (const Change &change : changes) {
       Span own = change.root->span;

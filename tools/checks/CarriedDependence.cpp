@@ -34,7 +34,7 @@ Warnings carriedDependence(Subject &subject) {
       if (!loop.isLoop || !loop.variable)
         return;
       std::string subjectText = "loop '" + loop.variable->name + "' ";
-      std::optional<Finding> why, obstacle = subject.attempt(loop.span, [&] {
+      std::optional<Finding> why, obstacle = subject.attempt(*code.function, [&] {
         why = whySerial(*code.function, loop, reassociate);
       });
       if (obstacle)

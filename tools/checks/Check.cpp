@@ -68,9 +68,10 @@ bool Subject::flag(const std::string &check, const std::string &option) const {
   return std::set<std::string>{"true", "True", "TRUE", "1"}.contains(host.option(check, option));
 }
 
-std::optional<Finding> Subject::attempt(Span where, const std::function<void()> &work) {
+std::optional<Finding> Subject::attempt(const Function &function,
+                                        const std::function<void()> &work) {
   try {
-    budgets.run(where, work);
+    budgets.run(function.span, work);
     return std::nullopt;
   } catch (const Refusal &refusal) {
     return refusal.finding;

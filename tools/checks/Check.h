@@ -41,8 +41,9 @@ public:
   Warnings advice(const std::string &check);
 
   bool flag(const std::string &check, const std::string &option) const;
-  /// Runs `work` under the solver's time limit, and gives the refusal if there is one.
-  std::optional<Finding> attempt(Span where, const std::function<void()> &work);
+  /// Runs `work` under the solver's time limit, and gives the refusal if there is one. Each overrun
+  /// shortens the limit for the rest of the function.
+  std::optional<Finding> attempt(const Function &function, const std::function<void()> &work);
 
   const Host host;
 

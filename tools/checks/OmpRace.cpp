@@ -41,14 +41,13 @@ Warnings ompRace(Subject &subject) {
     const Directive &directive = *block.directive;
     std::optional<Finding> why;
     if (directive.kind == Directive::SharedLoop || directive.simd)
-      why =
-          subject.attempt(block.span, [&] { findLoopRaces(function, block, withDoubts, report); });
+      why = subject.attempt(function, [&] { findLoopRaces(function, block, withDoubts, report); });
     else if (directive.forks)
-      why = subject.attempt(block.span, [&] { findRegionRaces(function, &block, report); });
+      why = subject.attempt(function, [&] { findRegionRaces(function, &block, report); });
     if (why && withDoubts)
       warnings.push_back(notChecked(directive, *why));
     if (functions.insert(&function).second)
-      subject.attempt(function.span, [&] { findRegionRaces(function, nullptr, report); });
+      subject.attempt(function, [&] { findRegionRaces(function, nullptr, report); });
   });
   return warnings;
 }

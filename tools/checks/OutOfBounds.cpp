@@ -23,15 +23,29 @@ Warning warningFor(const Overrun &overrun) {
                                 ", and the extent is " + std::to_string(witness.element[1])}}}};
 }
 
+/// As in `if (DIM < 3) return;`, after which the code is for other settings.
+bool mayAlwaysLeave(const Function &function, const Node &node) {
+  auto varies = [](const Expr &e) {
+    return e.op == Op::Unknown || (e.variable && e.variable->kind != Variable::Constant);
+  };
+  return node.kind == Node::If && !anyNode(node.expr, varies) &&
+         std::ranges::any_of(function.gaps, [&](const Gap &gap) {
+           return gap.kind >= Gap::Jumps && node.span.contains(gap.where) &&
+                  !node.span.contains(gap.reach);
+         });
+}
+
 /// Each outermost nest is taken with the tests around it, which may keep it from running.
 void examine(Subject &subject, const Function &function, const Nodes &nodes, Warnings &warnings) {
   for (const Node *node : nodes) {
+    if (mayAlwaysLeave(function, *node))
+      return;
     if (!containsLoop(node))
       continue;
     if (node->kind == Node::Block)
       examine(subject, function, node->children, warnings);
     else
-      subject.attempt(node->span, [&] {
+      subject.attempt(function, [&] {
         Sketch sketch(function, {node});
         for (const Overrun &overrun : findOverruns(sketch))
           warnings.push_back(warningFor(overrun));

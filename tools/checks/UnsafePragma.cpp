@@ -33,7 +33,7 @@ Warnings unsafePragma(Subject &subject) {
   Warnings warnings;
   bool withDoubts = subject.flag("unsafe-pragma", "ReportDoubts");
   auto examine = [&](const Function &function, const Node &governed, const Directive &directive) {
-    std::optional<Finding> why = subject.attempt(governed.span, [&] {
+    std::optional<Finding> why = subject.attempt(function, [&] {
       findBrokenDependences(function, governed, directive, withDoubts,
                             [&](const Sketch &sketch, const Conflict &conflict) {
                               warnings.push_back(warningFor(sketch, directive, conflict));

@@ -1,0 +1,202 @@
+from tests import harness
+from tests.checks.case import CheckCase
+
+SIZED = "__attribute__((reqd_work_group_size(16, 1, 1)))"
+FENCE = "barrier(CLK_LOCAL_MEM_FENCE);"
+
+
+def kernels(*bodies, attribute=SIZED, prelude=""):
+    return prelude + "".join(
+        f"kernel {attribute} void k{number}(global int *out, global const int *in, int n) {{\n"
+        f"int l = get_local_id(0), g = get_global_id(0);\nlocal int t[16];\n{body}\n}}\n"
+        for number, body in enumerate(bodies))
+
+
+class LaneCase(CheckCase):
+    name = "k.cl"
+    flags = []
+
+    def expect_at_any_size(self, *bodies, **more):
+        """With the group size stated, and left to be guessed."""
+        for attribute in (SIZED, ""):
+            self.expect(kernels(*bodies, attribute=attribute, **more))
+
+
+class UndefinedTest(LaneCase):
+    check = "lane-undefined"
+
+    def test_private_values(self):
+        self.expect_at_any_size(
+            "int x; if (l == 0) x = 1;\nout[g] = x; // warning: work-item 1 reads 'x'",
+            "float x; if (l < 4) x = 1;\nif (l < 5) out[g] = x * 2; // warning: work-item 4",
+            "int x; if (l) x = 1; else\nout[g] = x; // warning: work-item 0",
+            "int x; if (g < n) x = in[g];\nout[g] = x; // warning: with each integer argument",
+            "int x; if (l % 2) x = 1;\nif (x > 0) out[g] = 1; // warning: 'x'",
+            "int x[2]; x[l % 2] = 1; if (!l) x[1] = 1;\nout[g] = x[0]; // warning: x[0]",
+            "int x; if (l == 0) set(&x);\nout[g] = x; // warning: 'x'",
+            "int x; if (l < 4) x = 1; if (l < 2) out[g] = x;",
+            "int x; if (l < 4) x = 1; else x = 2; out[g] = x;",
+            "int x; if (l < 4) x = 1; if (l >= 4) return; out[g] = x;",
+            "int x; if (l < 4) x = 1; out[g] = l < 4 ? x : 0;",
+            "int x; if (l < 4) x = 1; out[g] = select(0, x, l < 4);",
+            "int x; if (g < n) x = in[g]; int y = x * 2; if (y > 0 && g < n) out[g] = y;",
+            "int x; if (in[g] > 0) x = 1; if (in[g] > 1) out[g] = x;",
+            "int x; switch (l % 2) { case 0: x = 1; break; default: x = 2; } out[g] = x;",
+            "int x; if (n == 1) x = 1; out[g] = x;",
+            prelude="void set(int *x) { *x = 1; }\n")
+
+    def test_local_arrays(self):
+        self.expect_at_any_size(
+            f"if (l == 0) t[l] = 1; {FENCE}\nout[g] = t[15 - l]; // warning: reads t[15]",
+            f"if (l < 8) t[l] = 1; {FENCE}\nout[g] = t[l]; // warning: work-item 8",
+            f"if (l < 8) t[l] = 1; {FENCE} out[g] = t[l % 8];",
+            f"if (l < 8) t[l] = t[l + 8] = 1; {FENCE} out[g] = t[l];",
+            f"if (!l) for (int i = 0; i < 16; i++) t[i] = i; {FENCE} out[g] = t[l];",
+            f"if (!l) for (int i = 0; i < n; i++) t[i] = i; {FENCE} if (l < n) out[g] = t[l];",
+            f"if (l < 4) vstore4((int4)(1), l, t); {FENCE} out[g] = t[l];",
+            f"if (!l) t[0] = 0; event_t e = async_work_group_copy(t, in, 16, 0);"
+            f"wait_group_events(1, &e); out[g] = t[l];")
+
+    def test_mask_switches(self):
+        self.expect("""
+void vx_tmc(int), vx_tmc_one(void), use(int);
+int vx_thread_id(void), vx_num_threads(void);
+void stale(int *out) {
+  vx_tmc_one();
+  int id = vx_thread_id() * 2;
+  vx_tmc(-1);
+  out[id] = 1; // warning: lane 1 reads 'id'
+}
+void starts_with_one_lane(void) {
+  int id = vx_thread_id();
+  vx_tmc((1 << vx_num_threads()) - 1);
+  use(id); // warning: only lane 0 is active
+  vx_tmc_one();
+}
+void fill(int *out) {
+  vx_tmc(1);
+  out[vx_thread_id()] = 1; // warning: the other lanes are switched off here
+  vx_tmc(15);
+}
+void fine(int *out, int n) {
+  int id = vx_thread_id();
+  vx_tmc_one();
+  int scale = n * 2;
+  out[0] = scale;
+  vx_tmc(-1);
+  out[id] = scale + vx_thread_id();
+}
+void takes_turns(int *out) {
+  for (int turn = 0; turn < 4; turn++) {
+    vx_tmc(1 << turn);
+    out[vx_thread_id()] = turn;
+  }
+  vx_tmc_one();
+}
+""", "f.c")
+
+    def test_the_calls_are_options(self):
+        self.configure(MaskCalls="widen;set_mask", OneLaneCalls="solo", LaneIdCalls="lane")
+        self.expect("void set_mask(int), solo(void); int lane(void);\nint f(void) {\n"
+                    "solo(); int id = lane(); set_mask(3);\nreturn id; // warning: 'id'\n}\n", "f.c")
+
+
+class BarrierTest(LaneCase):
+    check = "lane-barrier"
+
+    def test_divergence(self):
+        self.expect_at_any_size(
+            f"if (l < 8)\n{FENCE} // warning: work-item 0 and work-item 8 part ways",
+            f"if (g >= n) return;\n{FENCE} // warning: with each integer argument",
+            f"if (l & 1)\n{FENCE} // warning: part ways\nelse {FENCE}",
+            f"for (int i = 0; i < l; i++)\n{FENCE} // warning: part ways",
+            f"for (int i = 0; i < 4; i++) {{ if (l == i) break;\n{FENCE} // warning: part\n}}",
+            f"if (in[g] > 0)\n{FENCE} // warning: test different data",
+            f"if (n > 2) {FENCE}",
+            f"if (get_group_id(0) == 0) {FENCE}",
+            f"if (in[get_group_id(0)]) {FENCE}",
+            f"if (l < 8) out[g] = 1; {FENCE}",
+            f"if (l < get_local_size(0)) {FENCE}",
+            f"for (int i = l; i < 64; i += get_local_size(0)) {FENCE}",
+            f"for (int i = 0; i < in[0]; i++) {{ if (in[g + i]) out[g] = 1; {FENCE} }}",
+            f"do {{ if (!l) t[0] = in[n]; {FENCE} n += t[0]; {FENCE} }} while (n < 9);")
+
+    def test_in_a_callee(self):
+        self.expect(kernels("if (l) sync();",
+                            prelude=f"void sync(void) {{ {FENCE} }} // warning: part ways\n"))
+
+
+class RaceTest(LaneCase):
+    check = "lane-race"
+
+    def test_races(self):
+        tree = "t[l] = in[g]; {} for (int s = get_local_size(0) / 2; s; s >>= 1) {{\n{}\n}}"
+        step = "if (l < s) t[l] += t[l + s];"
+        self.expect_at_any_size(
+            "t[l] = in[g];\nout[g] = t[15 - l]; // warning: t[15] is written here by work-item 15",
+            "t[l] = in[g];\nout[g] = t[l ^ 1]; // warning: local memory 't'",
+            "out[g] = out[g + 1]; // warning: global memory 'out'",
+            "out[0] += in[g]; // warning: out[0]",
+            "out[n] = l; // warning: an element of 'out'",
+            "if (!l) t[0] = 0;\natomic_inc(t); // warning: 't'",
+            f"out[g] = l; {FENCE}\nt[l] = out[g ^ 1]; // warning: does not order global memory",
+            f"for (int r = 0; r < n; r++) {{\nt[l] = in[g + r]; // warning: is read here\n"
+            f"{FENCE} out[g] += t[15 - l]; }}",
+            "if (in[0]) { t[l] = in[g];\nout[g] = t[15 - l]; // warning: 't'\n}",
+            tree.format(FENCE, step + " // warning: 't'"),
+            tree.format(FENCE, step + FENCE),
+            f"t[l] = in[g]; {FENCE} out[g] = t[15 - l];",
+            "t[l] = in[g]; out[g] = t[l];",
+            "if (in[g]) out[0] = 1;",
+            "t[0] = n; out[g] = t[0];",
+            "out[in[g]] += 1;",
+            "out[g * n] = l;",
+            "out[g] = out[g + n];",
+            "if (in[g] == 7) out[0] = g;",
+            f"if (!l) t[0] = 0; {FENCE} atomic_add(t, in[g]);",
+            "out[g] = l; barrier(CLK_GLOBAL_MEM_FENCE); t[l] = out[g ^ 1];",
+            "vstore4(vload4(g, in), g, out);")
+
+    def test_a_size_at_which_the_kernel_is_right_is_taken_as_meant(self):
+        transpose = ("local int m[8][8]; int y = get_local_id(1); m[y][l] = in[g]; {}\n"
+                     "out[get_global_id(1) * n + g] = m[l][y];{}")
+        self.expect(kernels(transpose.format(FENCE, ""),
+                            transpose.format("", " // warning: in a group of 8 x 8"),
+                            f"t[l % 16] = in[g]; {FENCE} out[g] = t[3];", attribute=""))
+
+
+class SpinTest(LaneCase):
+    check = "lane-spin"
+
+    def test_waits(self):
+        start = f"volatile local int ready; if (!l) ready = 0; {FENCE}"
+        self.expect(kernels(
+            f"{start} if (l == 16) ready = 1;\nwhile (!ready) {{}} // warning: waits for 'ready'",
+            f"{start}\nwhile (!ready) n++; // warning: 'ready'\nready = 1;",
+            f"{start} if (l)\nwhile (!ready) {{}} // warning: work-item 1\n{FENCE} ready = 1;",
+            f"{start} int seen;\ndo seen = atomic_or(&ready, 0); while (!seen); // warning: 'ready'",
+            f"{start}\nfor (;;) if (ready) break; // warning: 'ready'",
+            "volatile global int *flag = out; if (l > 20) *flag = 1;\n"
+            "while (!*flag) {} // warning: 'out'",
+            f"{start} if (l == 3) ready = 1; while (!ready) {{}}",
+            f"{start} if (l) while (!ready) {{}} else ready = 1;",
+            f"{start} if (l == n) ready = 1; while (!ready) {{}}",
+            f"{start} if (in[g]) ready = 1; while (!ready) {{}}",
+            f"{start} for (int tries = 0; !ready && tries < 1000; tries++) {{}}",
+            "while (atomic_cmpxchg(out, 0, 1)) {} atomic_xchg(out, 0);",
+            "volatile global int *flag = out; int me = get_group_id(0);"
+            "if (!l) { while (me && !flag[me - 1]) {} flag[me] = 1; }"))
+
+
+class GeneratedKernelTest(LaneCase):
+    check = "lane-*"
+
+    def test_offloaded_samples_are_clean(self):
+        for sample in sorted((harness.ROOT / "samples").glob("*.c")):
+            with self.subTest(sample.name):
+                host = harness.loopwright("offload", sample, "--function", "compute", "--always")
+                sources = harness.kernel_sources(host.stdout)
+                self.assertTrue(sources)
+                for source in sources:
+                    self.write(self.name, source)
+                    self.assertEqual(self.run_check().stdout, "")
