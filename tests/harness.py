@@ -77,11 +77,16 @@ def run_on_device(program, *arguments, transfers="auto"):
     return result.stdout, json.loads(trace.read_text())
 
 
-def kernel_sources(host_code):
-    """The OpenCL programs in a file that `offload` wrote."""
+def kernel_warnings(host_code, path):
+    """What `check` says of the OpenCL programs in a file that `offload` wrote, saved at `path`."""
     arrays = re.findall(r"_source\[\] = \{\n(.*?)\};\n", host_code, re.S)
-    return ["".join(map(ast.literal_eval, re.findall(r'^ *(".*"),$', array, re.M)))
-            for array in arrays]
+    assert arrays, "there is no OpenCL program"
+    warnings = ""
+    for array in arrays:
+        path.write_text("".join(map(ast.literal_eval, re.findall(r'^ *(".*"),$', array, re.M))))
+        result = loopwright("check", path, "--checks=-*,loopwright-lane-*", "--", status=None)
+        warnings += result.stdout + result.stderr
+    return warnings
 
 
 def commands(trace, kind=None):

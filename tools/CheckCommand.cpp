@@ -131,7 +131,7 @@ bool checkFile(const CheckRequest &request, bool isOnlyFile, CheckedFile &file, 
 void applyFixes(const CheckedFile &file, Outcome &outcome) {
   std::vector<Edit> edits;
   for (const tidy::ClangTidyError &warning : file.warnings)
-    for (const tooling::Replacement &edit : warning.Message.Fix.lookup(warning.Message.FilePath)) {
+    for (const tooling::Replacement &edit : fixOf(warning.Message)) {
       Edit own{edit.getOffset(), edit.getOffset() + edit.getLength(),
                edit.getReplacementText().str()};
       // The instantiations of a template may all ask for the same clause.

@@ -14,6 +14,11 @@ struct CheckedFile {
   std::vector<clang::tidy::ClangTidyError> warnings;
 };
 
+/// A fix of ours changes one file.
+inline clang::tooling::Replacements fixOf(const clang::tooling::DiagnosticMessage &message) {
+  return message.Fix.empty() ? clang::tooling::Replacements() : message.Fix.begin()->second;
+}
+
 /// As clang-tidy prints it, with the source line and carets. Compile errors may lie in other files.
 std::string withCarets(const clang::tidy::ClangTidyError &diagnostic, const CheckedFile &file,
                        bool colour);

@@ -55,8 +55,7 @@ Object resultOf(const CheckedFile &file, const clang::tidy::ClangTidyError &warn
     location["message"] = textObject(note.Message);
     related.push_back(std::move(location));
   }
-  for (const clang::tooling::Replacement &edit :
-       warning.Message.Fix.lookup(warning.Message.FilePath))
+  for (const clang::tooling::Replacement &edit : fixOf(warning.Message))
     replacements.push_back(
         Object{{"deletedRegion", regionOf(file, edit.getOffset(), edit.getLength())},
                {"insertedContent", textObject(edit.getReplacementText().str())}});

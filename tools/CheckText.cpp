@@ -18,8 +18,10 @@ std::string withCarets(const tidy::ClangTidyError &diagnostic, const CheckedFile
   auto show = [&](const tooling::DiagnosticMessage &message, DiagnosticsEngine::Level level,
                   const std::string &ending) {
     TextDiagnostic printer(out, language, options.get());
-    bool isOwn = llvm::sys::fs::equivalent(message.FilePath, file.path);
-    auto other = llvm::MemoryBuffer::getFile(message.FilePath);
+    llvm::SmallString<256> path(message.FilePath);
+    llvm::sys::fs::make_absolute(diagnostic.BuildDirectory, path);
+    bool isOwn = llvm::sys::fs::equivalent(path, file.path);
+    auto other = llvm::MemoryBuffer::getFile(path);
     if (!isOwn && !other)
       return printer.emitDiagnostic({}, level, message.Message + ending, {}, {});
     SourceManagerForFile holder(isOwn ? file.path : message.FilePath,
@@ -34,7 +36,7 @@ std::string withCarets(const tidy::ClangTidyError &diagnostic, const CheckedFile
       if (bytes.FilePath == message.FilePath)
         ranges.push_back(range(bytes.FileOffset, bytes.Length));
     std::vector<FixItHint> hints;
-    for (const tooling::Replacement &edit : message.Fix.lookup(message.FilePath))
+    for (const tooling::Replacement &edit : fixOf(message))
       if (edit.getLength() == 0)
         hints.push_back(
             FixItHint::CreateReplacement(range(edit.getOffset(), 0), edit.getReplacementText()));

@@ -160,7 +160,11 @@ ExprPtr Sketch::blurred(const ExprPtr &root) {
 ExprPtr Sketch::withSizes(const ExprPtr &bound, const Variable *counter) const {
   return rewrite(bound, [&](const ExprPtr &e) -> ExprPtr {
     auto isOpaque = [](const Expr &part) { return part.op == Op::Unknown || part.type.isReal(); };
-    if (e->type.isReal() || mentions(e, counter) || !anyNode(e, isOpaque))
+    if (e->op == Op::Distance)
+      return e;
+    if (e->type.isReal() || isPredicate(e->op) ||
+        anyNode(e, [](const Expr &part) { return part.op == Op::Distance; }) ||
+        mentions(e, counter) || !anyNode(e, isOpaque))
       return nullptr;
     return access(&function().add({.name = "bound", .type = e->type, .implicit = true}));
   });

@@ -19,7 +19,7 @@ def diagnostics(output):
     found = []
     for line, level, text in re.findall(r"^[^\n:]+:(\d+):\d+: (warning|note): (.*)", output, re.M):
         if level == "warning":
-            found.append((int(line), text))
+            found.append((int(line), re.sub(r" \[loopwright-[a-z-]+\]$", "", text)))
         else:
             found[-1] = (found[-1][0], f"{found[-1][1]}; {text}")
     return found

@@ -189,14 +189,8 @@ class SpinTest(LaneCase):
 
 
 class GeneratedKernelTest(LaneCase):
-    check = "lane-*"
-
     def test_offloaded_samples_are_clean(self):
         for sample in sorted((harness.ROOT / "samples").glob("*.c")):
             with self.subTest(sample.name):
                 host = harness.loopwright("offload", sample, "--function", "compute", "--always")
-                sources = harness.kernel_sources(host.stdout)
-                self.assertTrue(sources)
-                for source in sources:
-                    self.write(self.name, source)
-                    self.assertEqual(self.run_check().stdout, "")
+                self.assertEqual(harness.kernel_warnings(host.stdout, self.directory / "k.cl"), "")

@@ -11,7 +11,8 @@ import time
 from collections import Counter, namedtuple
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.harness import BINARY, SANITIZED_OPENMP, UNCACHED, run, runtime_flags, step_options
+from tests.harness import (BINARY, SANITIZED_OPENMP, UNCACHED, kernel_warnings, run, runtime_flags,
+                           step_options)
 from tests.oracle import options as command_line
 from tests.oracle.mixed_driver import CASES, SUPPORT, translation_unit
 from tests.oracle.mixed_generator import STANDARDS, Program
@@ -126,6 +127,8 @@ class Batch:
         if rng.random() < self.options.device_share:
             program.transfers = ["auto", "copy"][:rng.randint(1, 2)]
         if result and result.stdout != program.text:
+            if warnings := kernel_warnings(result.stdout, self.directory / f"{program.name}.cl"):
+                self.fail(program, "its kernels have faults", shlex.join(result.args), warnings)
             return Version(result.stdout, shlex.join(result.args))
         return None
 

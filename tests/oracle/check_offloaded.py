@@ -2,7 +2,8 @@
 
 import shlex
 
-from tests.harness import build, build_offloaded, commands, loopwright, run, run_on_device
+from tests.harness import (build, build_offloaded, commands, kernel_warnings, loopwright, run,
+                           run_on_device)
 from tests.oracle import options as command_line
 from tests.oracle.driver import mismatches, write_driver
 from tests.oracle.function_generator import random_functions
@@ -18,8 +19,10 @@ def check_device(device, functions, directory):
                             f"--vector-bytes={width}", status=None)
         if result.returncode != 0 or "stays on the host" in result.stderr:
             yield f"{shlex.join(result.args)}\n{function.text}{result.stderr}"
-        else:
-            results[function] = result
+            continue
+        results[function] = result
+        if warnings := kernel_warnings(result.stdout, path.with_suffix(".cl")):
+            yield f"{shlex.join(result.args)} gives kernels with faults\n{warnings}"
 
     driver = write_driver(directory, results)
     before, after = directory / "before.c", directory / f"{device}.c"
