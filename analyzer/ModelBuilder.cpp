@@ -87,8 +87,8 @@ public:
   ModelBuilder(Model &model, Constants constants)
       : model(model), reader(model, constants == Constants::Symbolic) {}
 
-  void build() {
-    readSurroundings();
+  void build(Surroundings surroundings) {
+    readSurroundings(surroundings);
     // A copy, because the context narrows as unsigned sizes are met.
     addNodes(model.region.nodes, isl::set(model.context), {});
     for (const Reference &reference : model.references)
@@ -110,12 +110,13 @@ public:
   }
 
 private:
-  void readSurroundings() {
+  void readSurroundings(Surroundings surroundings) {
     for (const Node *inner = model.region.nodes.front(); inner->parent; inner = inner->parent) {
       const Node &outer = *inner->parent;
       if (outer.kind == Node::Loop)
         reader.outerCounters.push_back(outer.variable);
-      if (outer.kind == Node::Loop || outer.kind == Node::If)
+      if (surroundings == Surroundings::Read &&
+          (outer.kind == Node::Loop || outer.kind == Node::If))
         model.context = model.context.intersect(factsFrom(*model.region.function, outer, inner));
     }
     for (const Variable *size : variablesOf(model.context))
@@ -257,7 +258,7 @@ private:
 
 } // namespace
 
-Model buildModel(const Region &region, Constants constants) {
+Model buildModel(const Region &region, Constants constants, Surroundings surroundings) {
   Model model{.region = normalize(region)};
   model.usage = usageOf(model.region.nodes);
   checkCounters(model);
@@ -267,7 +268,7 @@ Model buildModel(const Region &region, Constants constants) {
       if (e->variable && e->variable->kind == Variable::Scalar)
         model.usage.mentioned.insert(e->variable);
     });
-  ModelBuilder(model, constants).build();
+  ModelBuilder(model, constants).build(surroundings);
   return model;
 }
 

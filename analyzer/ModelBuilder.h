@@ -12,7 +12,11 @@ enum class Constants {
   Symbolic
 };
 
+/// Whether the tests and loops around a region say anything of its sizes.
+enum class Surroundings { Read, Ignored };
+
 /// The model is of the normalised region. Throws a Refusal that points at what cannot be modelled.
-Model buildModel(const Region &region, Constants constants = Constants::Folded);
+Model buildModel(const Region &region, Constants constants = Constants::Folded,
+                 Surroundings surroundings = Surroundings::Read);
 
 } // namespace lw

@@ -58,10 +58,25 @@ struct Term {
     /// The bits of its operand become the active lanes.
     SetMask
   } kind = Number;
+  enum Form {
+    Plain,
+    /// A Store whose value uses Previous.
+    Updates,
+    /// An Atomic that stores its second operand; its third if the second is there; or its second
+    /// if that is an extreme.
+    Exchanges,
+    ComparesFirst,
+    KeepsExtreme,
+    /// An Opaque whose results differ where its operands do, and one that may ignore some operands.
+    Faithful,
+    Chooses,
+    /// An Unseen call that all lanes must make together. It gives them one result, made from all
+    /// their operands or from those of one lane; or it gives each its own.
+    Reduces,
+    Broadcasts,
+    Scans
+  } form = Plain;
   std::vector<Term> operands;
-  /// Assign marks a Store that reads Previous, and an Atomic that stores its second operand. An
-  /// Opaque is like an Add if operands that differ give results that do, and like a Select if it
-  /// may ignore some.
   Op op = Op::Integer;
   /// Of the result, or of the operands of a comparison.
   Type type = IndexType;

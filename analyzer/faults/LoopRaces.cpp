@@ -17,8 +17,9 @@ bool accumulates(const Access &access) {
 
 class LoopExaminer {
 public:
-  LoopExaminer(const Function &function, const Node &source, bool withDoubts)
-      : source(source), directive(*source.directive), sketch(function, {&source}),
+  LoopExaminer(const Function &function, const Node &source, bool withDoubts,
+               Surroundings surroundings)
+      : source(source), directive(*source.directive), sketch(function, {&source}, surroundings),
         block(*sketch.copyOf(&source)), nest(governedLoops(sketch, block, directive.loops)),
         exclusion(sketch), withDoubts(withDoubts) {}
 
@@ -173,7 +174,14 @@ isl::map inOneVector(const GovernedLoops &nest, int64_t safeLength, const Nodes 
 
 void findLoopRaces(const Function &function, const Node &block, bool withDoubts,
                    const RaceReport &report) {
-  LoopExaminer(function, block, withDoubts).run(report);
+  // Most loops are plainly free of races, and the bounds of those around them can be costly.
+  bool isSuspect = !nearest(&block, [](const Node &at) { return at.kind != Node::Block; });
+  if (!isSuspect)
+    LoopExaminer(function, block, true, Surroundings::Ignored).run([&](auto &, auto &) {
+      isSuspect = true;
+    });
+  if (isSuspect)
+    LoopExaminer(function, block, withDoubts, Surroundings::Read).run(report);
 }
 
 } // namespace lw

@@ -1,5 +1,4 @@
 #include "analyzer/faults/Sketch.h"
-#include "analyzer/ModelBuilder.h"
 #include "ir/Path.h"
 
 #include <algorithm>
@@ -46,7 +45,7 @@ bool isGoverned(const Node &loop) {
 
 } // namespace
 
-Sketch::Sketch(const Function &function, const Nodes &nodes)
+Sketch::Sketch(const Function &function, const Nodes &nodes, Surroundings surroundings)
     : model{.region = {&function, nodes}}, threadValues(threadValuesOf(function)),
       span(model.region.span()) {
   for (const Gap &gap : gaps(Gap::Changes))
@@ -60,7 +59,7 @@ Sketch::Sketch(const Function &function, const Nodes &nodes)
     for (const Node *node : nodes)
       roots.push_back(&copy(*node, node->parent));
     try {
-      model = buildModel({&function, roots});
+      model = buildModel({&function, roots}, Constants::Folded, surroundings);
       break;
     } catch (const Refusal &refusal) {
       if (attempt == MaxAttempts || refusal.finding.message.ends_with("statements in a region") ||

@@ -2,7 +2,7 @@
 // that may happen; one for warnings must hold nothing that cannot, and may leave the rest out.
 #pragma once
 
-#include "polyhedral/Model.h"
+#include "analyzer/ModelBuilder.h"
 
 namespace lw {
 
@@ -39,7 +39,8 @@ class Sketch {
 public:
   /// `nodes` are consecutive siblings of a lenient function. Throws a Refusal if even their outline
   /// cannot be modelled.
-  Sketch(const Function &function, const Nodes &nodes);
+  Sketch(const Function &function, const Nodes &nodes,
+         Surroundings surroundings = Surroundings::Read);
   Sketch(const Sketch &) = delete;
 
   const Function &function() const { return *model.region.function; }

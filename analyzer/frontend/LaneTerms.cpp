@@ -16,10 +16,10 @@ Term operationTerm(Op op, Type type) {
   return {.kind = Term::Operation, .op = op, .type = type};
 }
 
-/// Like arithmetic, a `plain` function passes the differences among its operands on.
-Term opaqueTerm(llvm::hash_code identity, bool plain) {
-  return {
-      .kind = Term::Opaque, .op = plain ? Op::Add : Op::Call, .number = int64_t(size_t(identity))};
+Term opaqueTerm(llvm::hash_code identity, bool isFaithful) {
+  return {.kind = Term::Opaque,
+          .form = isFaithful ? Term::Faithful : Term::Plain,
+          .number = int64_t(size_t(identity))};
 }
 
 Term ask(Query query, Term dimension) {
@@ -151,7 +151,7 @@ Term Reader::binaryValue(const clang::BinaryOperator &pair) {
   if (!compound)
     return termOf(std::move(store), value(right));
   clang::QualType wide = compound->getComputationLHSType();
-  store.op = Op::Assign;
+  store.form = Term::Updates;
   return termOf(
       std::move(store),
       converted(arithmetic(clang::BinaryOperator::getOpForCompoundAssignment(pair.getOpcode()),
@@ -165,7 +165,7 @@ Term Reader::unaryValue(const clang::UnaryOperator &unary) {
   clang::QualType type = operand.getType();
   if (unary.isIncrementDecrementOp()) {
     Term store = memoryAccess(Term::Store, address(operand), type, operand);
-    store.op = Op::Assign;
+    store.form = Term::Updates;
     store.yieldsPrevious = unary.isPostfix();
     return termOf(std::move(store),
                   arithmetic(unary.isIncrementOp() ? clang::BO_Add : clang::BO_Sub,
@@ -211,6 +211,16 @@ std::optional<Term> Reader::builtinValue(const clang::CallExpr &call, llvm::Stri
       {"get_num_groups", Query::GroupCount},  {"get_global_offset", Query::Zero}};
   unsigned count = call.getNumArgs();
   auto argument = [&](unsigned at) { return value(*call.getArg(at)); };
+  if (name == "get_local_linear_id" || name == "get_global_linear_id") {
+    bool local = name.contains("local");
+    Term id = numberTerm(0);
+    for (int dimension : {2, 1, 0})
+      id = termOf(operationTerm(Op::Add, IndexType),
+                  ask(local ? Query::LocalId : Query::GlobalId, numberTerm(dimension)),
+                  termOf(operationTerm(Op::Mul, IndexType), std::move(id),
+                         ask(local ? Query::LocalSize : Query::GlobalSize, numberTerm(dimension))));
+    return id;
+  }
   if (count == 0)
     return std::nullopt;
   if (auto found = queries.find(name); found != queries.end())
@@ -219,6 +229,10 @@ std::optional<Term> Reader::builtinValue(const clang::CallExpr &call, llvm::Stri
     return termOf({.kind = Term::Barrier, .span = spanOf(call)}, argument(0));
 
   clang::QualType first = call.getArg(0)->getType(), last = call.getArg(count - 1)->getType();
+  if (name == "atomic_init" && count == 2)
+    return termOf(
+        memoryAccess(Term::Store, argument(0), first->getPointeeType().getUnqualifiedType(), call),
+        argument(1));
   if ((name.starts_with("atomic_") || name.starts_with("atom_")) && first->isPointerType()) {
     clang::Expr::EvalResult amount;
     bool onlyReads = name.contains("_load") ||
@@ -227,8 +241,13 @@ std::optional<Term> Reader::builtinValue(const clang::CallExpr &call, llvm::Stri
     Term result = memoryAccess(onlyReads ? Term::Load : Term::Atomic, argument(0),
                                first->getPointeeType(), call);
     result.signals = true;
-    if (count > 1 && (name.contains("_store") || name.contains("_init") || name.ends_with("_xchg")))
-      result.op = Op::Assign;
+    if (count > 1 &&
+        (name.contains("_store") || name.ends_with("_xchg") || name.starts_with("atomic_exchange")))
+      result.form = Term::Exchanges;
+    else if (name.contains("cmpxchg") || name.contains("compare_exchange"))
+      result.form = Term::ComparesFirst;
+    else if (name.contains("_min") || name.contains("_max"))
+      result.form = Term::KeepsExtreme;
     for (unsigned at = 1; at < count && !onlyReads; ++at)
       result.operands.push_back(argument(at));
     return result;
@@ -283,7 +302,13 @@ Term Reader::callValue(const clang::CallExpr &call) {
   Term result = ofChildren(computes ? Term::Opaque : Term::Unseen, call);
   result.number = int64_t(size_t(llvm::hash_value(name)));
   if (name == "select" || name == "bitselect")
-    result.op = Op::Select;
+    result.form = Term::Chooses;
+  if (llvm::StringRef rest = name; rest.consume_front("work_group_"))
+    result.form = rest.starts_with("scan") ? Term::Scans
+                  : rest == "broadcast"    ? Term::Broadcasts
+                                           : Term::Reduces;
+  else if (rest.starts_with("async_work_group") || rest == "wait_group_events")
+    result.form = Term::Broadcasts;
   // It may be a barrier, or hold one.
   result.signals = collective || !callee || !(callee->isImplicit() || callee->getBuiltinID());
   return result;
@@ -333,7 +358,7 @@ Term Reader::value(const clang::Expr &whole) {
   Term result = ofChildren(Term::Opaque, expr);
   result.number += expr.getID(context);
   if (isa<clang::ConditionalOperator>(expr))
-    result.op = Op::Select;
+    result.form = Term::Chooses;
   return result;
 }
 

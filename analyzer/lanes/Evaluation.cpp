@@ -11,9 +11,9 @@ constexpr int Scratch = -1;
 
 } // namespace
 
-Lanes Simulator::anything() {
+Lanes Simulator::anything(uint8_t sources) {
   ++serial;
-  return {count, false, [&](size_t lane) { return data(mix(serial, lane), Murky); }};
+  return {count, false, [&](size_t lane) { return data(mix(serial, lane), Murky | sources); }};
 }
 
 Lanes Simulator::cellsOf(const State &from, Cell cell) const {
@@ -49,8 +49,11 @@ void Simulator::blur(int object) {
     if (const Object &each = program.objects[at];
         each.space == Space::Private &&
         (at == object || (object < 0 && each.bytes > each.grain && declaredBy.contains(at)))) {
+      bool varies =
+          std::any_of(state.cells.lower_bound({at, Rest}), state.cells.lower_bound({at + 1, Rest}),
+                      [](auto &cell) { return cell.second->any(FromLane); });
       forget(at);
-      state.cells[{at, Rest}] = std::make_shared<Lanes>(anything());
+      state.cells[{at, Rest}] = std::make_shared<Lanes>(anything(varies ? FromLane : 0));
     }
 }
 
@@ -124,7 +127,7 @@ Lanes Simulator::load(const Lanes &address, const Term &term) {
   Lanes loaded(count, false, [&](size_t lane) {
     const Value &place = address[lane];
     if (!isActive(lane) || place.object < 0)
-      return data(mix(serial, lane), Murky);
+      return derived(mix(serial, lane), place, data(0, Murky));
     Value value;
     if (isPrivate(place)) {
       auto [found, fresh] = privates.try_emplace({place.object, place.sample, place.isKnown()});
@@ -170,11 +173,11 @@ void Simulator::storePrivate(const Value &address, const Lanes &value, const Ter
     partialStores[address.object] = {term.span, int(firstActive()), true};
 }
 
-/// It is no fault if the lanes take turns.
+/// It is no fault if the lanes take turns, have filled it together before, or a test picks one.
 void Simulator::noteFill(int object, const Term &term) {
-  if (!std::has_single_bit(mask))
-    return;
   auto [filler, fresh] = fillMasks.try_emplace(object, mask);
+  if (!std::has_single_bit(mask) || underLaneTest || term.form == Term::Updates)
+    return;
   if (fresh)
     report({.kind = Fault::OneLaneFill,
             .own = {term.span, int(firstActive()), true},
@@ -226,7 +229,7 @@ void Simulator::store(const Lanes &address, const Lanes &value, const Term &term
 
 Lanes Simulator::evaluateStore(const Term &term) {
   Lanes address = evaluate(term.operands[0]);
-  previous.push_back(term.op == Op::Assign ? load(address, term) : Lanes());
+  previous.push_back(term.form == Term::Updates ? load(address, term) : Lanes());
   Lanes value = evaluate(term.operands[1]), old = std::move(previous.back());
   previous.pop_back();
   store(address, value, term);
@@ -241,29 +244,49 @@ Lanes Simulator::evaluateAtomic(const Term &term) {
     if (int target = operands.back()[0].object; operands.size() > 1 && target >= 0)
       blur(target);
   }
-  store(operands[0], term.op == Op::Assign ? operands[1] : anything(), term);
-  if (inTest)
-    poll = {operands[0][0], {}, &term, true};
+  Lanes old = load(operands[0], term);
+  // A lock that no lane can take stays as it is.
+  bool isIdle = term.form == Term::Exchanges || term.form == Term::ComparesFirst;
+  for (size_t lane = 0; lane < count && isIdle; ++lane) {
+    const Value &given = operands[1][lane];
+    isIdle =
+        !isActive(lane) || (old[lane].isKnown() && given.isKnown() && given.object < 0 &&
+                            !((old[lane].sources | given.sources) & (FromArgument | FromGroup)) &&
+                            (old[lane].sample == given.sample) == (term.form == Term::Exchanges));
+  }
+  if (isIdle)
+    return old;
+  Lanes result = anything(FromLane);
+  store(operands[0],
+        term.form == Term::Exchanges
+            ? operands[1]
+            : Lanes(count, false,
+                    [&](size_t lane) {
+                      return derived(0, derived(0, result[lane], old[lane]), operands.back()[lane]);
+                    }),
+        term);
   ++memory.changes;
-  return anything();
+  return result;
 }
 
 Lanes Simulator::evaluateUnseen(const Term &term) {
   uint8_t sources = 0;
   for (const Term &operand : term.operands) {
     Lanes value = evaluate(operand);
-    // A collective may ignore the values of some lanes.
-    if (!entry.isKernel || !term.signals)
+    // A call that the lanes make together may ignore the values of some.
+    if (!entry.isKernel || !term.signals || term.form == Term::Reduces)
       consume(value);
     if (size_t lane = firstActive(); lane < count && value[lane].object >= 0)
       blur(value[lane].object);
     sources |= value.any(FromLane) ? FromLane : 0;
   }
-  if (term.signals)
+  if (term.form != Term::Plain)
+    passBarrier(term, known(-1));
+  else if (term.signals)
     memory.fence(-1, term.span);
   ++memory.changes;
-  ++serial;
-  return {count, false, [&](size_t lane) { return data(mix(serial, lane), Murky | sources); }};
+  bool isShared = term.form == Term::Reduces || term.form == Term::Broadcasts;
+  return isShared ? data(mix(++serial, 0), Murky) : anything(sources);
 }
 
 Lanes Simulator::evaluateOpaque(const Term &term) {
@@ -275,12 +298,12 @@ Lanes Simulator::evaluateOpaque(const Term &term) {
     value = Lanes(count, value.isUniform() && next.isUniform(),
                   [&](size_t lane) { return derived(0, value[lane], next[lane]); });
   }
-  if (term.op == Op::Add && (onData || value.isUniform()))
+  if (term.form == Term::Faithful && (onData || value.isUniform()))
     return value;
   return {count, value.isUniform(), [&](size_t lane) {
             Value own = value[lane];
             own.sources |= Murky;
-            own.undefined = term.op == Op::Select ? 0 : own.undefined;
+            own.undefined = term.form == Term::Chooses ? 0 : own.undefined;
             return own;
           }};
 }

@@ -51,6 +51,10 @@ public:
     return shared == a || shared == b;
   }
 
+  bool isMurky(Guard guard) const {
+    return guard != Certain && (choices[guard].murky || isMurky(choices[guard].before));
+  }
+
   const Choice &operator[](Guard guard) const { return choices[guard]; }
 
 private:

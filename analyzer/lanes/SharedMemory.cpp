@@ -14,13 +14,13 @@ void SharedMemory::fence(int64_t flags, Span where) {
   lastBarrier = where;
 }
 
-void SharedMemory::doubt(int object) {
+void SharedMemory::doubt(int object, uint8_t sources) {
   for (size_t at = std::max(object, 0); at < (object < 0 ? banks.size() : object + 1); ++at)
-    banks[at].inDoubt = true;
+    banks[at].doubts |= sources & (FromArgument | FromGroup);
 }
 
 void SharedMemory::blur(int object) {
-  doubt(object);
+  doubt(object, FromArgument);
   ++changes;
   for (size_t at = std::max(object, 0); at < (object < 0 ? banks.size() : object + 1); ++at) {
     if (!banks[at].cells.empty())
@@ -56,7 +56,18 @@ SharedMemory::Visit SharedMemory::visit(int object, const Use &use) const {
 void SharedMemory::check(const Value &address, const Visit &earlier, bool wrote, const Use &use,
                          bool writes) {
   if (!findsRaces || earlier.epoch != visit(address.object, use).epoch ||
-      earlier.use.lane == use.lane || !guards.goTogether(earlier.use.guard, use.guard))
+      earlier.use.lane == use.lane)
+    return;
+  // A counter under a test makes sense only if several lanes pass it.
+  bool counts = earlier.use.term == use.term && use.term->form == Term::Updates &&
+                !guards.isMurky(earlier.use.guard) && !guards.isMurky(use.guard);
+  if (!counts && !guards.goTogether(earlier.use.guard, use.guard))
+    return;
+  // Such an atomic puts right what an outdated read got wrong.
+  auto validates = [](const Term &term) {
+    return term.form == Term::ComparesFirst || term.form == Term::KeepsExtreme;
+  };
+  if ((!wrote && validates(*use.term)) || (!writes && validates(*earlier.use.term)))
     return;
   // Volatile accesses are meant to be seen by other lanes at once, as atomic ones are.
   auto isVolatile = [](const Term &term) { return term.signals && term.kind != Term::Atomic; };
@@ -92,10 +103,10 @@ Value SharedMemory::load(const Value &address, const Use &use) {
     return derived(mix(bank.stores, bank.version), address, data(use.term->bytes, Murky));
   Value result = count == 1 ? cells[0] : assemble(cells);
   if (std::ranges::all_of(cells, [](const Value &cell) { return cell.sources & Unset; })) {
-    bool isExact = !(address.sources & FromArgument) && use.guard == Certain;
+    bool isExact = !(address.sources & FromArgument);
     readUnset |= isExact;
     result.sources |= Unset;
-    if (!isExact || bank.inDoubt)
+    if (!isExact || (bank.doubts & FromArgument))
       result.sources &= ~Unset;
   }
   // Under other arguments the lane would have read another cell.
@@ -117,7 +128,10 @@ bool SharedMemory::store(const Value &address, const Value &value, const Use &us
     Value part = partOf(value, at), old = cellAt(address.object, offset);
     History &history = bank.histories[address.identity + at * grain];
     Visit now = visit(address.object, use);
-    bool repeats = history.write.epoch == now.epoch && history.written == part.identity;
+    bool repeats = history.write.epoch == now.epoch &&
+                   (history.written == part.identity ||
+                    (history.write.use.term == use.term && use.term->form != Term::Updates &&
+                     (part.sources & (Murky | FromLane)) == Murky));
     bool idle = address.isKnown() && old.identity == part.identity && !(old.sources & Unset);
     if (!repeats)
       check(address, history.write, true, use, true);
@@ -138,8 +152,8 @@ bool SharedMemory::store(const Value &address, const Value &value, const Use &us
   if (count == 0 || !address.isKnown())
     blur(address.object);
   bool isGlobal = program.objects[address.object].space == Space::Global;
-  if (address.sources & (FromArgument | (isGlobal ? FromGroup : 0)))
-    doubt(address.object);
+  doubt(address.object, address.sources & (FromArgument | (isGlobal ? FromGroup : 0)));
+  signalsGlobally |= isGlobal && use.term->signals;
   return defines;
 }
 

@@ -32,12 +32,14 @@ public:
   /// Something unseen may have stored in the object, or with -1 in any.
   void blur(int object);
   /// The same for stores that other arguments or other groups would make.
-  void doubt(int object);
-  bool isInDoubt(int object) const { return banks[object].inDoubt; }
+  void doubt(int object, uint8_t sources);
+  bool isInDoubt(int object) const { return banks[object].doubts != 0; }
   bool hasStores(int object) const { return banks[object].stores > 0; }
 
   /// Off once lanes are ordered by other means than barriers.
   bool findsRaces = true;
+  /// There was a volatile or atomic store to a buffer, which another argument may point at too.
+  bool signalsGlobally = false;
   /// Counts the stores that may have changed something.
   uint64_t changes = 0;
   /// Signs that the group has the wrong size.
@@ -62,7 +64,8 @@ private:
     std::unordered_map<int64_t, Value> cells;
     std::unordered_map<uint64_t, History> histories;
     uint64_t version = 0, stores = 0;
-    bool blurred = false, inDoubt = false;
+    bool blurred = false;
+    uint8_t doubts = 0;
   };
 
   /// How many cells the access covers; 0 unless they are whole and few.

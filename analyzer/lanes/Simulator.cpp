@@ -65,9 +65,12 @@ Run Simulator::run() {
   try {
     execute(entry.routine->body);
     for (const Wait &wait : waits)
-      if (wait.pastBarrier || !memory.isInDoubt(wait.fault.object))
+      if (wait.pastBarrier ||
+          !(memory.isInDoubt(wait.fault.object) || (wait.isUnknown && memory.signalsGlobally)))
         report(wait.fault);
-  } catch (const Stop &) { // NOLINT(bugprone-empty-catch): what was found stands.
+  } catch (const Stop &) {
+    // The other lanes may have their turns in what is left. All else that was found stands.
+    std::erase_if(result.faults, [](auto &fault) { return fault.kind == Fault::OneLaneFill; });
   }
   result.leftArray = memory.leftArray;
   result.readUnset = memory.readUnset;
@@ -234,21 +237,25 @@ std::set<int> Simulator::targetsOf(const Action &action) {
 
 /// Other arguments or another group may run what no lane of this one does.
 void Simulator::noteSkipped(const Action &action, const Lanes &test) {
-  if (test.any(FromArgument | FromGroup))
-    for (int target : targetsOf(action))
-      memory.doubt(target);
+  for (Source source : {FromArgument, FromGroup})
+    for (int target : test.any(source) ? targetsOf(action) : std::set<int>())
+      memory.doubt(target, source);
 }
 
 Lanes Simulator::evaluateTest(const Term &term) {
   bool outer = std::exchange(inTest, true);
   Lanes test = evaluate(term);
   inTest = outer;
+  // What a lane does on seeing a flag may be ordered by it.
+  if (poll && poll->inTest && poll->term->signals)
+    memory.findsRaces = false;
   return test;
 }
 
 void Simulator::executeIf(const Action &action) {
   Lanes test = evaluateTest(*action.term);
   State other = splitOff(test, action.span);
+  bool outer = std::exchange(underLaneTest, underLaneTest || test.any(FromLane));
   for (const Action &branch : action.children) {
     bool skipped = !state.isAlive();
     execute(branch);
@@ -256,6 +263,7 @@ void Simulator::executeIf(const Action &action) {
     if (skipped)
       noteSkipped(branch, test);
   }
+  underLaneTest = outer;
   merge(state, std::move(other));
 }
 
@@ -339,8 +347,6 @@ void Simulator::executeLoop(const Action &action) {
       break;
     }
   }
-  if (poll && poll->term->signals && poll->inTest)
-    memory.findsRaces = false;
   merge(state, std::exchange(broken, std::move(outerBroken)));
   continued = std::move(outerContinued);
 }
@@ -394,8 +400,7 @@ void Simulator::passBarrier(const Term &barrier, const Lanes &flags) {
            own != Inactive && guard != shared; guard = guards[guard].before) {
         murky |= guards[guard].murky;
         fault.other.where = guards[guard].where;
-        fault.onData = true;
-        fault.dependsOnSize = false;
+        fault.onData = fault.dependsOnSize = true;
       }
     if (murky)
       continue;

@@ -104,7 +104,7 @@ private:
   void forget(int object);
   void blur(int object);
   /// A value that may be anything in each lane.
-  Lanes anything();
+  Lanes anything(uint8_t sources = 0);
   /// Marks an Unset value as undefined, if other lanes have stored to the object.
   Value afterRead(Value value, const Value &address, const Term &term, size_t lane);
   /// Reports what is undefined in a value that now has an effect, or in the tests that led here.
@@ -133,7 +133,7 @@ private:
   /// What explicit switches leave active, and the last of those.
   uint64_t mask = ~uint64_t(0);
   Span maskSwitch;
-  /// The first one-lane mask under which each object was filled.
+  /// The first mask under which each object was filled.
   std::map<int, uint64_t> fillMasks;
 
   /// For each private object, how many lanes declared it. For any, a store by fewer than have it.
@@ -146,7 +146,7 @@ private:
   std::vector<Wait> waits;
   std::map<const Action *, Summary> summaries;
   std::vector<Lanes> previous;
-  bool inTest = false, argumentsDecided = false;
+  bool inTest = false, underLaneTest = false, argumentsDecided = false;
   uint64_t work = 0, serial = 0;
 };
 

@@ -3,6 +3,9 @@
 namespace lw::lanes {
 namespace {
 
+/// Two random identities are never this close.
+constexpr int64_t MaxGap = 1 << 24;
+
 int64_t wrapped(uint64_t value, Type type) {
   int spare = 64 - type.bits;
   return type.kind == Type::Signed ? int64_t(value << spare) >> spare
@@ -101,6 +104,23 @@ Value compute(Op op, Type type, const Value &a, const Value &b) {
   // The host decides whether a buffer is there, and where.
   if (a.object != b.object && (isComparison(op) || op == Op::Sub))
     return derived(uint64_t(op), data(a.object), data(b.object));
+  for (const Value *zero : {&a, &b})
+    if ((op == Op::Mul || op == Op::BitAnd) && zero->isKnown() && zero->sample == 0 &&
+        zero->object < 0 && (a.undefined || b.undefined))
+      return *zero;
+  // As in `s + i < s + 64`, the data may be the same on both sides.
+  if (auto gap = int64_t(a.identity - b.identity); isComparison(op) && !a.isKnown() &&
+                                                   !b.isKnown() && gap > -MaxGap && gap < MaxGap &&
+                                                   !result.undefined)
+    return known(int64_t(*sampleOf(op, IndexType, gap, 0)), result.sources &(FromLane | FromGroup));
+  // `id == winner` is true in one lane at most, and `id < 16 * n` may be in all or none.
+  bool isEquality = op == Op::Eq || op == Op::Ne;
+  auto isId = [](const Value &value) { return value.isKnown() && (value.sources & FromLane); };
+  if (!result.isKnown() && isComparison(op) &&
+      (isEquality ? isId(a) || isId(b) : result.sources & Shaped))
+    result.sources |= Murky;
+  if (!result.isKnown() && (op == Op::Mul || op == Op::Shl || op == Op::BitAnd || op == Op::Rem))
+    result.sources |= Shaped;
   if (op != Op::Add && op != Op::Sub && !isComparison(op) && a.object >= 0)
     result.sources |= FromData | Murky;
   std::optional<uint64_t> sample = sampleOf(op, type, a.sample, b.sample);

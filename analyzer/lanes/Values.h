@@ -21,7 +21,9 @@ enum Source : uint8_t {
   /// It went through something that is not followed, so different identities may be equal values.
   Murky = 16,
   /// Nothing was stored here.
-  Unset = 32
+  Unset = 32,
+  /// Data after a product, mask or remainder, which can no longer be just any number.
+  Shaped = 64
 };
 
 struct Value {

@@ -34,7 +34,10 @@ class UndefinedTest(LaneCase):
             "int x; if (l % 2) x = 1;\nif (x > 0) out[g] = 1; // warning: 'x'",
             "int x[2]; x[l % 2] = 1; if (!l) x[1] = 1;\nout[g] = x[0]; // warning: x[0]",
             "int x; if (l == 0) set(&x);\nout[g] = x; // warning: 'x'",
+            "int x; if (!l) x = 1;\natomic_add(out, x); // warning: 'x'",
+            "global const int *p; if (!l) p = in;\nout[g] = *p; // warning: 'p'",
             "int x; if (l < 4) x = 1; if (l < 2) out[g] = x;",
+            "int x; if (l < 4) x = in[g]; out[g] = x * (l < 4);",
             "int x; if (l < 4) x = 1; else x = 2; out[g] = x;",
             "int x; if (l < 4) x = 1; if (l >= 4) return; out[g] = x;",
             "int x; if (l < 4) x = 1; out[g] = l < 4 ? x : 0;",
@@ -49,6 +52,9 @@ class UndefinedTest(LaneCase):
         self.expect_at_any_size(
             f"if (l == 0) t[l] = 1; {FENCE}\nout[g] = t[15 - l]; // warning: reads t[15]",
             f"if (l < 8) t[l] = 1; {FENCE}\nout[g] = t[l]; // warning: work-item 8",
+            f"if (l) t[l] = 1; else if (g) t[0] = 2; {FENCE}\nout[g] = t[l]; // warning: t[0]",
+            f"if (l < 4) t[l] = 0; {FENCE}\natomic_inc(t + l); // warning: t[4]\n"
+            f"{FENCE} out[g] = t[l];",
             f"if (l < 8) t[l] = 1; {FENCE} out[g] = t[l % 8];",
             f"if (l < 8) t[l] = t[l + 8] = 1; {FENCE} out[g] = t[l];",
             f"if (!l) for (int i = 0; i < 16; i++) t[i] = i; {FENCE} out[g] = t[l];",
@@ -86,6 +92,12 @@ void fine(int *out, int n) {
   vx_tmc(-1);
   out[id] = scale + vx_thread_id();
 }
+void sums_up(int *out) {
+  int id = vx_thread_id();
+  out[id] = id;
+  vx_tmc_one();
+  out[id] = out[1] + out[2];
+}
 void takes_turns(int *out) {
   for (int turn = 0; turn < 4; turn++) {
     vx_tmc(1 << turn);
@@ -113,6 +125,8 @@ class BarrierTest(LaneCase):
             f"for (int i = 0; i < 4; i++) {{ if (l == i) break;\n{FENCE} // warning: part\n}}",
             f"if (in[g] > 0)\n{FENCE} // warning: test different data",
             f"if (n > 2) {FENCE}",
+            f"for (int s = in[0], i = s + l; i < s + 512; i += get_local_size(0)) {FENCE}",
+            f"if (g >= in[0] * 16) return; {FENCE}",
             f"if (get_group_id(0) == 0) {FENCE}",
             f"if (in[get_group_id(0)]) {FENCE}",
             f"if (l < 8) out[g] = 1; {FENCE}",
@@ -120,6 +134,12 @@ class BarrierTest(LaneCase):
             f"for (int i = l; i < 64; i += get_local_size(0)) {FENCE}",
             f"for (int i = 0; i < in[0]; i++) {{ if (in[g + i]) out[g] = 1; {FENCE} }}",
             f"do {{ if (!l) t[0] = in[n]; {FENCE} n += t[0]; {FENCE} }} while (n < 9);")
+
+    def test_collectives_are_barriers(self):
+        self.flags = ["-cl-std=CL2.0"]
+        self.expect(kernels("if (get_local_linear_id() < 4)\n"
+                            "out[g] = work_group_reduce_add(in[g]); // warning: part ways",
+                            f"if (work_group_any(in[g])) {FENCE}"))
 
     def test_in_a_callee(self):
         self.expect(kernels("if (l) sync();",
@@ -144,7 +164,12 @@ class RaceTest(LaneCase):
             f"{FENCE} out[g] += t[15 - l]; }}",
             "if (in[0]) { t[l] = in[g];\nout[g] = t[15 - l]; // warning: 't'\n}",
             tree.format(FENCE, step + " // warning: 't'"),
+            "if (in[g] > 0) out[0]++; // warning: out[0]",
             tree.format(FENCE, step + FENCE),
+            "if (l == in[0]) out[0]++;",
+            "int top = 0; for (int i = 0; i < n; i++) top = max(top, in[i]); out[0] = top;",
+            "int old; do old = *out; while (atomic_cmpxchg(out, old, old * in[g]) != old);",
+            "out[g + 1] = l; if (atomic_inc(out) == n) t[l] = out[1];",
             f"t[l] = in[g]; {FENCE} out[g] = t[15 - l];",
             "t[l] = in[g]; out[g] = t[l];",
             "if (in[g]) out[0] = 1;",
@@ -162,7 +187,9 @@ class RaceTest(LaneCase):
                      "out[get_global_id(1) * n + g] = m[l][y];{}")
         self.expect(kernels(transpose.format(FENCE, ""),
                             transpose.format("", " // warning: in a group of 8 x 8"),
-                            f"t[l % 16] = in[g]; {FENCE} out[g] = t[3];", attribute=""))
+                            f"t[l % 16] = in[g]; {FENCE} out[g] = t[3];",
+                            f"if (get_global_id(1) >= n) return; t[l] = in[get_global_id(1) + l];"
+                            f"{FENCE} out[get_global_id(1) * 16 + l] = t[15 - l];", attribute=""))
 
 
 class SpinTest(LaneCase):
@@ -178,6 +205,7 @@ class SpinTest(LaneCase):
             f"{start}\nfor (;;) if (ready) break; // warning: 'ready'",
             "volatile global int *flag = out; if (l > 20) *flag = 1;\n"
             "while (!*flag) {} // warning: 'out'",
+            f"{start}\nwhile (atomic_cmpxchg(&ready, 1, 0) != 1) {{}} // warning: 'ready'",
             f"{start} if (l == 3) ready = 1; while (!ready) {{}}",
             f"{start} if (l) while (!ready) {{}} else ready = 1;",
             f"{start} if (l == n) ready = 1; while (!ready) {{}}",
