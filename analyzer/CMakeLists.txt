@@ -19,7 +19,8 @@ loopwright_layer(loopwright-analyzer
   SOURCES AffineReader.cpp Aliasing.cpp Dataflow.cpp DependenceAnalysis.cpp Loads.cpp LoopDomain.cpp
           ModelBuilder.cpp PrivateValues.cpp Reductions.cpp Regions.cpp Subscripts.cpp Vectors.cpp
           faults/BrokenPromises.cpp faults/Conflicts.cpp faults/Exclusion.cpp faults/LoopRaces.cpp
-          faults/Overruns.cpp faults/RegionRaces.cpp faults/Sharing.cpp faults/Sketch.cpp
+          faults/Overruns.cpp faults/Preconditions.cpp faults/RegionRaces.cpp faults/Sharing.cpp
+          faults/Sketch.cpp
           lanes/Evaluation.cpp lanes/Launches.cpp lanes/SharedMemory.cpp lanes/Simulator.cpp
           lanes/Values.cpp
           normalize/ClosedForms.cpp normalize/FixedSubscripts.cpp normalize/LoopResolver.cpp

@@ -11,6 +11,8 @@ struct Edit {
   std::string text;
   /// In a template, the constant test for the instantiation that the new text is right for.
   std::string onlyIf;
+  /// The new text holds the old, behind a run-time test.
+  bool isGuarded = false;
 };
 
 /// Makes edits of one place for several instantiations into one that chooses among them, and keeps

@@ -31,6 +31,7 @@ struct Directive {
     /// A promise to the vectoriser that memory carries no dependence.
     Independent
   } kind = Region;
+  bool reorders() const { return kind == Tile || kind == Interchange || kind == Reverse; }
   /// As in "omp parallel for".
   std::string name;
   Span where;
@@ -41,8 +42,9 @@ struct Directive {
   bool forks = false;
   /// It may start several teams, or deals iterations out to them.
   bool startsTeams = false, distributes = false;
-  /// Its clauses leave it one thread.
+  /// Its clauses leave it one thread, or do unless all of `severalIf` are true.
   bool oneThread = false;
+  std::vector<ExprPtr> severalIf;
   bool simd = false;
   bool endsInBarrier = false;
   /// Threads take iterations as they become free.
@@ -65,8 +67,10 @@ struct Directive {
   /// Declared objects of which each thread has a copy. `copied` start with the original's value,
   /// and for `reduced` pointers it is the elements that are copied.
   VariableSet privates, copied, reduced;
-  /// Named in a clause that excludes `private` and `reduction`.
+  /// Named in a clause that rules out `private` and `reduction`.
   VariableSet listed;
+  /// Whether it can take `reduction`, `lastprivate`, and `firstprivate` beside that.
+  bool canReduce = false, canKeepLast = false, canKeepFirst = false;
 };
 
 /// Something that code left out of the tree may do.

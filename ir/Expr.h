@@ -118,7 +118,7 @@ struct Variable {
   /// Type and name, as in `double (*row)[8]`, without a `const` on the object itself.
   std::string declarator;
   bool automatic = false;
-  /// Where the function declares it, if it is one of its parameters or local variables.
+  /// Where the function declares it, if it is a parameter or a local variable, static or not.
   std::optional<Span> declaration;
   bool isReference = false;
   /// A pointer or reference parameter that the function never changes.

@@ -9,8 +9,14 @@ namespace lw {
 
 std::string iterationText(const Nodes &loops, const std::vector<int64_t> &counters) {
   std::string text;
-  for (size_t at = 0; at < loops.size(); ++at)
-    text += (at ? ", " : "") + loops[at]->variable->name + "=" + std::to_string(counters[at]);
+  for (size_t at = 0; at < loops.size(); ++at) {
+    const Node &loop = *loops[at];
+    std::string number = std::to_string(counters[at]), name = loop.variable->name;
+    // The loop is named after a pointer or an element, whose value this is not.
+    bool onlyCounts = loop.isLoop && loop.variable->implicit && !loop.follows;
+    text += (at ? ", " : "") + (onlyCounts ? joined({"iteration", number, "of", name}, " ")
+                                           : joined({name, number}, "="));
+  }
   return "(" + text + ")";
 }
 

@@ -49,7 +49,13 @@ void findBrokenDependences(const Function &function, const Node &governed,
     auto isHarmless = [&] {
       bool isRead =
           std::ranges::any_of(accesses, [](auto *a) { return !a->writes || !a->reference; });
-      return (accesses.front()->reference && reductionOf(sketch.model, variable, true)) ||
+      bool storesConstant =
+          accesses.size() == 1 && !isRead &&
+          !anyNode(best->first->node->expr->operands[1], [](const Expr &e) {
+            return e.op == Op::Unknown || (e.variable && e.variable->kind != Variable::Constant);
+          });
+      return storesConstant ||
+             (accesses.front()->reference && reductionOf(sketch.model, variable, true)) ||
              (!finder.moves(*best->first) && (isRead || directive.kind != Directive::Reverse) &&
               isTemporaryIn(sketch, variable, nest.loops));
     };

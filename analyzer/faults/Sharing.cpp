@@ -8,6 +8,9 @@
 namespace lw {
 namespace {
 
+/// Each thread has its copy on its stack.
+constexpr int64_t MaxCopiedBytes = 4096;
+
 /// The innermost directive from `use` out to `scope` that gives each thread a copy of the object.
 const Directive *privatiser(const Variable *object, const Node *use, const Node *scope) {
   int depth = 0;
@@ -29,7 +32,8 @@ const Directive *privatiser(const Variable *object, const Node *use, const Node 
 }
 
 bool isDeclaredIn(const Variable *object, const Node *scope) {
-  return object->declaration && (!scope || scope->span.contains(*object->declaration));
+  return object->declaration && (object->automatic || object->isReference) &&
+         (!scope || scope->span.contains(*object->declaration));
 }
 
 enum class FirstUse { None, Read, Write };
@@ -88,6 +92,37 @@ bool isReadAfter(const Function &function, const Node &block, const Variable *ob
   return false;
 }
 
+/// Whether a clause can give each thread a small copy, which all uses in the loop would then reach.
+bool canBeListed(const Sketch &sketch, const Variable &variable, const Node &block) {
+  const Variable *object = variable.object();
+  int64_t bytes = variable.type.bytes();
+  for (const ExprPtr &extent : variable.extents)
+    bytes *= extent && extent->op == Op::Integer ? std::min(extent->integer, MaxCopiedBytes)
+                                                 : MaxCopiedBytes;
+  bool isPointer = object->declarator.find('*') != std::string::npos;
+  if (!isDirect(variable) || variable.path.size() != variable.extents.size() ||
+      bytes > MaxCopiedBytes || (variable.kind == Variable::Object && !isPointer) ||
+      !object->spelling.empty() || block.directive->listed.contains(object) ||
+      (object->declaration && block.span.contains(*object->declaration)))
+    return false;
+  // Bounds are evaluated with the copy in some compilers, and pointers and callees know nothing of
+  // it.
+  bool bounds = false;
+  walk({&block}, [&](const Node &node) {
+    bounds |= node.kind == Node::Loop && node.parent == &block &&
+              (mentions(node.start, &variable) || mentions(node.expr, &variable));
+  });
+  return !bounds && (object->automatic
+                         ? !object->reachable
+                         : sketch.gaps(Gap::Calls).empty() &&
+                               std::ranges::none_of(sketch.accesses, [&](const Access &access) {
+                                 const std::string &text = access.expr->text;
+                                 return access.variable()->object() == object &&
+                                        (access.node->inlines ||
+                                         text.substr(0, text.find_first_of("[ ")) != object->name);
+                               }));
+}
+
 } // namespace
 
 Sharing sharingOf(const Access &access, const Node *scope) {
@@ -136,27 +171,25 @@ std::string missingClause(const Sketch &sketch, const Variable *variable, const 
                           const Nodes &loops) {
   const Variable *object = variable->object();
   const Directive &directive = *block.directive;
-  bool isWhole = isDirect(*variable) && variable->path.size() == variable->extents.size();
-  // A callee that names the variable would go on using the shared one.
-  bool hidden = std::ranges::any_of(sketch.accesses, [&](const Access &access) {
-    return access.variable()->object() == object && access.node->inlines && !object->automatic;
-  });
-  std::vector<Gap> changes = sketch.gaps(Gap::Changes);
-  if (!isWhole || hidden || !object->spelling.empty() || directive.listed.contains(object) ||
-      (!object->automatic && !sketch.gaps(Gap::Calls).empty()))
+  if (!canBeListed(sketch, *variable, block))
     return "";
-  if (sketch.model.usage.assigned.contains(variable) &&
-      !std::ranges::count(changes, object, &Gap::object))
+  if (sketch.model.usage.assigned.contains(variable))
     if (std::optional<Reduction> reduction = reductionOf(sketch.model, variable, true))
-      return "reduction(" + reduction->operation + " : " + object->name + ")";
+      return directive.canReduce ? "reduction(" + reduction->operation + " : " + object->name + ")"
+                                 : "";
   if (!isTemporaryIn(sketch, variable, loops))
     return "";
   if (!isReadAfter(sketch.function(), block, object))
     return "private(" + object->name + ")";
-  return !variable->root &&
-                 firstUseIn(loops.back()->original->children, variable) == FirstUse::Write
-             ? "lastprivate(" + object->name + ")"
-             : "";
+  if (variable->root || !directive.canKeepLast ||
+      firstUseIn(loops.back()->original->children, variable) != FirstUse::Write)
+    return "";
+  // After no iteration at all, `lastprivate` alone would leave any value.
+  const Model &model = sketch.model;
+  std::string last = "lastprivate(" + object->name + ")";
+  if (model.context.is_subset(without(model.loops.at(loops.back()).iterations, countersOf(loops))))
+    return last;
+  return directive.canKeepFirst ? "firstprivate(" + object->name + ") " + last : "";
 }
 
 } // namespace lw

@@ -1,4 +1,5 @@
 #include "analyzer/faults/Sketch.h"
+#include "analyzer/faults/Preconditions.h"
 #include "ir/Path.h"
 
 #include <algorithm>
@@ -12,6 +13,12 @@ constexpr int MaxAttempts = 24;
 ExprPtr unknownFrom(const Expr &expr, std::vector<ExprPtr> operands) {
   return std::make_shared<Expr>(Expr{
       .op = Op::Unknown, .type = expr.type, .operands = std::move(operands), .span = expr.span});
+}
+
+/// A parameter that is a reference stays bound to its object, whatever changes in that.
+bool liesBehindPointer(const Variable &variable) {
+  return (variable.object()->isReference && !variable.object()->fixedParameter) ||
+         std::ranges::count(variable.path, Selector::Follow, &Selector::kind) > 0;
 }
 
 bool setsPointer(const Node &node) {
@@ -67,6 +74,8 @@ Sketch::Sketch(const Function &function, const Nodes &nodes, Surroundings surrou
         throw;
     }
   }
+  if (surroundings == Surroundings::Read)
+    addPreconditions(model, *nodes.front());
   for (const Node *node : model.region.nodes)
     addAccesses(*node, {});
 }
@@ -141,7 +150,7 @@ ExprPtr Sketch::blurred(const ExprPtr &root) {
       if (lostPlace)
         std::erase_if(operands, [](auto &operand) { return operand->op == Op::Address; });
       const Variable *v = e->variable;
-      result = lostPlace || (v && changed.contains(v->object()) && !isDirect(*v))
+      result = lostPlace || (v && changed.contains(v->object()) && liesBehindPointer(*v))
                    ? unknownFrom(*e, operands)
                    : withOperands(*e, operands);
     }

@@ -29,6 +29,54 @@ std::optional<Gap::Kind> lockingIn(std::string name) {
   return std::nullopt;
 }
 
+/// A constructor such as that of a guard takes the lock that its body does.
+std::optional<Gap::Kind> lockingBy(const clang::NamedDecl &callee) {
+  std::optional<Gap::Kind> kind = lockingIn(callee.getNameAsString());
+  const auto *constructor = dyn_cast<clang::CXXConstructorDecl>(&callee);
+  if (!kind && constructor && anyWithin(constructor->getBody(), [](const clang::Stmt &part) {
+        const auto *call = dyn_cast<clang::CallExpr>(&part);
+        return call && call->getDirectCallee() &&
+               lockingIn(call->getDirectCallee()->getNameAsString()) == Gap::Locks;
+      }))
+    return Gap::Locks;
+  return kind;
+}
+
+bool isAtomic(const clang::Stmt &code) {
+  const auto *call = dyn_cast<clang::CallExpr>(&code);
+  return isa<clang::AtomicExpr>(code) ||
+         (call && call->getDirectCallee() &&
+          containsAny(call->getDirectCallee()->getQualifiedNameAsString(), {"atomic", "__sync_"}));
+}
+
+/// The object of the standard library that the call changes, or null.
+const clang::Expr *changedObject(const clang::Expr &expr) {
+  static const std::set<std::string> changers = {"append",       "assign", "clear",     "emplace",
+                                                 "emplace_back", "erase",  "insert",    "pop",
+                                                 "pop_back",     "push",   "push_back", "resize"};
+  const auto *method = dyn_cast<clang::CXXMemberCallExpr>(&expr);
+  const auto *symbol = dyn_cast<clang::CXXOperatorCallExpr>(&expr);
+  const clang::Expr *object = symbol && symbol->isAssignmentOp() ? symbol->getArg(0)
+                              : method && method->getMethodDecl() &&
+                                      changers.contains(method->getMethodDecl()->getNameAsString())
+                                  ? method->getImplicitObjectArgument()->IgnoreImpCasts()
+                                  : nullptr;
+  return object && object->isGLValue() && !standardName(object->getType()).empty() &&
+                 !isAtomic(expr)
+             ? object
+             : nullptr;
+}
+
+/// Where a function of <string.h> or the like stores, or null.
+const clang::Expr *filledBuffer(const clang::Expr &expr) {
+  static const std::set<llvm::StringRef> fillers = {"memcpy",  "memmove", "memset", "snprintf",
+                                                    "sprintf", "strcpy",  "strncpy"};
+  const auto *call = dyn_cast<clang::CallExpr>(&expr);
+  return call && call->getNumArgs() > 1 && fillers.contains(libraryName(call->getDirectCallee()))
+             ? call->getArg(0)
+             : nullptr;
+}
+
 bool identifiesThread(const clang::Stmt &code) {
   const auto *call = dyn_cast<clang::CallExpr>(&code);
   if (const auto *name = dyn_cast<clang::DeclRefExpr>(&code)) {
@@ -137,7 +185,7 @@ ExprPtr FunctionReader::unknownValue(const clang::Stmt &code, Type type) {
 
 void FunctionReader::salvageCall(const clang::Stmt &call, const clang::NamedDecl *callee) {
   const clang::FunctionDecl *known = callee ? callee->getAsFunction() : nullptr;
-  if (std::optional<Gap::Kind> kind = callee ? lockingIn(callee->getNameAsString()) : std::nullopt)
+  if (std::optional<Gap::Kind> kind = callee ? lockingBy(*callee) : std::nullopt)
     noteGap(*kind, call);
   else if (known && known->isNoReturn())
     noteGap(Gap::Stops, call);
@@ -178,6 +226,10 @@ void FunctionReader::salvage(const clang::Stmt *code, std::vector<ExprPtr> *read
     salvageCall(*code, llvm::dyn_cast_or_null<clang::NamedDecl>(invocation->getCalleeDecl()));
   if (const auto *construction = dyn_cast<clang::CXXConstructExpr>(code))
     salvageCall(*code, construction->getConstructor());
+  // Waiting for an atomic is how a lock is made by hand.
+  if (!breakable.empty() && isa<clang::WhileStmt, clang::DoStmt>(breakable.back()) &&
+      isAtomic(*code))
+    noteGap(Gap::Locks, *code);
   if (isa<clang::CXXThrowExpr>(code))
     noteGap(Gap::Stops, *code);
   const auto *pair = dyn_cast<clang::BinaryOperator>(code);
@@ -208,6 +260,20 @@ void FunctionReader::approximateJump(const clang::Stmt &jump) {
   }
 }
 
+/// Of a buffer, that is only its first element.
+ExprPtr FunctionReader::sureTarget(const clang::Expr &expr) {
+  const clang::Expr *lvalue = targetOf(expr), *buffer = filledBuffer(expr);
+  if (!lvalue || !lvalue->getType()->isPointerType())
+    lvalue = buffer ? buffer : changedObject(expr);
+  try {
+    return lvalue ? accessTo(function, buffer ? pointee(*buffer) : place(*lvalue), textAt(*lvalue),
+                             spanOf(lvalue->getSourceRange()))
+                  : nullptr;
+  } catch (const Refusal &) {
+    return nullptr;
+  }
+}
+
 /// A statement that holds no other: one that reads what this one does, and writes what it surely
 /// assigns.
 void FunctionReader::approximateSimple(const clang::Stmt &statement, Node &parent) {
@@ -225,16 +291,16 @@ void FunctionReader::approximateSimple(const clang::Stmt &statement, Node &paren
           noteGap(Gap::Changes, statement, own ? own : variable(*local, local->getSourceRange()));
         } catch (const Refusal &) { // NOLINT(bugprone-empty-catch): its uses are refused too.
         }
-  ExprPtr target = access(&function.add({.name = "unknown", .implicit = true}));
   const auto *expr = dyn_cast<clang::Expr>(&statement);
-  if (const clang::Expr *lvalue = expr ? targetOf(*expr->IgnoreParenCasts()) : nullptr;
-      lvalue && lvalue->getType()->isPointerType())
-    try {
-      target =
-          accessTo(function, place(*lvalue), textAt(*lvalue), spanOf(lvalue->getSourceRange()));
-    } catch (const Refusal &) { // NOLINT(bugprone-empty-catch): the Gap is all that is known.
-    }
+  ExprPtr target = expr ? sureTarget(*expr->IgnoreImplicit()->IgnoreParenCasts()) : nullptr;
+  if (!target)
+    target = access(&function.add({.name = "unknown", .implicit = true}));
   ExprPtr stored = unknownValue(statement, target->type);
+  if (expr && changedObject(*expr->IgnoreImplicit())) {
+    std::vector<ExprPtr> reads = stored->operands;
+    reads.push_back(clone(target));
+    stored = withOperands(*stored, reads);
+  }
   Node &node = add(Node::Statement, statement);
   node.expr = binary(Op::Assign, target, stored);
   adopt(parent, node);

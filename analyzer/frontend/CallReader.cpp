@@ -381,7 +381,7 @@ void FunctionReader::runBody(Frame &callee, const clang::Expr &use) {
       }
     appendAll(contentsOf(callee.callee->getBody()), body, Exit::Return);
   });
-  if (effects->soleCall != &use && writesOutside({&body}))
+  if (!function.lenient && effects->soleCall != &use && writesOutside({&body}))
     throw obstacle(use, "the call to " + quotedName(callee.callee) +
                             " may change what the rest of the statement uses; "
                             "make it a statement of its own");

@@ -1,6 +1,7 @@
 #include "analyzer/frontend/FunctionReader.h"
 
 #include <clang/AST/Attr.h>
+#include <clang/AST/DeclOpenMP.h>
 
 namespace lw {
 namespace {
@@ -97,6 +98,17 @@ const Variable *FunctionReader::objectOf(const clang::Expr &expr) {
   }
 }
 
+void FunctionReader::listVariablesOf(const clang::Stmt *code, VariableSet &into) {
+  anyWithin(code, [&](const clang::Stmt &part) {
+    const auto *name = dyn_cast<clang::DeclRefExpr>(&part);
+    if (const auto *copy = name ? dyn_cast<clang::OMPCapturedExprDecl>(name->getDecl()) : nullptr)
+      listVariablesOf(copy->getInit(), into);
+    else if (const Variable *object = name ? objectOf(*name) : nullptr)
+      into.insert(object);
+    return false;
+  });
+}
+
 void FunctionReader::readClause(const clang::OMPClause &clause, Directive &directive) {
   auto listInto = [&](VariableSet &set) {
     for (const clang::Stmt *item : clause.children())
@@ -106,7 +118,21 @@ void FunctionReader::readClause(const clang::OMPClause &clause, Directive &direc
   auto argument = [&] {
     return constantIn(llvm::cast_or_null<clang::Expr>(*clause.children().begin()), context);
   };
+  auto severalIf = [&](Op op, int64_t bound) {
+    const auto *given = cast<clang::Expr>(*clause.children().begin());
+    llvm::SaveAndRestore pure(effects, static_cast<Effects *>(nullptr));
+    if (!directive.distributes && numberType(given->getType())) {
+      ExprPtr number = value(*given);
+      directive.severalIf.push_back(binary(op, number, convert(integer(bound), number->type)));
+    }
+  };
+  if (isa<clang::OMPScheduleClause, clang::OMPIfClause, clang::OMPNumThreadsClause>(clause))
+    for (const clang::Stmt *given : clause.children())
+      listVariablesOf(given, directive.listed);
   switch (clause.getClauseKind()) {
+  case OMPC_nogroup:
+    directive.canReduce = false;
+    return;
   case OMPC_firstprivate:
   case OMPC_linear:
     listInto(directive.copied);
@@ -133,7 +159,7 @@ void FunctionReader::readClause(const clang::OMPClause &clause, Directive &direc
     return;
   case OMPC_num_threads:
     directive.oneThread |= !directive.distributes && argument() == 1;
-    return;
+    return severalIf(Op::Gt, 1);
   case OMPC_num_teams:
     directive.startsTeams = argument() != 1;
     directive.oneThread |= argument() == 1 && directive.name.find("parallel") == std::string::npos;
@@ -144,7 +170,7 @@ void FunctionReader::readClause(const clang::OMPClause &clause, Directive &direc
                            (on == OMPD_unknown || on == OMPD_parallel || on == OMPD_taskloop);
     if (argument() == 0 && (on == OMPD_unknown || on == OMPD_simd))
       directive.simd = false;
-    return;
+    return on == OMPD_unknown || on == OMPD_parallel ? severalIf(Op::Ne, 0) : void();
   }
   case OMPC_schedule: {
     auto kind = cast<clang::OMPScheduleClause>(clause).getScheduleKind();
@@ -189,9 +215,16 @@ Node &FunctionReader::readDirective(const clang::OMPExecutableDirective &stateme
       .endsInBarrier = clang::isOpenMPWorksharingDirective(kind) || kind == OMPD_loop ||
                        kind == OMPD_barrier || kind == OMPD_scope});
   directive.endsInBarrier &= kind != OMPD_section;
-  // What a target region copies to the device is shared by the threads there.
+  auto takes = [&](clang::OpenMPClauseKind clause) {
+    return isAllowedClauseForDirective(kind, clause, context.getLangOpts().OpenMP);
+  };
+  directive.canReduce = takes(OMPC_reduction);
+  directive.canKeepLast = takes(OMPC_lastprivate) && !clang::isOpenMPGenericLoopDirective(kind);
+  directive.canKeepFirst = takes(OMPC_firstprivate) && !directive.distributes;
+  // What a combined directive copies to the device is shared by the threads that it starts there.
   for (const clang::OMPClause *clause : statement.clauses())
-    if (!clause->isImplicit() || !clang::isOpenMPTargetExecutionDirective(kind))
+    if (!clause->isImplicit() || kind == OMPD_target ||
+        !clang::isOpenMPTargetExecutionDirective(kind))
       readClause(*clause, directive);
   directive.countedLoops = std::max(directive.countedLoops, directive.loops);
   if (const auto *loop = dyn_cast<clang::OMPLoopDirective>(&statement))

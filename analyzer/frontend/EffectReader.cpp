@@ -182,7 +182,7 @@ void FunctionReader::copy(const Place &target, const std::optional<Place> &sourc
     }
     return;
   }
-  if (!standardName(type).empty())
+  if (!standardName(type).empty() && !(function.lenient && standardName(type) == "complex"))
     throw obstacle(use, "copying a whole '" + typeText(type) + "' is not modelled");
   for (const clang::FieldDecl *member : type->getAsRecordDecl()->fields()) {
     if (member->getType()->isReferenceType())

@@ -184,6 +184,7 @@ private:
   // DirectiveReader.cpp: pragmas, in a lenient reading.
   Node &readDirective(const clang::OMPExecutableDirective &statement);
   void readClause(const clang::OMPClause &clause, Directive &directive);
+  void listVariablesOf(const clang::Stmt *code, VariableSet &into);
   Node &readHints(const clang::AttributedStmt &statement);
   /// The declared object that the expression names, or a part of which it selects; or null.
   const Variable *objectOf(const clang::Expr &expr);
@@ -198,6 +199,7 @@ private:
   void salvageCall(const clang::Stmt &call, const clang::NamedDecl *callee);
   void noteGap(Gap::Kind kind, const clang::Stmt &code, const Variable *object = nullptr);
   void approximate(const clang::Stmt &statement, Node &parent);
+  ExprPtr sureTarget(const clang::Expr &expr);
   void approximateSimple(const clang::Stmt &statement, Node &parent);
   void approximateJump(const clang::Stmt &jump);
 

@@ -163,6 +163,10 @@ void readWithLambdas(const FunctionDecl &definition, const Function &header, Sou
 } // namespace
 
 void readDefinition(const FunctionDecl &definition, Function header, SourceFile &file) {
+  if (header.lenient && !anyWithin(definition.getBody(), [](const Stmt &part) {
+        return isLoop(part) || isa<OMPExecutableDirective>(part);
+      }))
+    return;
   header.name = definition.getNameAsString();
   Definitions instances = instancesOf(definition);
   if (instances.empty() && !(header.lenient && definition.isDependentContext()))

@@ -113,7 +113,7 @@ Place FunctionReader::field(Place object, const clang::FieldDecl &member,
                             clang::SourceRange where) {
   clang::QualType type = member.getType();
   std::string name = member.getNameAsString();
-  if (member.isBitField())
+  if (member.isBitField() && !function.lenient)
     throw obstacle(where, "the bit-field '" + name + "' shares its bytes with its neighbours");
   if (isOverlay(object)) {
     object.advance(

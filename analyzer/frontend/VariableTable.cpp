@@ -116,7 +116,7 @@ const Variable *FunctionReader::variable(const clang::VarDecl &declaration,
   variables[declaration.getCanonicalDecl()] = &result;
   declarations[&result] = &declaration;
   result.automatic &= flow.owns(declaration);
-  if (flow.owns(declaration))
+  if (flow.owns(declaration) || declaration.isStaticLocal())
     result.declaration = spelling.expansionSpan(declaration.getLocation());
   result.reachable = !result.automatic || flow.escapes(declaration);
   // What the compiler declares for a range-for has no name that generated code could use.

@@ -99,6 +99,7 @@ std::vector<Fault> faultsOf(const Program &program, const Entry &entry) {
     if (lanesOf(size) > MaxLanes)
       continue;
     Launch launch{size};
+    launch.groups = std::max(launch.groups, UsualLanes / std::ranges::max(size));
     launch.argument = int64_t(launch.groups) * std::ranges::max(size);
     Run run = Simulator(program, entry, launch).run();
     auto isBetter = [&] { return !best || misfitOf(run, size) < misfitOf(*best, bestSize); };

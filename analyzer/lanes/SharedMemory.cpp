@@ -85,6 +85,28 @@ void SharedMemory::check(const Value &address, const Visit &earlier, bool wrote,
           .dependsOnSize = true});
 }
 
+/// Whichever bin of a histogram the data picks, it is one that some lane clears or sums up.
+void SharedMemory::checkPicks(const Value &address, const Use &use, bool writes, int64_t newCells) {
+  const Object &object = program.objects[address.object];
+  bool isPicked = (address.sources & (FromData | FromLane | Murky)) == (FromData | FromLane);
+  if (object.space != Space::Local || !object.bytes || !(isPicked || address.isKnown()))
+    return;
+  Visit now = visit(address.object, use);
+  std::array<Sweep, 2> &sweeps = banks[address.object].sweeps;
+  Sweep &own = sweeps[writes];
+  if (address.isKnown()) {
+    own.cells = newCells + (own.placed.epoch == now.epoch ? own.cells : 0);
+    own.placed = now;
+  } else if (own.picked.epoch != now.epoch) {
+    own.picked = now;
+  }
+  for (bool wrote : {true, false}) {
+    const Sweep &other = sweeps[wrote], &placed = address.isKnown() ? own : other;
+    if ((wrote || writes) && placed.cells * object.grain >= object.bytes)
+      check(address, address.isKnown() ? other.picked : other.placed, wrote, use, writes);
+  }
+}
+
 Value SharedMemory::load(const Value &address, const Use &use) {
   int64_t count = cellsOf(address, *use.term), grain = program.objects[address.object].grain;
   Bank &bank = banks[address.object];
@@ -95,6 +117,7 @@ Value SharedMemory::load(const Value &address, const Use &use) {
       check(address, history.write, true, use, false);
     Visit now = visit(address.object, use);
     const Visit &first = history.reads[0];
+    checkPicks(address, use, false, first.epoch != now.epoch);
     history.reads[first.epoch == now.epoch && first.use.lane != use.lane] = now;
     if (address.isKnown())
       cells.push_back(cellAt(address.object, address.sample + at * grain));
@@ -133,6 +156,7 @@ bool SharedMemory::store(const Value &address, const Value &value, const Use &us
                     (history.write.use.term == use.term && use.term->form != Term::Updates &&
                      (part.sources & (Murky | FromLane)) == Murky));
     bool idle = address.isKnown() && old.identity == part.identity && !(old.sources & Unset);
+    checkPicks(address, use, true, history.write.epoch != now.epoch);
     if (!repeats)
       check(address, history.write, true, use, true);
     if (!idle && !repeats)

@@ -59,7 +59,16 @@ private:
     /// Several lanes stored the same value, as in `done = 1`.
     bool unanimous = false;
   };
+  /// The reads, or the writes, of a local array since the last fence.
+  struct Sweep {
+    /// The last at a known place, and how many different cells those have reached.
+    Visit placed;
+    int64_t cells = 0;
+    /// The first at a place that the lane's own data picks.
+    Visit picked;
+  };
   struct Bank {
+    std::array<Sweep, 2> sweeps;
     /// By the sample of the offset, and by its identity.
     std::unordered_map<int64_t, Value> cells;
     std::unordered_map<uint64_t, History> histories;
@@ -72,6 +81,7 @@ private:
   int64_t cellsOf(const Value &address, const Term &term);
   Value cellAt(int object, int64_t offset) const;
   Visit visit(int object, const Use &use) const;
+  void checkPicks(const Value &address, const Use &use, bool writes, int64_t newCells);
   void check(const Value &address, const Visit &earlier, bool wrote, const Use &use, bool writes);
 
   const Program &program;

@@ -64,10 +64,13 @@ Run Simulator::run() {
   }
   try {
     execute(entry.routine->body);
-    for (const Wait &wait : waits)
-      if (wait.pastBarrier ||
-          !(memory.isInDoubt(wait.fault.object) || (wait.isUnknown && memory.signalsGlobally)))
+    for (const Wait &wait : waits) {
+      // A global flag that the kernel has no store to is the host's to set.
+      bool isForeign =
+          wait.isUnknown && (memory.signalsGlobally || !skippedStores.contains(wait.fault.object));
+      if (wait.pastBarrier || !(isForeign || memory.isInDoubt(wait.fault.object)))
         report(wait.fault);
+    }
   } catch (const Stop &) {
     // The other lanes may have their turns in what is left. All else that was found stands.
     std::erase_if(result.faults, [](auto &fault) { return fault.kind == Fault::OneLaneFill; });
@@ -237,9 +240,11 @@ std::set<int> Simulator::targetsOf(const Action &action) {
 
 /// Other arguments or another group may run what no lane of this one does.
 void Simulator::noteSkipped(const Action &action, const Lanes &test) {
-  for (Source source : {FromArgument, FromGroup})
-    for (int target : test.any(source) ? targetsOf(action) : std::set<int>())
-      memory.doubt(target, source);
+  for (int target : targetsOf(action)) {
+    skippedStores.insert(target);
+    for (Source source : {FromArgument, FromGroup})
+      memory.doubt(target, test.any(source) ? source : 0);
+  }
 }
 
 Lanes Simulator::evaluateTest(const Term &term) {
@@ -330,7 +335,8 @@ void Simulator::executeLoop(const Action &action) {
       Lanes test = evaluateTest(*action.term);
       if (test[std::min(firstActive(), count - 1)].sources & FromArgument)
         limit = std::min(limit, MaxSampledIterations);
-      noteSkipped(action, test);
+      if (test.any(FromArgument | FromGroup))
+        noteSkipped(action, test);
       merge(broken, splitOff(test, action.span, true));
     }
     if (state.isAlive() && (work > AmpleWork || isMoreDoubtfulThan(entered)))

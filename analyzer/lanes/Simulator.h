@@ -144,6 +144,8 @@ private:
   std::map<std::pair<const Term *, size_t>, size_t> undefinedIndex;
   std::optional<Poll> poll;
   std::vector<Wait> waits;
+  /// The objects that code which no lane ran would have stored in.
+  std::set<int> skippedStores;
   std::map<const Action *, Summary> summaries;
   std::vector<Lanes> previous;
   bool inTest = false, underLaneTest = false, argumentsDecided = false;

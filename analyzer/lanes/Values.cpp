@@ -119,6 +119,9 @@ Value compute(Op op, Type type, const Value &a, const Value &b) {
   if (!result.isKnown() && isComparison(op) &&
       (isEquality ? isId(a) || isId(b) : result.sources & Shaped))
     result.sources |= Murky;
+  // The lane's id may be there to give its data a part of an array to itself.
+  if (!result.isKnown() && !isComparison(op) && (isId(a) || isId(b)))
+    result.sources |= Murky;
   if (!result.isKnown() && (op == Op::Mul || op == Op::Shl || op == Op::BitAnd || op == Op::Rem))
     result.sources |= Shaped;
   if (op != Op::Add && op != Op::Sub && !isComparison(op) && a.object >= 0)

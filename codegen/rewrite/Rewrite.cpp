@@ -98,7 +98,8 @@ Edit emit(const SourceFile &file, const Model &model, Constants constants,
   std::string lead = all[0].starts_with('#') && span.column > layout.indent.size() + 1
                          ? layout.newline + layout.indent
                          : "";
-  return {span.begin, span.end, lead + placed(all, layout), model.region.function->instanceTest};
+  return {span.begin, span.end, lead + placed(all, layout), model.region.function->instanceTest,
+          !guard.conditions.empty()};
 }
 
 /// A rewrite that is right for every value of the nest's named constants, if there is one that

@@ -46,9 +46,10 @@ class InterchangeTest(CheckCase):
         self.assertEqual(self.fixed(text), self.transform(text, "interchange(i,j)").stdout)
 
     def test_the_original_loops_behind_a_guard_are_left_alone(self):
-        fixed = self.fixed(each(nest("p[j * n + i] = q[j * n + i];", size="n")))
-        self.assertIn("} else {", fixed)
-        self.run_check(status=0)
+        for loops in [nest("p[j * n + i] = q[j * n + i];", size="n"),
+                      "#define N 2000\n" + nest("a[j][i] += 1;", size="N").replace("<", "!=")]:
+            self.assertIn("} else {", self.fixed(each(loops)))
+            self.run_check(status=0)
 
     def test_a_template_is_fixed_once(self):
         self.name, self.flags = "f.cpp", ["-std=c++17"]

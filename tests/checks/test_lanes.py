@@ -167,6 +167,8 @@ class RaceTest(LaneCase):
             "if (in[g] > 0) out[0]++; // warning: out[0]",
             tree.format(FENCE, step + FENCE),
             "if (l == in[0]) out[0]++;",
+            f"t[l] = 0; {FENCE} atomic_inc(t + (in[g] & 15)); {FENCE} out[g] = t[l];",
+            f"t[l] = 0; t[l + (in[g] & 0)]++; {FENCE} out[g] = t[l];",
             "int top = 0; for (int i = 0; i < n; i++) top = max(top, in[i]); out[0] = top;",
             "int old; do old = *out; while (atomic_cmpxchg(out, old, old * in[g]) != old);",
             "out[g + 1] = l; if (atomic_inc(out) == n) t[l] = out[1];",
@@ -181,6 +183,12 @@ class RaceTest(LaneCase):
             f"if (!l) t[0] = 0; {FENCE} atomic_add(t, in[g]);",
             "out[g] = l; barrier(CLK_GLOBAL_MEM_FENCE); t[l] = out[g ^ 1];",
             "vstore4(vload4(g, in), g, out);")
+
+    def test_data_that_picks_among_elements_that_are_all_in_use(self):
+        self.expect(kernels(
+            "t[l] = 0;\natomic_inc(t + in[g]); // warning: an element of 't' is written",
+            f"t[l] = 0; {FENCE} atomic_inc(t + in[g]);\nout[g] = t[l]; // warning: 't'",
+            "if (l < 8) t[l] = 0; out[g] = t[in[g]];"))
 
     def test_a_size_at_which_the_kernel_is_right_is_taken_as_meant(self):
         transpose = ("local int m[8][8]; int y = get_local_id(1); m[y][l] = in[g]; {}\n"
@@ -211,6 +219,7 @@ class SpinTest(LaneCase):
             f"{start} if (l == n) ready = 1; while (!ready) {{}}",
             f"{start} if (in[g]) ready = 1; while (!ready) {{}}",
             f"{start} for (int tries = 0; !ready && tries < 1000; tries++) {{}}",
+            "while (!*(volatile global int *)in) {}",
             "while (atomic_cmpxchg(out, 0, 1)) {} atomic_xchg(out, 0);",
             "volatile global int *flag = out; int me = get_group_id(0);"
             "if (!l) { while (me && !flag[me - 1]) {} flag[me] = 1; }"))

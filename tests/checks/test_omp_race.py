@@ -67,6 +67,16 @@ class OmpRaceTest(CheckCase):
             loop("parallel for", "int i = t + 1; i < n; i++", "p[i] /= p[t];",
                  before="for (int t = 0; t < n; t++)")))
 
+    def test_a_witness_agrees_with_earlier_tests_and_with_clauses(self):
+        self.expect(each(
+            shared("p[i % 8] += 1;", before="if (n > 8) n = 8;"),
+            shared("p[i % 8] += 1;", before="if (n > 8) return;"),
+            shared("p[i % 8] += 1;", "with n=10", before="if (n > 80) return;"),
+            shared("p[i % 8] += 1;", "'p'", before="if (n > 8) return; n *= 2;"),
+            shared("if (k) p[i] = 0; else count++;", "", "if(k)"),
+            shared("if (k == 1) count++;", "", "num_threads(k)"),
+            shared("count++;", "with n=101", "if(n > 100)")))
+
     def test_subscripts_that_run_into_the_next_row(self):
         self.expect(each(
             loop("parallel for", "int i = 1; i < 99; i++",
@@ -101,6 +111,7 @@ class OmpRaceTest(CheckCase):
             shared("total += 1;", before="_Atomic int total = 0;"),
             shared("#pragma omp simd reduction(+ : s)\nfor (int j = 0; j < k; j++) s += p[j];",
                    "'s'", before="double s = 0;"),
+            shared("#pragma omp target\n{ t = a[i]; a[i] = t * t; }", before="double t = 0;"),
             loop("parallel for collapse(2)", "i = 0; i < n; i++",
                  "for (j = 0; j < k; j++) p[i * k + j] = 0;", before="int i, j;"),
             loop("for", "int i = 0; i < n; i++", "t = p[i]; q[i] = t;", before="double t;"),
@@ -133,6 +144,8 @@ class OmpRaceTest(CheckCase):
             shared("if (g > 0) p[i] = p[i - 1];", "'p'"),
             shared("printf(\"%f\", p[i - 1]); p[i] = 0;", "'p'"),
             shared("p[i] = work(p[i - 1]);", "'p'"),
+            shared("sprintf(line, \"%d\", i); puts(line);", "'line'", before="char line[20];"),
+            shared("bits.low++;", "'bits.low'", before="struct { unsigned low : 4; } bits;"),
             shared("if (!q) exit(1); p[i] = p[i - 1];", "'p'"),
             shared("for (k = at[i]; k < at[i + 1]; k++) p[i] += q[k];", "private(k)"),
             shared("switch (at[i]) { case 1: count++; break; default: break; }", "'count'"),
@@ -158,6 +171,8 @@ class OmpRaceTest(CheckCase):
             shared(f"{critical}\ng += 1;\n{atomic}\ng += 2;", "'g'"),
             shared("omp_set_lock(&l); g += 1; omp_unset_lock(&l);", before=lock),
             shared("omp_set_lock(&l); omp_unset_lock(&l); g += 1;", "'g'", before=lock),
+            shared("while (__sync_lock_test_and_set(&k, 1)) {} g += 1; __sync_lock_release(&k);"),
+            shared("while (__atomic_exchange_n(&k, 1, 2)) {} g += 1; __atomic_store_n(&k, 0, 3);"),
             shared("#pragma omp ordered\np[i] = p[i - 1];", "", "ordered"),
             shared("p[i] = 1;\n#pragma omp ordered\ng = p[i - 1];", "", "ordered"),
             shared("q[i] = p[i - 1];\n#pragma omp ordered\np[i] = 1;", "'p'", "ordered"),
@@ -231,7 +246,7 @@ class OmpRaceTest(CheckCase):
 #include <mutex>
 #include <vector>
 static int calls;
-static void note() { calls++; }
+static int note() { return ++calls; }
 static void note_safely() {
 #pragma omp atomic
   calls++;
@@ -255,7 +270,11 @@ template <class T> T sum(const std::vector<T> &v) {
 double f(int n, std::vector<double> &v, std::mutex &m) {
 #pragma omp parallel for // warning: 'calls'
   for (int i = 0; i < n; i++)
-    note();
+    v[i] = note();
+#pragma omp parallel for // warning: 'v'
+  for (int i = 0; i < n; i++)
+    if (i % 3)
+      v.push_back(i);
 #pragma omp parallel for
   for (int i = 0; i < n; i++) {
     note_safely();
@@ -296,13 +315,30 @@ double f(int n, double *p) {
 """
         pragma = self.fixed(text).splitlines()[4]
         self.assertRegex(pragma, r"^    schedule\(static\) .*\) /\* rows \*/ // done$")
-        for clause in ("private(t)", "lastprivate(last)", "reduction(+ : sum)", "private(w)",
-                       "private(j)"):
+        for clause in ("private(t)", "firstprivate(last) lastprivate(last)", "reduction(+ : sum)",
+                       "private(w)", "private(j)"):
             self.assertIn(" " + clause, pragma)
         self.run_check(status=0)
 
-    def test_no_fix_changes_what_one_thread_computes(self):
-        for clauses, body in [("", "p[i] = t; t = q[i];"), ("", "if (p[i]) t = 1; q[i] = t;"),
-                              ("", "t += p[i]; q[i] = t;"), ("shared(t)", "t = p[i]; q[i] = t;")]:
-            text = each(shared(body, "", clauses, before="double t = 0;"))
-            self.assertEqual(self.fixed(text), text)
+    def test_no_fix_is_offered_that_would_change_the_result_or_not_compile(self):
+        own = "double t = 0, w[1000] = {0};"
+        header = "int i = 0; i < n; i++"
+        text = each(
+            *(shared(body, before=own) for body in [
+                "p[i] = t; t = q[i];", "if (p[i]) t = 1; q[i] = t;", "t += p[i]; q[i] = t;",
+                "w[i / 2] += p[i];", "static int calls; calls++;"]),
+            shared("t = p[i]; q[i] = t;", "", "shared(t)", before=own),
+            shared("k = at[i]; q[i] = k;", "", "schedule(static, k)"),
+            shared("t = p[i]; q[i] = *r;", before=own + "double *r = &t;"),
+            shared("r[0] += p[i];", before="double *r = &g;"),
+            loop("parallel loop", header, "g = p[i]; q[i] = g;"),
+            loop("taskloop nogroup", header, "g += p[i];"),
+            loop("teams\n#pragma omp distribute", header, "g += p[i];"))
+        self.assertEqual(self.fixed(text), text)
+
+    def test_a_clause_in_a_template_must_suit_each_instantiation(self):
+        self.name = "f.cpp"
+        text = ("struct Log { void operator+=(double); };\ntemplate <class T> void f(T s, int n) {"
+                + shared("s += i;") + "}\nvoid g(Log l) { f(1.0, 9); f(l, 9); }\n")
+        self.assertEqual(self.fixed(text), text)
+        self.assertEqual(self.fixed(text.replace("f(l", "f(1")).count("reduction(+ : s)"), 1)

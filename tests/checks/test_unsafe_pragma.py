@@ -35,6 +35,8 @@ class UnsafePragmaTest(CheckCase):
             ("omp reverse", ROW.format("v[i] = p[i - 1];"), ""),
             ("omp reverse", ROW.format("t = v[i];"), "'t'"),
             ("omp reverse", NEST.format("m[i][j] = m[i][j - 1];"), ""),
+            ("omp reverse", ROW.format("t = 1;"), ""),
+            ("omp reverse\n#pragma omp reverse", ROW.format("v[i] = v[i + 1];"), ""),
             ("omp unroll partial(4)", ROW.format("v[i] = v[i - 1];"), "")))
 
     def test_promises_to_the_vectoriser(self):

@@ -17,7 +17,6 @@ struct Change {
   std::vector<Step> steps;
   std::vector<std::pair<std::string, Finding>> warnings;
   Edit edit;
-  bool guarded = false;
 };
 
 bool isPerfectNest(const Node &loop) {
@@ -81,7 +80,7 @@ private:
       if (!legal)
         return false;
       joined.edit = rewriteVerified(file, request, own, constraints, *legal, reassociate);
-      joined.guarded = !own.assumptions.empty() || !own.overlaps.empty();
+
     } catch (const Refusal &) {
       return false;
     } catch (const UsageError &) {
@@ -173,7 +172,7 @@ Edit fixFor(Subject &subject, const Change &change) {
   const SourceFile &file = subject.exact();
   Edit edit = joinInstances(file, {change.edit}).front();
   auto has = [&](const char *name) { return std::ranges::count(change.steps, name, &Step::name); };
-  if (!change.guarded && change.edit.onlyIf.empty() && !has("tile") &&
+  if (!change.edit.isGuarded && change.edit.onlyIf.empty() && !has("tile") &&
       (isPerfectNest(*change.root) || size_t(has("parallel")) == change.steps.size()))
     return edit;
   std::vector<std::string> names;

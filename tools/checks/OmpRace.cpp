@@ -28,6 +28,23 @@ Warning warningFor(const Sketch &sketch, const Race &race) {
   return warning;
 }
 
+/// A clause in a template must suit all its instantiations.
+void withdrawDisputedFixes(const SourceFile &file, Warnings &warnings) {
+  const Warnings all = warnings;
+  for (Warning &warning : warnings) {
+    Span where = warning.finding.where;
+    std::map<unsigned, int64_t> instances;
+    for (const Function &function : file.functions)
+      if (function.span.contains(where))
+        ++instances[function.span.begin];
+    if (!instances.empty() && std::ranges::count_if(all, [&](const Warning &other) {
+                                return other.finding.where.begin == where.begin &&
+                                       other.finding.message == warning.finding.message;
+                              }) < instances.rbegin()->second)
+      warning.fix.clear();
+  }
+}
+
 } // namespace
 
 Warnings ompRace(Subject &subject) {
@@ -49,6 +66,7 @@ Warnings ompRace(Subject &subject) {
     if (functions.insert(&function).second)
       subject.attempt(function, [&] { findRegionRaces(function, nullptr, report); });
   });
+  withdrawDisputedFixes(subject.lenient(), warnings);
   return warnings;
 }
 

@@ -44,8 +44,10 @@ Warnings unsafePragma(Subject &subject) {
   };
   const SourceFile &file = subject.lenient();
   forEachDirective(file, [&](const Function &function, const Node &block) {
-    if (Directive::Kind kind = block.directive->kind;
-        kind >= Directive::Tile && kind != Directive::Unroll)
+    // Stacked transformations are judged together, at the outermost.
+    bool isStacked = block.parent->directive && block.parent->directive->reorders();
+    if (block.directive->kind == Directive::Independent ||
+        (block.directive->reorders() && !isStacked))
       examine(function, block, *block.directive);
   });
   for (Span pragma : file.ivdeps)
