@@ -36,6 +36,7 @@ class InterchangeTest(CheckCase):
             nest("p[j * n + i] = q[j * n + i];", "against its layout", size="n"),
             PRODUCT.format("", " // warning: interchange(j,k)"),
             nest("a[i][j] = b[j][i];"),
+            nest("for (int k = 0; k < 2000; k++) c[i][k] += a[i][j] * a[k][j];"),
             nest("a[j][i] = 0;", size=8),
             nest("a[j - 1][i] = a[j][i - 1];"),
             nest("v[0] += a[j][i];"),
@@ -63,7 +64,9 @@ class TileTest(CheckCase):
     check = "tile"
 
     def test_only_legal_and_profitable_changes_are_advised(self):
-        self.expect(each(nest("a[i][j] = b[j][i];", "tile(i:32,j:32) is legal"),
+        self.expect(each(nest("a[i][j] = b[j][i];", "tile(i:64,j:64) is legal"),
+                         PRODUCT.format(" // warning: interchange(j,k); tile(i:64,k:64,j:256)", ""),
+                         nest("a[j][i] = 0;"),
                          nest("a[i][j] = b[j][i];", size=64),
                          nest("a[i][j] = b[i][j];"),
                          nest("a[i][j - 1] = a[i - 1][j] + b[j][i];")))
@@ -90,14 +93,14 @@ class ParallelTest(CheckCase):
 
 class CombinedTest(CheckCase):
     def test_one_fix_holds_all_steps_and_keeps_the_result(self):
-        text = (each(PRODUCT.format("", "")).replace("2000", "600") + """
+        text = (each(PRODUCT.format("", "")).replace("2000", "900") + """
 #include <stdio.h>
 int main(void) {
-  for (int i = 0; i < 600; i++)
-    a[i][i * 7 % 600] = b[i * 11 % 600][i] = 1.0 / (i + 1);
+  for (int i = 0; i < 900; i++)
+    a[i][i * 7 % 900] = b[i * 11 % 900][i] = 1.0 / (i + 1);
   f0(0, 0, 0);
-  for (int i = 0; i < 600; i++)
-    for (int j = 0; j < 600; j++)
+  for (int i = 0; i < 900; i++)
+    for (int j = 0; j < 900; j++)
       v[0] = v[0] * 0.999 + c[i][j];
   printf("%a", v[0]);
 }

@@ -1,9 +1,9 @@
 """Applies the fixes of interchange, tile and parallel to random functions. Results must stay the
 same bit for bit, and a second round of fixes must change nothing."""
 
-from tests.harness import SANITIZED_OPENMP, build, loopwright, run, run_threaded
+from tests.harness import loopwright
 from tests.oracle import options as command_line
-from tests.oracle.driver import mismatches, write_driver
+from tests.oracle.driver import threaded_mismatches
 from tests.oracle.function_generator import random_functions
 
 CHECKS = ["interchange", "tile", "parallel"]
@@ -27,17 +27,11 @@ def check(options, directory):
     if len(fixed) < options.count // 5:
         yield "too few functions were fixed for the comparison to mean much"
 
-    driver = write_driver(directory, fixed)
-    before, after = directory / "before.c", directory / "after.c"
-    before.write_text("\n".join(function.text for function in fixed))
-    after.write_text("\n".join(fixed.values()))
-    races = loopwright("check", after, "--checks=-*,*omp-race", status=None)
+    for function, sizes in threaded_mismatches(directory, fixed):
+        yield f"{function.name} differs at n in {sizes}\n{function.text}{fixed[function]}"
+    races = loopwright("check", directory / "after.c", "--checks=-*,*omp-race", status=None)
     if races.returncode != 0:
         yield f"the fixed code draws warnings\n{races.stdout}{races.stderr}"
-    expected = run([build(directory / "before", "-O0", driver, before)]).stdout
-    actual = run_threaded(build(directory / "after", "-O0", *SANITIZED_OPENMP, driver, after))
-    for function, sizes in mismatches(fixed, expected, actual):
-        yield f"{function.name} differs at n in {sizes}\n{function.text}{fixed[function]}"
 
 
 if __name__ == "__main__":

@@ -3,9 +3,9 @@
 import re
 import shlex
 
-from tests.harness import SANITIZED_OPENMP, build, loopwright, run, run_threaded, step_options
+from tests.harness import loopwright, step_options
 from tests.oracle import options as command_line
-from tests.oracle.driver import mismatches, write_driver
+from tests.oracle.driver import threaded_mismatches
 from tests.oracle.function_generator import random_functions
 from tests.oracle.steps import random_restructuring, random_steps
 
@@ -42,13 +42,8 @@ def check(options, directory):
     if len(results) < options.count // 3:
         yield "too few steps were accepted for the comparison to mean much"
 
-    driver = write_driver(directory, results)
-    before, after = directory / "before.c", directory / "after.c"
-    before.write_text("\n".join(function.text for function in results))
-    after.write_text("\n".join(result.stdout for result in results.values()))
-    expected = run([build(directory / "before", "-O0", driver, before)]).stdout
-    actual = run_threaded(build(directory / "after", "-O0", *SANITIZED_OPENMP, driver, after))
-    for function, sizes in mismatches(results, expected, actual):
+    rewrites = {function: result.stdout for function, result in results.items()}
+    for function, sizes in threaded_mismatches(directory, rewrites):
         yield f"{shlex.join(results[function].args)} differs at n in {sizes}\n{function.text}"
 
 

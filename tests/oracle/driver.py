@@ -1,5 +1,6 @@
 """The program that calls random functions at several sizes and prints a hash of each result."""
 
+from tests.harness import SANITIZED_OPENMP, build, run, run_threaded
 from tests.oracle.function_generator import LARGEST_SIZE, MATRICES
 
 SIZES = [0, 1, 2, 7, 37, LARGEST_SIZE]
@@ -66,3 +67,14 @@ def mismatches(functions, expected, actual):
     for function in functions:
         if sizes := sorted(int(n) for name, n, _ in wrong if name == function.name):
             yield function, sizes
+
+
+def threaded_mismatches(directory, rewrites):
+    """The same for the functions' new texts, which run from after.c with threads and sanitizers."""
+    driver = write_driver(directory, rewrites)
+    before, after = directory / "before.c", directory / "after.c"
+    before.write_text("\n".join(function.text for function in rewrites))
+    after.write_text("\n".join(rewrites.values()))
+    expected = run([build(directory / "before", "-O0", driver, before)]).stdout
+    actual = run_threaded(build(directory / "after", "-O0", *SANITIZED_OPENMP, driver, after))
+    return mismatches(rewrites, expected, actual)

@@ -38,7 +38,7 @@ public:
       if (const Nodes &chain = statement.loops;
           !chain.empty() && std::ranges::all_of(chain, &Node::isLoop) &&
           std::ranges::none_of(chain.back()->children, containsLoop) && chains.insert(chain).second)
-        adviseOnTiles(chain, adviseOnOrder(chain));
+        adviseOnChain(chain);
     adviseOnThreads(model.region.nodes);
     return changes;
   }
@@ -51,7 +51,8 @@ private:
 
   StepLoop nameFor(const Node *loop) const { return nameOf(function, loop->original); }
 
-  /// Adds the step to those of its nest, if its warning would be shown and all of them are legal.
+  /// Adds the steps to those of their nest, if their warning would be shown and all of them are
+  /// legal.
   bool accept(const std::string &check, const Proposal &proposal, const Finding &finding) {
     if (!subject.host.shows(check, finding.where))
       return false;
@@ -65,7 +66,7 @@ private:
         std::ranges::copy(other.steps, std::back_inserter(joined.steps));
         std::ranges::copy(other.warnings, std::back_inserter(joined.warnings));
       }
-    joined.steps.push_back(proposal.step);
+    std::ranges::copy(proposal.steps, std::back_inserter(joined.steps));
     joined.warnings.emplace_back(check, finding);
     try {
       NestSteps request{{&function, {joined.root}}, joined.steps};
@@ -92,48 +93,68 @@ private:
     return true;
   }
 
-  /// Gives the chain's new order.
-  Nodes adviseOnOrder(const Nodes &chain) {
-    if (std::ranges::any_of(chain, [&](auto *loop) { return inPlace.contains(loop); }))
-      return {};
-    for (const Node *better : locality.betterInnermost(chain)) {
-      Nodes order = chain;
-      auto from = std::ranges::find(order, better);
-      std::rotate(from, from + 1, order.end());
-      Step step{order.end() - from == 2 ? "interchange" : "permute"};
-      std::transform(from, order.end(), std::back_inserter(step.loops),
-                     [&](auto *loop) { return nameFor(loop); });
-      if (step.name == "interchange")
-        std::swap(step.loops[0], step.loops[1]);
-      Proposal proposal{step, better->original, chain.back()->original,
-                        locality.widestStride(chain, chain.back())->expr};
-      if (!accept("interchange", proposal, checks::describeInterchange(proposal)))
-        continue;
-      for (size_t at = from - order.begin(); at < chain.size(); ++at)
-        inPlace[chain[at]] = {order[at], nameFor(order[at])};
-      return order;
-    }
+  static Nodes withInnermost(Nodes chain, const Node *loop) {
+    auto from = std::ranges::find(chain, loop);
+    std::rotate(from, from + 1, chain.end());
     return chain;
   }
 
-  void adviseOnTiles(const Nodes &chain, const Nodes &order) {
+  /// From `chain` to `order`, which differ in the place of one loop.
+  Proposal reordering(const Nodes &chain, const Nodes &order) const {
+    Nodes moved(std::ranges::mismatch(order, chain).in1, order.end());
+    Step step{moved.size() == 2 ? "interchange" : "permute"};
+    if (moved.size() == 2)
+      std::swap(moved[0], moved[1]);
+    for (const Node *loop : moved)
+      step.loops.push_back(nameFor(loop));
+    return {{step},
+            order.back()->original,
+            chain.back()->original,
+            locality.widestStride(chain, chain.back())->expr};
+  }
+
+  void noteOrder(const Nodes &chain, const Nodes &order, size_t tiled) {
+    for (size_t at = 0; at < chain.size(); ++at)
+      if (bool isTiled = at + tiled >= chain.size(); isTiled || order[at] != chain[at]) {
+        inPlace[chain[at]] = {order[at], nameFor(order[at])};
+        inPlace[chain[at]].name.suffix = isTiled ? ".tile" : "";
+      }
+  }
+
+  /// With `reorders`, the loops are not in that order yet.
+  bool adviseOnTiles(const Nodes &chain, const Nodes &order, bool reorders) {
     std::vector<int64_t> sizes = locality.tileSizes(chain, order);
     if (sizes.empty())
-      return;
+      return false;
     size_t first = chain.size() - sizes.size();
-    Step step{"tile"};
+    Proposal proposal = reorders ? reordering(chain, order) : Proposal{{}, chain[first]->original};
+    if (encloses(chain[first]->original, proposal.place))
+      proposal.place = chain[first]->original;
+    Step &step = proposal.steps.emplace_back(Step{"tile"});
     for (size_t at = first; at < chain.size(); ++at) {
       step.loops.push_back(nameFor(order[at]));
       step.loops.back().number = sizes[at - first];
     }
-    Proposal proposal{step, chain[first]->original, order.back()->original,
-                      locality.widestStride(chain, order.back())->expr};
-    if (!accept("tile", proposal, checks::describeTile(proposal)))
+    bool accepted = accept("tile", proposal, checks::describeTile(proposal));
+    if (accepted)
+      noteOrder(chain, order, sizes.size());
+    return accepted;
+  }
+
+  /// Tiles pay only in a good order, so they bring that along where `interchange` does not.
+  void adviseOnChain(const Nodes &chain) {
+    if (std::ranges::any_of(chain, [&](auto *loop) { return inPlace.contains(loop); }))
       return;
-    for (size_t at = first; at < chain.size(); ++at) {
-      inPlace[chain[at]] = {order[at], nameFor(order[at])};
-      inPlace[chain[at]].name.suffix = ".tile";
+    for (const Node *better : locality.betterInnermost(chain)) {
+      Nodes order = withInnermost(chain, better);
+      Proposal proposal = reordering(chain, order);
+      bool reordered = accept("interchange", proposal, checks::describeInterchange(proposal));
+      if (reordered)
+        noteOrder(chain, order, 0);
+      if (adviseOnTiles(chain, order, !reordered) || reordered)
+        return;
     }
+    adviseOnTiles(chain, chain, false);
   }
 
   /// On the outermost loops that can take threads.
@@ -141,7 +162,7 @@ private:
     for (const Node *node : nodes) {
       if (node->isLoop) {
         Occupant own = inPlace.contains(node) ? inPlace.at(node) : Occupant{node, nameFor(node)};
-        Proposal proposal{{"parallel", {own.name}}, node->original};
+        Proposal proposal{{Step{"parallel", {own.name}}}, node->original};
         if (locality.isWorthThreads(own.loop, node) &&
             accept("parallel", proposal, checks::describeParallel(proposal)))
           continue;
@@ -180,9 +201,9 @@ Edit fixFor(Subject &subject, const Change &change) {
     if (subject.host.shows(check, change.root->span))
       names.push_back(CheckPrefix + std::string(check));
   Layout layout = layoutAt(file, change.root->span);
-  // In two parts, or clang-tidy would take them for marks of this file.
+  // The word is in two parts, or clang-tidy would take it for a mark of this file.
   auto mark = [&](const char *which) {
-    return "/* NO" + ("LINT" + (which + ("(" + joined(names, ",")))) + ") */";
+    return joined({"/* NO", "LINT", which, "(", joined(names, ","), ") */"}, "");
   };
   std::string next = layout.newline + layout.indent;
   edit.text = mark("BEGIN") + (edit.text.starts_with(layout.newline) ? "" : next) + edit.text +
@@ -212,7 +233,7 @@ std::map<std::string, Warnings> advise(Subject &subject) {
         Warning &warning = byCheck[check].emplace_back(finding);
         if (isFirst)
           warning.fix = {fixFor(subject, change)};
-        if (change.steps.size() > 1)
+        if (change.warnings.size() > 1)
           warning.finding.notes.push_back(
               {own, (isFirst ? "the fix applies "
                              : "the fix of " + (CheckPrefix + change.warnings.front().first) +

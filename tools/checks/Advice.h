@@ -10,12 +10,12 @@ namespace lw {
 /// By check. A step is advised only where its warning would be shown.
 std::map<std::string, Warnings> advise(Subject &subject);
 
-/// A step that the cost model likes, and the facts that its warning gives.
+/// Steps that the cost model likes, and the facts that their warning gives.
 struct Proposal {
-  Step step;
-  /// The outermost loop that it changes, in the function's own tree.
+  std::vector<Step> steps;
+  /// The outermost loop that they change, in the function's own tree.
   const Node *place;
-  /// The loop that is innermost without the step, and an access that it moves through memory.
+  /// For a new order: the loop that is innermost now, and an access that it moves through memory.
   const Node *innermost = nullptr;
   ExprPtr access;
 };

@@ -7,7 +7,7 @@ Finding describeInterchange(const Proposal &proposal) {
   return {
       headOf(*proposal.place),
       "the innermost loop walks '" + proposal.access->variable->name + "' against its layout; " +
-          toString(proposal.step) + " is legal",
+          toString(proposal.steps) + " is legal",
       {{proposal.access->span, "each iteration of '" + proposal.innermost->variable->name +
                                    "' takes " + proposal.access->text + " to another cache line"}}};
 }

@@ -5,7 +5,7 @@ namespace lw::checks {
 
 Finding describeParallel(const Proposal &proposal) {
   return {headOf(*proposal.place),
-          "this loop has enough work for threads; " + toString(proposal.step) + " is legal"};
+          "this loop has enough work for threads; " + toString(proposal.steps) + " is legal"};
 }
 
 Warnings parallel(Subject &subject) {

@@ -5,7 +5,7 @@ namespace lw::checks {
 
 Finding describeTile(const Proposal &proposal) {
   return {headOf(*proposal.place), "this nest loads cache lines again that tiles would keep; " +
-                                       toString(proposal.step) + " is legal"};
+                                       toString(proposal.steps) + " is legal"};
 }
 
 Warnings tile(Subject &subject) {

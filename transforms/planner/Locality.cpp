@@ -9,6 +9,10 @@ namespace {
 constexpr double LineBytes = 64;
 /// A new innermost loop must leave at most this share of the cache lines to load.
 constexpr double WorthwhileShare = 0.6;
+/// Updating one element again and again keeps a loop from vectors, and costs as this many lines do.
+constexpr double RecurrenceCost = 0.5;
+/// A matrix that is read again from memory at this size stays in the last cache below it.
+constexpr double LargeMatrixBytes = 6 << 20;
 /// Shorter loops are unrolled, and stay in the cache in any order.
 constexpr double MinTrips = 16, MinArea = 4096;
 /// A walk down a column this long no longer finds the lines of the last one in the first cache.
@@ -71,6 +75,15 @@ Nodes Locality::betterInnermost(const Nodes &chain) const {
       lines += newLines(*reference, loop);
     return lines;
   };
+  auto costOf = [&](const Node *loop) {
+    bool recurs = std::ranges::any_of(references, [&](const Reference *reference) {
+      return newLines(*reference, loop) == 0 &&
+             std::ranges::any_of(model.references, [&](const Reference &write) {
+               return write.writes && sameExpr(*write.expr, *reference->expr);
+             });
+    });
+    return linesAlong(loop) + (recurs ? RecurrenceCost : 0);
+  };
   const Node *inner = chain.back();
   const Reference *widest = widestStride(chain, inner);
   if (!widest || !widest->affine() || newLines(*widest, inner) < 1 || costs.trips(inner) < MinTrips)
@@ -78,10 +91,10 @@ Nodes Locality::betterInnermost(const Nodes &chain) const {
   Nodes better;
   // A loop that no subscript follows would only repeat one element's work back to back.
   std::ranges::copy_if(chain, std::back_inserter(better), [&](const Node *loop) {
-    return linesAlong(loop) > 0 && linesAlong(loop) <= WorthwhileShare * linesAlong(inner) &&
+    return linesAlong(loop) > 0 && costOf(loop) <= WorthwhileShare * costOf(inner) &&
            costs.trips(loop) >= MinTrips && costs.trips(loop) * costs.trips(inner) >= MinArea;
   });
-  std::ranges::stable_sort(better, {}, linesAlong);
+  std::ranges::stable_sort(better, {}, costOf);
   return better;
 }
 
@@ -89,21 +102,28 @@ std::vector<int64_t> Locality::tileSizes(const Nodes &chain, const Nodes &order)
   if (order.size() < 2)
     return {};
   const Node *inner = order.back(), *middle = order.end()[-2];
-  for (const Reference *reference : referencesOf(chain)) {
-    if (!reference->affine())
-      continue;
-    double along = newLines(*reference, inner), across = newLines(*reference, middle);
-    // As in a transposition, the next column uses the rest of each line.
-    if (along == 1 && across > 0 && across < 1 && costs.trips(inner) >= LongColumn &&
-        costs.trips(middle) >= LongColumn / 8)
-      return {32, 32};
-    // As in a product, each iteration of a third loop reads the same large matrix again.
-    double bytes = costs.trips(inner) * costs.trips(middle) * reference->variable()->type.bytes();
-    if (order.size() > 2 && along > 0 && across == 1 &&
-        newLines(*reference, order.end()[-3]) == 0 &&
-        costs.trips(order.end()[-3]) >= LongColumn / 4 && bytes > 4 * double(Target().level2Bytes))
+  std::vector<const Reference *> references = referencesOf(chain);
+  std::erase_if(references, [](const Reference *reference) { return !reference->affine(); });
+  auto liesAlong = [&](const Node *near, const Node *far) {
+    return [=, this](const Reference *reference) {
+      double lines = newLines(*reference, near);
+      return lines > 0 && lines < 1 && newLines(*reference, far) == 1;
+    };
+  };
+  // In a transposition no order suits both arrays. A longer body is bound by its arithmetic.
+  if (std::ranges::any_of(references, liesAlong(inner, middle)) &&
+      std::ranges::any_of(references, liesAlong(middle, inner)) &&
+      chain.back()->children.size() == 1 && chain.end()[-2]->children.size() == 1 &&
+      costs.trips(inner) >= LongColumn && costs.trips(middle) >= LongColumn / 4)
+    return {64, 64};
+  // In a product, each iteration of a third loop reads the same large matrix again.
+  const Node *outer = order.size() > 2 ? order.end()[-3] : nullptr;
+  for (const Reference *reference : references)
+    if (outer && liesAlong(inner, middle)(reference) && newLines(*reference, outer) == 0 &&
+        costs.trips(outer) >= LongColumn / 4 &&
+        costs.trips(inner) * costs.trips(middle) * reference->variable()->type.bytes() >=
+            LargeMatrixBytes)
       return {64, 64, 256};
-  }
   return {};
 }
 
