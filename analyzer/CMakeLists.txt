@@ -21,8 +21,8 @@ loopwright_layer(loopwright-analyzer
           faults/BrokenPromises.cpp faults/Conflicts.cpp faults/Exclusion.cpp faults/LoopRaces.cpp
           faults/Overruns.cpp faults/Preconditions.cpp faults/RegionRaces.cpp faults/Sharing.cpp
           faults/Sketch.cpp
-          lanes/Evaluation.cpp lanes/Launches.cpp lanes/SharedMemory.cpp lanes/Simulator.cpp
-          lanes/Values.cpp
+          lanes/Accesses.cpp lanes/Evaluation.cpp lanes/Launches.cpp lanes/SharedMemory.cpp
+          lanes/Simulator.cpp lanes/Summary.cpp lanes/Synchronisation.cpp lanes/Values.cpp
           normalize/ClosedForms.cpp normalize/FixedSubscripts.cpp normalize/LoopResolver.cpp
           normalize/Normalize.cpp normalize/Resolver.cpp
   USES loopwright-polyhedral)

@@ -73,6 +73,11 @@ CompileCommand commandFor(const ParseRequest &request, std::string &messages) {
   unsigned missingAt = 0, missingCount = 0;
   llvm::opt::InputArgList parsed = driver::getDriverOptTable().ParseArgs(
       words, missingAt, missingCount, llvm::opt::Visibility(driver::options::ClangOption));
+  if (driver::types::lookupTypeForExtension(llvm::sys::path::extension(request.path).substr(1)) ==
+          driver::types::TY_INVALID &&
+      !parsed.hasArg(driver::options::OPT_x))
+    throw UsageError("the name '" + request.path +
+                     "' does not tell its language; add '-- -x c', 'c++' or 'cl'");
   std::vector<std::string> kept = arguments;
   for (const llvm::opt::Arg *flag : llvm::reverse(parsed)) {
     const std::string &word = arguments[1 + flag->getIndex()];

@@ -13,35 +13,6 @@ constexpr uint64_t AmpleWork = 400'000, MaxWork = 2'000'000;
 /// What a statement costs beside its lanes.
 constexpr uint64_t Overhead = 8;
 
-/// The term that an address is an offset from.
-const Term &baseOf(const Term &address) {
-  return address.kind == Term::Operation && address.op == Op::Add ? baseOf(address.operands[0])
-                                                                  : address;
-}
-
-/// C with mask switches starts with one lane if it first widens, and also ends with one lane.
-bool startsNarrow(const Routine &routine) {
-  std::vector<const Term *> masks;
-  walk(
-      routine.body, [](const Action &) {},
-      [&](const Term &term) {
-        if (term.kind == Term::SetMask)
-          masks.push_back(&term.operands[0]);
-      });
-  auto isNarrow = [](const Term *bits) {
-    while (bits->op == Op::Cast)
-      bits = &bits->operands[0];
-    return bits->kind == Term::Number && (bits->number == 0 || bits->number == 1);
-  };
-  bool allOnes = false;
-  if (!masks.empty())
-    walk(*masks.front(), [&](const Term &part) {
-      allOnes |=
-          part.kind == Term::Number ? uint32_t(part.number) == UINT32_MAX : part.op == Op::Sub;
-    });
-  return !masks.empty() && !isNarrow(masks.front()) && (allOnes || isNarrow(masks.back()));
-}
-
 } // namespace
 
 Simulator::Simulator(const Program &program, const Entry &entry, const Launch &launch)
@@ -51,7 +22,7 @@ Simulator::Simulator(const Program &program, const Entry &entry, const Launch &l
 Run Simulator::run() {
   state.guards.assign(count, Certain);
   memory.findsRaces = entry.isKernel;
-  if (!entry.isKernel && startsNarrow(*entry.routine))
+  if (!entry.isKernel && startsNarrow())
     mask = 1;
   for (size_t at = 0; at < entry.arguments.size(); ++at) {
     const Entry::Argument &argument = entry.arguments[at];
@@ -64,13 +35,7 @@ Run Simulator::run() {
   }
   try {
     execute(entry.routine->body);
-    for (const Wait &wait : waits) {
-      // A global flag that the kernel has no store to is the host's to set.
-      bool isForeign =
-          wait.isUnknown && (memory.signalsGlobally || !skippedStores.contains(wait.fault.object));
-      if (wait.pastBarrier || !(isForeign || memory.isInDoubt(wait.fault.object)))
-        report(wait.fault);
-    }
+    reportWaits();
   } catch (const Stop &) {
     // The other lanes may have their turns in what is left. All else that was found stands.
     std::erase_if(result.faults, [](auto &fault) { return fault.kind == Fault::OneLaneFill; });
@@ -184,45 +149,9 @@ void Simulator::merge(State &into, State other) const {
       guard = guard == Inactive ? other.guards[lane] : guards.common(guard, other.guards[lane]);
 }
 
-const Simulator::Summary &Simulator::summaryOf(const Action &action) {
+const Summary &Simulator::summaryOf(const Action &action) {
   auto [found, fresh] = summaries.try_emplace(&action);
-  Summary &summary = found->second;
-  if (!fresh)
-    return summary;
-  auto noteStore = [&](const Term &address) {
-    const Term &base = baseOf(address);
-    if (base.kind == Term::Address)
-      summary.stored.insert(base.object);
-    else if (base.kind == Term::Load && base.operands[0].kind == Term::Address)
-      summary.storedThrough.insert(base.operands[0].object);
-    else
-      summary.storesAnywhere = true;
-  };
-  auto noteDeciders = [&](const Term &term) {
-    walk(term, [&](const Term &part) { summary.deciders.insert(part.object); });
-  };
-  std::vector<const Term *> stores;
-  walk(
-      action,
-      [&](const Action &inner) {
-        if (inner.term && inner.kind != Action::Evaluate)
-          noteDeciders(*inner.term);
-      },
-      [&](const Term &term) {
-        summary.synchronises |=
-            term.kind == Term::Barrier || (term.kind == Term::Unseen && term.signals);
-        summary.storesAnywhere |= term.kind == Term::Unseen && !term.operands.empty();
-        if (term.kind == Term::Store || term.kind == Term::Atomic) {
-          noteStore(term.operands[0]);
-          stores.push_back(&term);
-        }
-      });
-  for (size_t known = 0; std::exchange(known, summary.deciders.size()) != summary.deciders.size();)
-    for (const Term *store : stores)
-      if (summary.deciders.contains(baseOf(store->operands[0]).object))
-        noteDeciders(*store);
-  summary.deciders.erase(-1);
-  return summary;
+  return fresh ? found->second = summarize(action) : found->second;
 }
 
 std::set<int> Simulator::targetsOf(const Action &action) {
@@ -300,21 +229,6 @@ void Simulator::executeSwitch(const Action &action) {
   merge(state, std::exchange(broken, std::move(outer)));
 }
 
-/// Whether the iteration since `before` has left all that the loop's tests depend on as it was.
-bool Simulator::isStuck(const Action &loop, const State &before, uint64_t changes) {
-  if (!poll || changes != memory.changes)
-    return false;
-  for (int decider : summaryOf(loop).deciders)
-    for (auto at = state.cells.lower_bound({decider, Rest});
-         at != state.cells.end() && at->first.first == decider; ++at) {
-      Lanes old = cellsOf(before, at->first);
-      for (size_t lane = 0; lane < count; ++lane)
-        if (isActive(lane) && (*at->second)[lane].identity != old[lane].identity)
-          return false;
-    }
-  return true;
-}
-
 /// Lets the lanes out of a loop as if it had run to its end, unseen.
 void Simulator::cutShort(const Action &loop) {
   for (int target : targetsOf(loop))
@@ -362,71 +276,6 @@ bool Simulator::isMoreDoubtfulThan(const std::vector<Guard> &earlier) const {
     if (isActive(lane) && state.guards[lane] != earlier[lane])
       return true;
   return false;
-}
-
-/// The lanes go on as if they had been released, so that the run sees who could do that.
-void Simulator::noteWait(const Action &loop) {
-  const Object &flag = program.objects[poll->address.object];
-  bool untouched = !memory.hasStores(poll->address.object) && !flag.isStatic &&
-                   (flag.space == Space::Local || poll->term->signals);
-  memory.findsRaces = false;
-  if (!entry.isKernel || !(untouched || poll->value.isKnown()) ||
-      (poll->value.sources & FromArgument))
-    return;
-  waits.push_back({{.kind = Fault::Spin,
-                    .own = {poll->term->span, int(firstActive())},
-                    .other = {loop.span},
-                    .object = poll->address.object},
-                   state.guards,
-                   flag.space == Space::Global && untouched});
-}
-
-Simulator::Parting Simulator::partingFrom(size_t lane) const {
-  for (const Parting *at = state.partings.get(); at; at = at->earlier.get())
-    if (at->lanes[lane])
-      return *at;
-  return {};
-}
-
-void Simulator::passBarrier(const Term &barrier, const Lanes &flags) {
-  consume(flags);
-  size_t first = firstActive();
-  for (size_t lane = 0; lane < count && first < count; ++lane) {
-    Guard own = state.guards[lane], leader = state.guards[first];
-    if (own == leader)
-      continue;
-    Parting parting = partingFrom(lane);
-    Fault fault{.kind = Fault::Barrier,
-                .own = {barrier.span, int(first)},
-                .other = {parting.where, int(lane)},
-                .dependsOnSize = parting.byLoop};
-    bool murky = false;
-    for (Guard guard : {leader, own})
-      for (Guard shared = own == Inactive ? leader : guards.common(own, leader);
-           own != Inactive && guard != shared; guard = guards[guard].before) {
-        murky |= guards[guard].murky;
-        fault.other.where = guards[guard].where;
-        fault.onData = fault.dependsOnSize = true;
-      }
-    if (murky)
-      continue;
-    report(fault);
-    break;
-  }
-  for (Wait &wait : waits)
-    wait.pastBarrier |= program.objects[wait.fault.object].space == Space::Local &&
-                        !memory.isInDoubt(wait.fault.object);
-  const Value &given = flags[std::min(first, count - 1)];
-  memory.fence(given.isKnown() ? given.sample : -1, barrier.span);
-}
-
-void Simulator::setMask(const Term &call, const Lanes &bits) {
-  const Value &own = bits[std::min(firstActive(), count - 1)];
-  // A mask that is computed from what is not known is taken to be wide.
-  mask = own.sources & (FromData | FromArgument) ? ~uint64_t(0) : own.sample;
-  maskSwitch = call.span;
-  if (firstActive() == count)
-    state = {};
 }
 
 void Simulator::execute(const Action &action) {

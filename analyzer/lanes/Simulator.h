@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/lanes/SharedMemory.h"
+#include "analyzer/lanes/Summary.h"
 
 namespace lw::lanes {
 
@@ -40,13 +41,7 @@ private:
   /// The run ends here, and what it has found stands.
   struct Stop {};
 
-  /// What some code may do, for when it is not run.
-  struct Summary {
-    std::set<int> stored, storedThrough;
-    /// The variables that its tests depend on.
-    std::set<int> deciders;
-    bool storesAnywhere = false, synchronises = false;
-  };
+  /// The last load of shared memory that a loop may be waiting on.
   struct Poll {
     Value address, value;
     const Term *term;
@@ -66,24 +61,30 @@ private:
   void executeIf(const Action &action);
   void executeSwitch(const Action &action);
   void executeLoop(const Action &action);
-  bool isStuck(const Action &loop, const State &before, uint64_t changes);
   void cutShort(const Action &loop);
   bool isMoreDoubtfulThan(const std::vector<Guard> &earlier) const;
-  void noteWait(const Action &loop);
   void noteSkipped(const Action &action, const Lanes &test);
+  const Summary &summaryOf(const Action &action);
   /// The objects that the code may store in, with -1 for any.
   std::set<int> targetsOf(const Action &action);
-  const Summary &summaryOf(const Action &action);
   Lanes evaluateTest(const Term &term);
   /// Takes the lanes for which the test may fail out of `state`, and gives them.
   State splitOff(const Lanes &test, Span where, bool byLoop = false);
   void merge(State &into, State other) const;
+  void report(Fault fault);
+
+  // Synchronisation.cpp: barriers, waits and mask switches.
   /// The last test that the lane came to together with the active ones.
   Parting partingFrom(size_t lane) const;
   void passBarrier(const Term &barrier, const Lanes &flags);
+  bool isStuck(const Action &loop, const State &before, uint64_t changes);
+  void noteWait(const Action &loop);
+  void reportWaits();
+  bool startsNarrow() const;
   void setMask(const Term &call, const Lanes &bits);
+  void noteFill(int object, const Term &term);
 
-  // Evaluation.cpp: terms and memory.
+  // Evaluation.cpp: terms.
   Lanes evaluate(const Term &term);
   Lanes evaluateLazily(const Term &term);
   Lanes evaluateOpaque(const Term &term);
@@ -92,25 +93,25 @@ private:
   Lanes evaluateUnseen(const Term &term);
   Lanes call(const Term &term);
   Lanes answer(Query query, const Value &dimension);
+  /// A value that may be anything in each lane.
+  Lanes anything(uint8_t sources = 0);
+
+  // Accesses.cpp: loads, stores and undefined values.
   Lanes load(const Lanes &address, const Term &term);
   Lanes loadPrivate(const Value &address, const Term &term);
   void store(const Lanes &address, const Lanes &value, const Term &term);
   /// With `addresses`, only for the lanes that have this one.
   void storePrivate(const Value &address, const Lanes &value, const Term &term,
                     const Lanes *addresses);
-  void noteFill(int object, const Term &term);
-  void assign(int object, const Lanes &value);
   Lanes cellsOf(const State &from, Cell cell) const;
+  /// These give a private object a value, none, or with -1 for any object an unknown one.
+  void assign(int object, const Lanes &value);
   void forget(int object);
   void blur(int object);
-  /// A value that may be anything in each lane.
-  Lanes anything(uint8_t sources = 0);
   /// Marks an Unset value as undefined, if other lanes have stored to the object.
   Value afterRead(Value value, const Value &address, const Term &term, size_t lane);
   /// Reports what is undefined in a value that now has an effect, or in the tests that led here.
   void consume(const Lanes &value);
-
-  void report(Fault fault);
 
   bool isActive(size_t lane) const {
     return state.isAlive() && state.guards[lane] != Inactive && (lane >= 64 || mask >> lane & 1);

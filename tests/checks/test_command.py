@@ -24,7 +24,8 @@ FIXED = RACY.replace("for\n", "for reduction(+ : s)\n", 1)
 
 class CommandTest(CheckCase):
     def lines(self, *arguments, status=1):
-        return [line for line, _ in diagnostics(self.tool("check", *arguments, status=status).stdout)]
+        output = self.tool("check", *arguments, status=status).stdout
+        return [line for line, _ in diagnostics(output)]
 
     def test_warnings_have_carets_and_on_request_colour(self):
         self.write("f.c", RACY)
@@ -43,6 +44,11 @@ class CommandTest(CheckCase):
     def test_flags_without_openmp_draw_a_remark(self):
         self.write("f.c", RACY)
         self.assertIn("lack -fopenmp", self.tool("check", "f.c", "--").stderr)
+
+    def test_an_unknown_extension_needs_the_language(self):
+        self.write("k.ocl", "kernel void k(global int *p) { *p += get_global_id(0); }\n")
+        self.assertIn("does not tell its language", self.tool("check", "k.ocl", status=2).stderr)
+        self.assertEqual(self.lines("k.ocl", "--", "-x", "cl"), [1])
 
     def test_narrowing(self):
         self.write("f.c", RACY)
@@ -124,7 +130,8 @@ void counters(int n, double *p) {
         self.assertEqual([line for line in lines if "libisl" not in line.split(" to ")[1]], [])
 
     def test_sarif(self):
-        self.write("my dir/f.c", "\ufeff" + RACY.replace("    s +=", "/*é*/s +=").replace("\n", "\r\n"))
+        text = RACY.replace("    s +=", "/*é*/s +=").replace("\n", "\r\n")
+        self.write("my dir/f.c", "\ufeff" + text)
         self.tool("check", "my dir/f.c", "--format=sarif", "-o", "out.sarif", status=1)
         log = json.loads(self.read("out.sarif"))
         (run,) = log["runs"]

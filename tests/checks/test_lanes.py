@@ -60,8 +60,8 @@ class UndefinedTest(LaneCase):
             f"if (!l) for (int i = 0; i < 16; i++) t[i] = i; {FENCE} out[g] = t[l];",
             f"if (!l) for (int i = 0; i < n; i++) t[i] = i; {FENCE} if (l < n) out[g] = t[l];",
             f"if (l < 4) vstore4((int4)(1), l, t); {FENCE} out[g] = t[l];",
-            f"if (!l) t[0] = 0; event_t e = async_work_group_copy(t, in, 16, 0);"
-            f"wait_group_events(1, &e); out[g] = t[l];")
+            "if (!l) t[0] = 0; event_t e = async_work_group_copy(t, in, 16, 0);"
+            "wait_group_events(1, &e); out[g] = t[l];")
 
     def test_mask_switches(self):
         self.expect("""
@@ -110,7 +110,8 @@ void takes_turns(int *out) {
     def test_the_calls_are_options(self):
         self.configure(MaskCalls="widen;set_mask", OneLaneCalls="solo", LaneIdCalls="lane")
         self.expect("void set_mask(int), solo(void); int lane(void);\nint f(void) {\n"
-                    "solo(); int id = lane(); set_mask(3);\nreturn id; // warning: 'id'\n}\n", "f.c")
+                    "solo(); int id = lane(); set_mask(3);\nreturn id; // warning: 'id'\n}\n",
+                    "f.c")
 
 
 class BarrierTest(LaneCase):
@@ -209,7 +210,8 @@ class SpinTest(LaneCase):
             f"{start} if (l == 16) ready = 1;\nwhile (!ready) {{}} // warning: waits for 'ready'",
             f"{start}\nwhile (!ready) n++; // warning: 'ready'\nready = 1;",
             f"{start} if (l)\nwhile (!ready) {{}} // warning: work-item 1\n{FENCE} ready = 1;",
-            f"{start} int seen;\ndo seen = atomic_or(&ready, 0); while (!seen); // warning: 'ready'",
+            f"{start} int seen;\n"
+            "do seen = atomic_or(&ready, 0); while (!seen); // warning: 'ready'",
             f"{start}\nfor (;;) if (ready) break; // warning: 'ready'",
             "volatile global int *flag = out; if (l > 20) *flag = 1;\n"
             "while (!*flag) {} // warning: 'out'",

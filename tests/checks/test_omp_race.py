@@ -236,7 +236,8 @@ class OmpRaceTest(CheckCase):
                         "'g'"), "#pragma omp single\nq[0] = g;"),
             region("if (omp_get_thread_num() == 0) g = 1;"),
             "#pragma omp parallel // warning: between the threads of 'omp parallel'\ncount++;",
-            "#pragma omp parallel sections // warning: 'g'\n{ g = 1;\n#pragma omp section\ng = 2; }",
+            "#pragma omp parallel sections // warning: 'g'\n"
+            "{ g = 1;\n#pragma omp section\ng = 2; }",
             "#pragma omp parallel sections\n{ g = 1;\n#pragma omp section\ncount = 2; }",
             loop("for nowait", "int i = 0; i < 1000; i++", "a[i] = 0;", "'a'") +
             loop("for", "int i = 0; i < 1000; i++", "b[i] = a[999 - i];")))
