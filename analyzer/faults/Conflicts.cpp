@@ -156,6 +156,23 @@ bool ConflictFinder::bothHappen(const Access &a, const Access &b) const {
          (a.writes != b.writes || !a.reference);
 }
 
+/// In `count = f(n); for (i = 0; i < count; i++) if (i >= n)`, the test may be meant for one
+/// iteration.
+bool ConflictFinder::restsOnComputedSizes(const Access &access) const {
+  const Model &model = sketch.model;
+  auto isComputed = [&](const Expr &e) {
+    return model.sizes.contains(e.variable) && !e.variable->fixedParameter &&
+           (e.variable->automatic || e.variable->implicit);
+  };
+  auto isSize = [&](const Expr &e) { return model.sizes.contains(e.variable); };
+  for (const Node *loop : spread)
+    for (const Node *at = access.node; at != loop && encloses(loop, at); at = at->parent)
+      if (at->kind == Node::If && mentions(at->expr, loop->variable) && anyNode(at->expr, isSize) &&
+          (anyNode(at->expr, isComputed) || anyNode(loop->expr, isComputed)))
+        return true;
+  return false;
+}
+
 isl::set ConflictFinder::sizesWithinArray(const Access &access) const {
   const Model &model = sketch.model;
   if (access.subscripts.empty() || !model.shapes.at(access.variable()).extents[0])
@@ -193,7 +210,9 @@ bool ConflictFinder::holdsAtAllSizes(const isl::map &pairs, const isl::map &runn
 std::optional<Conflict> ConflictFinder::between(const Access &a, const Access &b) {
   if (!a.writes && !b.writes)
     return std::nullopt;
-  bool located = a.located && b.located, expected = located && bothHappen(a, b);
+  bool located = a.located && b.located,
+       expected =
+           located && bothHappen(a, b) && !(restsOnComputedSizes(a) && restsOnComputedSizes(b));
   if (!expected && !withDoubts)
     return std::nullopt;
   std::pair<Form, Form> form{{a.loops, a.instances.get(), {}}, {b.loops, b.instances.get(), {}}};

@@ -35,6 +35,7 @@ private:
   const isl::map &related(const Access &a, const Access &b);
   bool bothHappen(const Access &a, const Access &b) const;
   bool picksIterations(const Node &guard) const;
+  bool restsOnComputedSizes(const Access &access) const;
   isl::set sizesWithinArray(const Access &access) const;
   bool holdsAtAllSizes(const isl::map &pairs, const isl::map &running) const;
 

@@ -281,7 +281,8 @@ bool Simulator::isMoreDoubtfulThan(const std::vector<Guard> &earlier) const {
 void Simulator::execute(const Action &action) {
   if (!state.isAlive())
     return;
-  if (action.kind != Action::Block && (work += count + Overhead) > MaxWork)
+  work += action.kind == Action::Block ? 0 : count + Overhead;
+  if (work > MaxWork)
     throw Stop();
   switch (action.kind) {
   case Action::Block:

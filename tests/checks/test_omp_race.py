@@ -74,6 +74,8 @@ class OmpRaceTest(CheckCase):
             shared("p[i % 8] += 1;", "with n=10", before="if (n > 80) return;"),
             shared("p[i % 8] += 1;", "'p'", before="if (n > 8) return; n *= 2;"),
             shared("if (k) p[i] = 0; else count++;", "", "if(k)"),
+            shared("if (i >= k) g = 1;", "with k=0, n=3"),
+            shared("if (i >= last) g = 1;", before="int last = work(n);"),
             shared("if (k == 1) count++;", "", "num_threads(k)"),
             shared("count++;", "with n=101", "if(n > 100)")))
 
