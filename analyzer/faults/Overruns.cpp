@@ -8,11 +8,11 @@ namespace lw {
 namespace {
 
 /// What the declaration promises of the subscript, or the container's size; null if nothing.
-ExprPtr extentOf(const Sketch &sketch, const Variable &array, size_t at) {
+ExprPtr extentOf(const Function &function, const Variable &array, size_t at) {
   Path path(array.path.begin(), std::ranges::find(array.path, Selector::Index, &Selector::kind));
   if (at == 0 && !path.empty() && path.back().sized) {
     path.back() = sizeQuery();
-    return access(variableAt(sketch.function(), array.root, path));
+    return access(variableAt(function, array.root, path));
   }
   // A pointer into a row may be meant to run through the whole array.
   bool walked = array.object()->walked && array.extents.size() > 1 && at > 0;
@@ -20,6 +20,15 @@ ExprPtr extentOf(const Sketch &sketch, const Variable &array, size_t at) {
 }
 
 } // namespace
+
+bool usesKnownExtents(const Function &function, const Node &node) {
+  bool found = false;
+  walkExprs({&node}, [&](const ExprPtr &e) {
+    for (size_t at = 0; e->variable && !found && at < e->operands.size(); ++at)
+      found = extentOf(function, *e->variable, at) != nullptr;
+  });
+  return found;
+}
 
 std::vector<Overrun> findOverruns(const Sketch &sketch) {
   // The model's own subscripts are those of its Shape, and not the declaration's.
@@ -34,7 +43,7 @@ std::vector<Overrun> findOverruns(const Sketch &sketch) {
       continue;
     reader.counters = countersOf(use.loops);
     for (size_t at = 0; at < use.expr->operands.size(); ++at) {
-      ExprPtr declared = extentOf(sketch, *use.variable(), at);
+      ExprPtr declared = extentOf(sketch.function(), *use.variable(), at);
       const ExprPtr &written = use.expr->operands[at];
       auto &known = seen[use.instances.get()];
       if (!declared || written->op == Op::Integer || std::ranges::any_of(known, [&](auto &pair) {

@@ -14,6 +14,9 @@ struct Overrun {
   Witness witness;
 };
 
+/// If not, the code need not be modelled.
+bool usesKnownExtents(const Function &function, const Node &node);
+
 /// Those that depend on a counter, and go outside at all sizes at which their access runs.
 std::vector<Overrun> findOverruns(const Sketch &sketch);
 

@@ -58,9 +58,11 @@ std::string elementText(const lanes::Program &program, const lanes::Fault &fault
     return "an element of '" + object.name + "'";
   int64_t index = *fault.offset / object.elementBytes;
   std::string inner;
-  for (size_t at = object.extents.size(); at-- > 1 && object.extents[at] > 0;
-       index /= object.extents[at])
-    inner.insert(0, "[" + std::to_string(index % object.extents[at]) + "]");
+  for (size_t at = object.extents.size(); at-- > 1;) {
+    int64_t extent = std::max<int64_t>(object.extents[at], 1);
+    inner.insert(0, "[" + std::to_string(index % extent) + "]");
+    index /= extent;
+  }
   return object.name + "[" + std::to_string(index) + "]" + inner;
 }
 

@@ -40,7 +40,7 @@ void examine(Subject &subject, const Function &function, const Nodes &nodes, War
   for (const Node *node : nodes) {
     if (mayAlwaysLeave(function, *node))
       return;
-    if (!containsLoop(node))
+    if (!containsLoop(node) || !usesKnownExtents(function, *node))
       continue;
     if (node->kind == Node::Block)
       examine(subject, function, node->children, warnings);
