@@ -64,11 +64,12 @@ def is_true(program, pragma, claim):
 
 
 def may_be_harmless(program, variable):
-    """Another order may leave a reduction or a temporary as it was."""
+    """Another order may leave a reduction, a temporary or a stored constant as it was."""
     writes = [each for each in program.statements if each.target.variable == variable]
     read = any(each.variable == variable for own in program.statements for each in own.operands)
     places = [dict(n=9, i=i, j=j, k=0) for i, j in [(0, 0), (7, 0), (0, 7)]]
-    return (all(each.operator != "=" for each in writes) and not read
+    return (not read and (all(each.operator != "=" for each in writes)
+                          or len(writes) == 1 and not writes[0].reads)
             or any(len({each.target.element(at) for at in places}) == 1 for each in writes))
 
 
