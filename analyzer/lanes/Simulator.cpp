@@ -12,6 +12,7 @@ constexpr int MaxKnownIterations = 72, MaxSampledIterations = 6, MaxDoubtfulIter
 constexpr uint64_t AmpleWork = 400'000, MaxWork = 2'000'000;
 /// What a statement costs beside its lanes.
 constexpr uint64_t Overhead = 8;
+constexpr uint64_t CellsPerUnitOfWork = 8;
 
 } // namespace
 
@@ -243,6 +244,8 @@ void Simulator::executeLoop(const Action &action) {
   int limit = MaxKnownIterations;
   for (int iteration = 0; state.isAlive(); ++iteration) {
     State before = poll || iteration < 2 ? state : State();
+    // Each iteration copies the state, which large private arrays make costly even for one lane.
+    work += state.cells.size() / CellsPerUnitOfWork;
     uint64_t changes = memory.changes;
     poll.reset();
     if (iteration > 0 || !action.testsAfter) {

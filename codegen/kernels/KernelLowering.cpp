@@ -12,6 +12,25 @@
 #include <algorithm>
 
 namespace lw {
+namespace {
+
+/// The host has tested that subscripts stay within their rows. Only that keeps the work-items of a
+/// group off each other's elements, so a kernel that says it again is free of races by itself.
+ExprPtr rowsHold(const Model &model, const isl::set &busy) {
+  isl::set tested = model.declaredRowsHold;
+  for (const Assumption &assumption : model.assumptions)
+    if (assumption.kind == Assumption::WithinRow)
+      tested = tested.intersect(assumption.holds);
+  if (busy.is_subset(tested))
+    return nullptr;
+  Variables others;
+  for (const Variable *variable : variablesOf(busy.intersect(tested)))
+    if (!model.sizes.contains(variable))
+      others.push_back(variable);
+  return conditionOf(simpleHull(roughlyWithout(busy.intersect(tested), others)), busy);
+}
+
+} // namespace
 
 DeviceProgram::DeviceProgram(const Model &model, const Constraints &constraints, VerifiedPlan plan,
                              Device device, std::deque<Buffer> shared, VariablePool &pool)
@@ -109,7 +128,10 @@ Codes DeviceProgram::workItems(const PlanNode &node, Scope scope, Kernel &kernel
   } else {
     append(privates, contents(*innermost, scope));
   }
-  append(result, onlyIf(conditionOf(busy, started.coalesce()), privates));
+  ExprPtr hasWork = conditionOf(busy, started.coalesce());
+  if (device == Device::Gpu && !loops.empty())
+    hasWork = both(hasWork, rowsHold(model, scope.known));
+  append(result, onlyIf(hasWork, privates));
   return result;
 }
 

@@ -44,7 +44,8 @@ std::pair<unsigned, unsigned> sourceLines(const DeviceProgram &program, const Ke
   return {std::ranges::min(lines), std::ranges::max(lines)};
 }
 
-Lines printKernel(const Model &model, const Kernel &kernel, const std::string &name) {
+Lines printKernel(const Model &model, const Kernel &kernel, Device device,
+                  const std::string &name) {
   Printer printer(Dialect::OpenCl, namesInKernel());
   printer.widened = model.sizes;
   std::vector<std::string> parameters;
@@ -64,6 +65,8 @@ Lines printKernel(const Model &model, const Kernel &kernel, const std::string &n
   if (!group.lanes.empty())
     lines.push_back("__attribute__((reqd_work_group_size(" + std::to_string(group.sizes[0]) + ", " +
                     std::to_string(group.sizes.size() > 1 ? group.sizes[1] : 1) + ", 1)))");
+  else if (device != Device::Gpu && !kernel.ids.empty())
+    lines.emplace_back("__attribute__((reqd_work_group_size(1, 1, 1)))");
   append(lines, wrappedList("kernel void " + name + "(", parameters, ") {"));
   for (const Variable *array : group.localArrays)
     lines.push_back("  local " + printer.type(array->type) + " " + printer.names.declare(array) +
@@ -95,7 +98,7 @@ KernelSource printKernels(const Model &model, const DeviceProgram &program, Floa
     kernels.push_back(first == last ? "/* The statement at line " + std::to_string(first) + ". */"
                                     : "/* Statements from lines " + std::to_string(first) + " to " +
                                           std::to_string(last) + ". */");
-    append(kernels, printKernel(model, kernel, source.kernelNames.back()));
+    append(kernels, printKernel(model, kernel, program.device, source.kernelNames.back()));
   }
   if (source.usesDouble)
     source.lines.emplace_back("#pragma OPENCL EXTENSION cl_khr_fp64 : enable");

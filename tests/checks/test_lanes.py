@@ -233,3 +233,16 @@ class GeneratedKernelTest(LaneCase):
             with self.subTest(sample.name):
                 host = harness.loopwright("offload", sample, "--function", "compute", "--always")
                 self.assertEqual(harness.kernel_warnings(host.stdout, self.directory / "k.cl"), "")
+
+    def test_kernels_are_clean_where_only_the_row_length_keeps_work_items_apart(self):
+        for parameter, element in [("a[][10]", "a[i][j]"), ("*a", "a[i * 22 + j]")]:
+            with self.subTest(element):
+                source = self.write("f.c", f"""
+void f(int n, int m, int {parameter}) {{
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < m; j++)
+      {element} += i;
+}}
+""")
+                host = harness.loopwright("offload", source, "--always")
+                self.assertEqual(harness.kernel_warnings(host.stdout, self.directory / "k.cl"), "")
