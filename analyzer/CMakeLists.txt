@@ -5,7 +5,7 @@ loopwright_layer(loopwright-frontend
           frontend/Frontend.cpp frontend/HostCalls.cpp frontend/Instances.cpp frontend/Iterators.cpp
           frontend/LaneReader.cpp frontend/LaneTerms.cpp
           frontend/LoopReader.cpp frontend/OwnedBlocks.cpp frontend/PlaceReader.cpp
-          frontend/StatementReader.cpp frontend/TranslationUnit.cpp
+          frontend/SignatureReader.cpp frontend/StatementReader.cpp frontend/TranslationUnit.cpp
           frontend/TypeNames.cpp frontend/VariableFlow.cpp frontend/VariableTable.cpp
   USES loopwright-ir clang-tooling)
 target_compile_definitions(loopwright-frontend PRIVATE

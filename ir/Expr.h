@@ -126,6 +126,8 @@ struct Variable {
   /// A class that wraps a pointer, and must be made from one explicitly.
   bool isIterator = false;
   bool restricted = false;
+  /// It is `const`, and so may lie in memory that cannot be written.
+  bool isReadOnly = false;
   bool inRegister = false;
   /// The user's function has no name for it: it is a callee's, or stands for a loop's progress.
   bool implicit = false;

@@ -60,6 +60,10 @@ std::string joined(const std::vector<std::string> &parts, const std::string &sep
   return text;
 }
 
+std::string counted(size_t count, const std::string &noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
 bool isVectorAccess(const Expr &expr) {
   return expr.op == Op::Access && expr.type.lanes > expr.variable->type.lanes;
 }

@@ -49,5 +49,7 @@ private:
 bool isVectorAccess(const Expr &expr);
 
 std::string joined(const std::vector<std::string> &parts, const std::string &separator);
+/// Such as "1 kernel" or "2 kernels".
+std::string counted(size_t count, const std::string &noun);
 
 } // namespace lw

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/Directive.h"
+#include "ir/Signature.h"
 
 #include <deque>
 #include <string_view>
@@ -96,6 +97,8 @@ struct Function {
   bool lenient = false;
   std::deque<Directive> directives;
   std::vector<Gap> gaps;
+  /// In a lenient reading for drivers, which takes also functions without loops. A lambda has none.
+  std::optional<Signature> signature;
   /// It may run at compile time.
   bool isConstexpr = false;
   /// For one instantiation of a template: its arguments, and the constant test that picks it out.
@@ -134,7 +137,7 @@ struct SourceFile {
 
   bool c89 = false, hasIfConstexpr = false;
   /// As in its functions.
-  bool hasHostCalls = false, lenient = false;
+  bool hasHostCalls = false, lenient = false, hasSignatures = false;
 
   std::string_view textOf(Span span) const {
     return std::string_view(text).substr(span.begin, span.end - span.begin);

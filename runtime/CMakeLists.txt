@@ -37,3 +37,7 @@ target_compile_definitions(loopwright-runtime PRIVATE
 target_include_directories(loopwright-runtime PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(loopwright-runtime PUBLIC OpenCL::OpenCL Threads::Threads)
+
+# `loopwright config` finds the header beside the binary, in the build tree as once installed.
+configure_file(include/loopwright/runtime.h ${PROJECT_BINARY_DIR}/include/loopwright/runtime.h
+               COPYONLY)

@@ -6,6 +6,13 @@ endforeach()
 string(CONFIGURE "${PAGE_html}" PAGE @ONLY)
 file(CONFIGURE OUTPUT Page.inc CONTENT "R\"page(@PAGE@)page\"\n" @ONLY)
 
+# So is each file that `verify` builds its drivers with.
+foreach(name support.h support.c)
+  file(READ verify/support/${name} TEXT)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS verify/support/${name})
+  file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"text(@TEXT@)text\"\n" @ONLY)
+endforeach()
+
 loopwright_layer(loopwright-checks
   SOURCES checks/Advice.cpp checks/CarriedDependence.cpp checks/Check.cpp checks/Interchange.cpp
           checks/LaneBarrier.cpp checks/LaneRace.cpp checks/LaneSpin.cpp checks/LaneUndefined.cpp
@@ -17,10 +24,17 @@ target_precompile_headers(loopwright-checks REUSE_FROM loopwright-polyhedral)
 add_subdirectory(tidy)
 
 loopwright_layer(loopwright-tools
-  SOURCES Batch.cpp CheckCommand.cpp CheckSarif.cpp CheckText.cpp Diagnostics.cpp Output.cpp
-          Report.cpp ReportGraph.cpp ReportHtml.cpp ReportJson.cpp ReportText.cpp
+  SOURCES Batch.cpp CheckCommand.cpp CheckSarif.cpp CheckText.cpp Diagnostics.cpp Installation.cpp
+          Output.cpp Process.cpp Progress.cpp Report.cpp ReportGraph.cpp ReportHtml.cpp
+          ReportJson.cpp ReportText.cpp Rewriting.cpp
+          audit/Audit.cpp audit/Enumeration.cpp audit/Judge.cpp audit/LlvmAnswers.cpp
+          difftest/DiffTest.cpp difftest/Generator.cpp difftest/Nest.cpp difftest/NestText.cpp
+          difftest/Shrinker.cpp difftest/Trial.cpp
+          verify/Cases.cpp verify/Comparison.cpp verify/Difference.cpp verify/Driver.cpp
+          verify/Extents.cpp verify/Memory.cpp verify/Tuner.cpp verify/Verify.cpp
+          verify/WholeProgram.cpp verify/Workbench.cpp
   USES loopwright-checks loopwright-frontend clang-tidy-library llvm-support)
-set_source_files_properties(CheckSarif.cpp PROPERTIES
+set_source_files_properties(CheckSarif.cpp Main.cpp PROPERTIES
   COMPILE_DEFINITIONS LOOPWRIGHT_VERSION="${PROJECT_VERSION}")
 target_include_directories(loopwright-tools PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_precompile_headers(loopwright-tools REUSE_FROM loopwright-polyhedral)
@@ -28,7 +42,3 @@ target_precompile_headers(loopwright-tools REUSE_FROM loopwright-polyhedral)
 add_executable(loopwright Main.cpp)
 target_link_libraries(loopwright PRIVATE loopwright-tools loopwright-tidy-objects)
 add_dependencies(loopwright loopwright-runtime loopwright-tidy)
-target_compile_definitions(loopwright PRIVATE
-  LOOPWRIGHT_VERSION="${PROJECT_VERSION}"
-  LOOPWRIGHT_RUNTIME_INCLUDE="${PROJECT_SOURCE_DIR}/runtime/include"
-  LOOPWRIGHT_RUNTIME_LIBRARIES="$<TARGET_FILE_DIR:loopwright-runtime>")

@@ -1,18 +1,13 @@
-// The command line.
-#include "analyzer/Regions.h"
-#include "analyzer/frontend/Frontend.h"
-#include "codegen/offload/Offload.h"
-#include "codegen/rewrite/Rewrite.h"
-#include "codegen/threads/Optimize.h"
-#include "tools/Batch.h"
+// Turns the command line into a request for one of the commands.
 #include "tools/CheckCommand.h"
-#include "tools/Diagnostics.h"
-#include "tools/Output.h"
+#include "tools/Installation.h"
+#include "tools/Options.h"
 #include "tools/Report.h"
+#include "tools/audit/Audit.h"
+#include "tools/difftest/DiffTest.h"
+#include "tools/verify/Verify.h"
 
 #include <isl/version.h>
-#include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Signals.h>
 #include <llvm/Support/raw_ostream.h>
@@ -23,144 +18,31 @@
 namespace lw {
 namespace {
 
-namespace cl = llvm::cl;
+/// Those after `--`.
+using Flags = std::optional<std::vector<std::string>>;
 
-enum class Format { Text, Json, Dot, Svg, Html };
-enum class CheckFormat { Text, Sarif };
-enum class Devices { Cpu, Gpu, Both };
-enum class Picture { None, Dot, Svg };
+constexpr unsigned MaxGenerated = 1'000'000;
 
-/// Options belong to subcommands, which also keeps them apart from the hundreds that LLVM
-/// registers.
-struct Options {
-  cl::OptionCategory category{"Options"};
-  cl::SubCommand deps{"deps", "Show IN/OUT sets, dependences and what each loop allows"};
-  cl::SubCommand transform{"transform", "Reorder loops by the given steps, if that is legal"};
-  cl::SubCommand optimize{"optimize", "Choose the steps, and write C or C++ with OpenMP"};
-  cl::SubCommand offload{"offload", "Run loops on an OpenCL device"};
-  cl::SubCommand check{"check", "Find races, unsafe pragmas and slow nests, as clang-tidy would"};
-  cl::SubCommand config{"config", "Print the flags that build offloaded code"};
-  cl::SubCommandGroup readers{&deps, &transform, &optimize, &offload, &check};
-  cl::SubCommandGroup rewriters{&transform, &optimize, &offload};
-  cl::SubCommandGroup planners{&optimize, &offload};
-  cl::cat ours{category};
-
-  cl::list<std::string> files{cl::Positional, cl::desc("FILE... [-- COMPILER FLAGS]"),
-                              cl::sub(readers), ours};
-  cl::opt<unsigned> jobs{"j",
-                         cl::desc("Files to work on at once (default: one for each core)"),
-                         cl::value_desc("N"),
-                         cl::Prefix,
-                         cl::sub(readers),
-                         ours};
-  cl::opt<std::string> database{"p", cl::desc("Directory of compile_commands.json"),
-                                cl::value_desc("DIR"), cl::sub(readers), ours};
-  cl::opt<std::string> function{"function", cl::desc("Only this function"), cl::value_desc("NAME"),
-                                cl::sub(readers), ours};
-  cl::opt<unsigned> line{"line", cl::desc("Only the loop nest at this line"), cl::value_desc("N"),
-                         cl::sub(readers), ours};
-  cl::opt<std::string> output{"o",
-                              cl::desc("Write here instead of to standard output"),
-                              cl::value_desc("FILE"),
-                              cl::init("-"),
-                              cl::sub(readers),
-                              ours};
-
-  cl::opt<Format> format{
-      "format", cl::desc("Form of the report"),
-      cl::values(clEnumValN(Format::Text, "text", "For people (default)"),
-                 clEnumValN(Format::Json, "json", "For programs"),
-                 clEnumValN(Format::Dot, "dot", "The dependence graph, in Graphviz's language"),
-                 clEnumValN(Format::Svg, "svg", "The dependence graph, as a picture"),
-                 clEnumValN(Format::Html, "html", "A page with the graph and iteration spaces")),
-      cl::sub(deps), ours};
-  cl::opt<bool> direct{"direct", cl::desc("Only pairs with no write to the element in between"),
-                       cl::sub(deps), ours};
-  cl::opt<bool> signs{"signs", cl::desc("Show directions as +, 0 and -"), cl::sub(deps), ours};
-
-  cl::opt<bool> inPlace{"in-place", cl::desc("Replace FILE"), cl::sub(rewriters), ours};
-  cl::opt<bool> diff{"diff", cl::desc("Print a unified diff"), cl::sub(rewriters), ours};
-  cl::opt<FloatingPoint> rules{
-      "fp", cl::desc("What may change in floating-point results"),
-      cl::values(clEnumValN(FloatingPoint::Exact, "exact", "Nothing (default)"),
-                 clEnumValN(FloatingPoint::Contract, "contract", "Kernels may fuse multiply-add"),
-                 clEnumValN(FloatingPoint::Fast, "fast", "Reductions may also be reordered")),
-      cl::sub(readers), ours};
-  std::string stepHelp = "May be repeated: " + stepExamples();
-  cl::list<std::string> steps{"step", cl::desc(stepHelp), cl::value_desc("STEP"),
-                              cl::sub(transform), ours};
-  cl::opt<Devices> devices{
-      "device",
-      cl::desc("Kernels to generate"),
-      cl::init(Devices::Both),
-      cl::values(
-          clEnumValN(Devices::Cpu, "cpu", "Tiled, with explicit vectors"),
-          clEnumValN(Devices::Gpu, "gpu", "Work-groups, with tiles in local memory"),
-          clEnumValN(Devices::Both, "both", "The device's type picks at run time (default)")),
-      cl::sub(offload),
-      ours};
-  cl::opt<Picture> graph{"graph", cl::desc("Draw the task graph instead of writing code"),
-                         cl::values(clEnumValN(Picture::Dot, "dot", "In Graphviz's language"),
-                                    clEnumValN(Picture::Svg, "svg", "As a picture")),
-                         cl::sub(offload), ours};
-  cl::opt<bool> always{"always", cl::desc("Rewrite also what is unlikely to gain"),
-                       cl::sub(planners), ours};
-  cl::opt<bool> explain{"explain", cl::desc("Show the chosen steps, for transform, with reasons"),
-                        cl::sub(optimize), ours};
-  cl::opt<unsigned> vectorBytes{
-      "vector-bytes", cl::desc("Vector width of the CPU: 16, 32 or 64 (default: this machine's)"),
-      cl::value_desc("N"), cl::sub(rewriters), ours};
-  cl::list<unsigned> cacheSizes{
-      "cache-kib",
-      cl::desc("One core's first and second data cache, in KiB (default: this machine's)"),
-      cl::value_desc("L1,L2"),
-      cl::CommaSeparated,
-      cl::sub(rewriters),
-      ours};
-
-  cl::opt<std::string> checks{"checks", cl::desc("Globs that switch checks on, or with '-' off"),
-                              cl::value_desc("GLOBS"), cl::sub(check), ours};
-  cl::opt<bool> fix{"fix", cl::desc("Apply the fixes"), cl::sub(check), ours};
-  cl::opt<std::string> exportFixes{"export-fixes",
-                                   cl::desc("Write the fixes for clang-apply-replacements"),
-                                   cl::value_desc("FILE"), cl::sub(check), ours};
-  cl::opt<bool> colour{"use-color", cl::desc("Colour the warnings (default: on a terminal)"),
-                       cl::sub(check), ours};
-  cl::opt<CheckFormat> checkFormat{
-      "format", cl::desc("Form of the warnings"),
-      cl::values(clEnumValN(CheckFormat::Text, "text", "For people (default)"),
-                 clEnumValN(CheckFormat::Sarif, "sarif", "SARIF 2.1.0")),
-      cl::sub(check), ours};
-
-  cl::opt<bool> cflags{"cflags", cl::desc("Compiler flags"), cl::sub(config), ours};
-  cl::opt<bool> libs{"libs", cl::desc("Linker flags"), cl::sub(config), ours};
-};
+bool isGiven(const cl::Option &option) {
+  return option.getNumOccurrences() > 0;
+}
 
 ExitStatus runConfig(const Options &options) {
   if (!options.cflags && !options.libs)
     throw UsageError("config needs --cflags, --libs or both");
   std::vector<std::string> flags;
   if (options.cflags)
-    flags.push_back(shellWord("-I" LOOPWRIGHT_RUNTIME_INCLUDE));
+    flags = runtimeCompileFlags();
   if (options.libs)
-    append(flags, {shellWord("-L" LOOPWRIGHT_RUNTIME_LIBRARIES), "-lloopwright-runtime", "-lOpenCL",
-                   "-lpthread"});
+    append(flags, runtimeLinkFlags());
+  std::ranges::transform(flags, flags.begin(), shellWord);
   writeOutput("-", joined(flags, " ") + "\n");
   return Done;
 }
 
-void deliver(const Options &options, const SourceFile &file, const std::vector<Edit> &edits,
-             Outcome &outcome) {
-  std::string text = applyEdits(file.text, joinInstances(file, edits));
-  if (!options.inPlace)
-    outcome.output = options.diff ? unifiedDiff(file, text) : text;
-  else if (!edits.empty())
-    writeOutput(file.path, text);
-}
-
 Target targetFor(const Options &options) {
   Target target = hostTarget();
-  if (options.vectorBytes.getNumOccurrences()) {
+  if (isGiven(options.vectorBytes)) {
     if (!std::set{16U, 32U, 64U}.contains(options.vectorBytes))
       throw UsageError("--vector-bytes is 16, 32 or 64");
     target = withVectorBytes(target, int(options.vectorBytes));
@@ -176,65 +58,21 @@ Target targetFor(const Options &options) {
   return target;
 }
 
-void runTransform(const Options &options, const SourceFile &file, const std::vector<Region> &code,
-                  const std::vector<Step> &steps, Outcome &outcome) {
-  OutlinedFile output(file);
-  std::vector<Edit> &edits = output.result.edits;
-  for (const NestSteps &named : resolveSteps(code, steps)) {
-    std::vector<Finding> refusals;
-    std::vector<NestSteps> instances = inEachInstance(file, named);
-    for (const NestSteps &nest : instances) {
-      try {
-        withinBudget(nest.region.span(), [&] {
-          if (std::ranges::any_of(nest.steps, needsOutline))
-            rewriteOutlined(file, nest, targetFor(options), output);
-          else
-            edits.push_back(rewriteNest(file, nest, options.rules == FloatingPoint::Fast));
-        });
-      } catch (const Refusal &refusal) {
-        refusals.push_back(inTermsOfSteps(nest, refusal.finding));
-      }
-    }
-    // Instantiations that cannot take the steps keep the old loops.
-    bool refused = refusals.size() == instances.size();
-    for (const Finding &why : refusals)
-      outcome.messages += format(file, refused ? "error" : "warning", why);
-    if (refused) {
-      outcome.status = Refused;
-      return;
-    }
-  }
-  deliver(options, file, edits, outcome);
-}
-
-Offloaded runOffload(const Options &options, const SourceFile &file,
-                     const std::vector<Region> &code) {
-  OffloadOptions request{
-      .rules = options.rules, .always = options.always, .target = targetFor(options)};
+RewriteRequest rewriteFor(const Options &options) {
+  RewriteRequest request{
+      {.rules = options.rules, .always = options.always, .target = targetFor(options)}};
+  request.command = options.offload || options.afterOffload     ? RewriteRequest::Offload
+                    : options.optimize || options.afterOptimize ? RewriteRequest::Optimize
+                                                                : RewriteRequest::Transform;
+  request.explain = options.explain;
   if (options.devices != Devices::Both)
     request.devices = {options.devices == Devices::Cpu ? Device::Cpu : Device::Gpu};
-  return offload(file, code, request);
+  for (const std::string &list : options.steps)
+    std::ranges::copy(parseSteps(list), std::back_inserter(request.steps));
+  return request;
 }
 
-void runPlanner(const Options &options, const SourceFile &file, const std::vector<Region> &code,
-                Outcome &outcome) {
-  Offloaded result =
-      options.offload
-          ? runOffload(options, file, code)
-          : Offloaded{optimize(file, code, {options.always, options.explain, targetFor(options)})};
-  std::string command = options.offload ? "offload" : "optimize";
-  if (result.remarks.empty())
-    result.remarks.push_back({{}, "there is no loop to " + command, {}, command});
-  for (const Finding &remark : result.remarks)
-    outcome.messages += format(file, "remark", remark);
-  if (options.graph == Picture::None)
-    deliver(options, file, result.edits, outcome);
-  else
-    outcome.output = options.graph == Picture::Svg ? layOut(result.graph) : result.graph;
-}
-
-CommandFrame transformCommand(const Options &options, const std::string &path,
-                              const std::optional<std::vector<std::string>> &flags) {
+CommandFrame transformCommand(const Options &options, const std::string &path, const Flags &flags) {
   CommandFrame command{"loopwright transform " + shellWord(path)};
   if (!options.database.empty())
     command.before += " -p " + shellWord(options.database);
@@ -249,7 +87,7 @@ CommandFrame transformCommand(const Options &options, const std::string &path,
 }
 
 std::string runDeps(const Options &options, const SourceFile &file, const std::vector<Region> &code,
-                    const std::optional<std::vector<std::string>> &flags) {
+                    const Flags &flags) {
   Report facts = analyse(
       file, code,
       {options.direct, options.rules == FloatingPoint::Fast, options.format == Format::Html});
@@ -267,6 +105,19 @@ std::string runDeps(const Options &options, const SourceFile &file, const std::v
   }
 }
 
+void deliver(const Options &options, const SourceFile &file, const Rewrite &rewritten,
+             Outcome &outcome) {
+  outcome.messages += rewritten.messages;
+  if (rewritten.isRefused)
+    outcome.status = Refused;
+  else if (options.graph != Picture::None)
+    outcome.output = options.graph == Picture::Svg ? layOut(rewritten.graph) : rewritten.graph;
+  else if (!options.inPlace)
+    outcome.output = options.diff ? unifiedDiff(file, rewritten.text) : rewritten.text;
+  else if (!rewritten.edits.empty())
+    writeOutput(file.path, rewritten.text);
+}
+
 /// Each file once, since two threads must not replace the same one.
 std::vector<std::string> filesFor(const Options &options) {
   std::vector<std::string> files(options.files.begin(), options.files.end());
@@ -279,6 +130,10 @@ std::vector<std::string> filesFor(const Options &options) {
     llvm::sys::fs::UniqueID id{};
     return !llvm::sys::fs::getUniqueID(path, id) && !seen.insert(id).second;
   });
+  if (files.size() > 1 && options.line)
+    throw UsageError("--line goes with a single file");
+  if (isGiven(options.line) && options.line == 0)
+    throw UsageError("lines count from 1");
   return files;
 }
 
@@ -295,47 +150,20 @@ ExitStatus report(const Options &options, const std::vector<Outcome> &outcomes) 
   return std::ranges::max_element(outcomes, {}, &Outcome::status)->status;
 }
 
-ExitStatus run(const Options &options, const std::optional<std::vector<std::string>> &flags) {
-  if (options.config)
-    return runConfig(options);
-  if (!options.deps && !options.transform && !options.optimize && !options.offload &&
-      !options.check)
-    throw UsageError(
-        "expected a command: deps, transform, optimize, offload, check or config; see --help");
+/// `deps` and the rewrites.
+ExitStatus runOnSources(const Options &options, const Flags &flags) {
   std::vector<std::string> files = filesFor(options);
   if (options.graph != Picture::None && (files.size() > 1 || options.inPlace || options.diff))
     throw UsageError("--graph goes with a single file, and with neither --in-place nor --diff");
   if (files.size() > 1 && (options.format == Format::Svg || options.format == Format::Html))
     throw UsageError("--format=svg and --format=html go with a single file");
-  if (files.size() > 1 && !options.deps && !options.check && !options.inPlace && !options.diff)
+  if (files.size() > 1 && !options.deps && !options.inPlace && !options.diff)
     throw UsageError("rewriting several files needs --in-place or --diff");
-  if (files.size() > 1 && options.line)
-    throw UsageError("--line goes with a single file");
-  if (options.inPlace && (options.diff || options.output.getNumOccurrences()))
+  if (options.inPlace && (options.diff || isGiven(options.output)))
     throw UsageError("--in-place goes with neither -o nor --diff");
   if (options.transform && options.steps.empty())
     throw UsageError("transform needs a --step, such as --step 'interchange(i,j)'");
-  if (options.line.getNumOccurrences() && options.line == 0)
-    throw UsageError("lines count from 1");
-  if (options.check)
-    return runChecks(files, {.compilation = {.flags = flags, .databaseDirectory = options.database},
-                             .selection = {options.function, options.line},
-                             .checks = options.checks,
-                             .reassociate = options.rules == FloatingPoint::Fast,
-                             .fix = options.fix,
-                             .asSarif = options.checkFormat == CheckFormat::Sarif,
-                             .colour = options.colour.getNumOccurrences()
-                                           ? std::optional<bool>(options.colour)
-                                           : std::nullopt,
-                             .output = options.output,
-                             .exportedFixes = options.exportFixes,
-                             .jobs = options.jobs});
-  // Bad sizes are one error, and not one for each file.
-  targetFor(options);
-  std::vector<Step> steps;
-  for (const std::string &list : options.steps)
-    for (llvm::StringRef step : llvm::split(list, ';'))
-      steps.push_back(parseStep(step));
+  RewriteRequest request = rewriteFor(options);
 
   std::atomic<bool> found = false;
   ExitStatus status = report(
@@ -349,15 +177,116 @@ ExitStatus run(const Options &options, const std::optional<std::vector<std::stri
                           options.deps && options.format == Format::Json ? toJson({path}) : "");
         found = true;
         std::vector<Region> code = selectCode(*file, {options.function, options.line});
-        if (options.transform)
-          return runTransform(options, *file, code, steps, outcome);
-        if (!options.deps)
-          return runPlanner(options, *file, code, outcome);
-        outcome.output = runDeps(options, *file, code, flags);
+        if (options.deps)
+          outcome.output = runDeps(options, *file, code, flags);
+        else
+          deliver(options, *file, rewrite(*file, code, request), outcome);
       }));
   if (status == Done && !found)
     throw UsageError("no file defines a function '" + options.function + "'");
   return status;
+}
+
+CheckRequest checkFor(const Options &options, const Flags &flags) {
+  return {.compilation = {.flags = flags, .databaseDirectory = options.database},
+          .selection = {options.function, options.line},
+          .checks = options.checks,
+          .reassociate = options.rules == FloatingPoint::Fast,
+          .fix = options.fix,
+          .asSarif = options.checkFormat == CheckFormat::Sarif,
+          .colour = isGiven(options.colour) ? std::optional<bool>(options.colour) : std::nullopt,
+          .output = options.output,
+          .exportedFixes = options.exportFixes,
+          .jobs = options.jobs};
+}
+
+VerifyRequest verifyFor(const Options &options, const Flags &flags) {
+  if (options.files.size() != 1)
+    throw UsageError("verify takes one source file");
+  if ((options.tune || !options.steps.empty()) + options.afterOptimize + options.afterOffload +
+          !options.against.empty() !=
+      1)
+    throw UsageError("verify needs one of --step, --optimize, --offload, --against and --tune");
+  if (options.tune ? options.usesMain || options.noTiming : isGiven(options.budget))
+    throw UsageError("--tune goes with --budget, and with neither --main nor --no-timing");
+  if (!(options.tolerance >= 0 && options.tolerance < 1))
+    throw UsageError("--tolerance is a share of the largest result, such as 1e-9");
+  std::string path = filesFor(options).front();
+  VerifyRequest request{
+      .source = {path, flags, options.database},
+      .selection = {options.function, options.line},
+      .rewrite = rewriteFor(options),
+      .against = options.against,
+      .tuneSeconds = options.tune ? std::optional<unsigned>(options.budget) : std::nullopt,
+      .replay = transformCommand(options, path, flags),
+      .compiler = options.compiler,
+      .libraries = options.libraries,
+      .parameters = {options.parameters.begin(), options.parameters.end()},
+      .tolerance =
+          isGiven(options.tolerance) ? std::optional<double>(options.tolerance) : std::nullopt,
+      .usesMain = options.usesMain,
+      .withOverlaps = !options.noOverlap,
+      .withTiming = !options.noTiming,
+      .jobs = options.jobs};
+  if (!options.function.empty())
+    request.replay.before += " --function " + shellWord(options.function);
+  if (options.line)
+    request.replay.before += " --line " + std::to_string(options.line);
+  request.replay.before += " --vector-bytes=" + std::to_string(request.rewrite.target.vectorBytes);
+  return request;
+}
+
+nests::Series seriesFor(const Options &options) {
+  if (options.count < 1 || options.count > MaxGenerated)
+    throw UsageError("--count is from 1 to " + std::to_string(MaxGenerated));
+  return {options.seed, options.first, options.count};
+}
+
+DiffTestRequest diffTestFor(const Options &options, const Flags &flags) {
+  if (flags)
+    throw UsageError("difftest takes the compiler's flags in --cc, as in --cc 'clang -O2'");
+  if (options.timeout == 0)
+    throw UsageError("--timeout is at least 1");
+  return {.compiler = {options.compiler, options.timeout},
+          .series = seriesFor(options),
+          .jobs = options.jobs,
+          .directory = options.directory.empty() ? "findings" : options.directory.getValue(),
+          .junit = options.junit};
+}
+
+AuditRequest auditFor(const Options &options, const Flags &flags) {
+  bool generates = isGiven(options.count) || isGiven(options.seed) || isGiven(options.first);
+  if (generates != (options.files.empty() && options.database.empty()))
+    throw UsageError("audit takes either source files, or --count for generated nests");
+  return {
+      .tools = {options.opt,
+                options.compiler.empty() ? clangBeside(options.opt) : options.compiler.getValue(),
+                options.passes},
+      .compilation = {.flags = flags, .databaseDirectory = options.database},
+      .selection = {options.function, options.line},
+      .files = generates ? std::vector<std::string>() : filesFor(options),
+      .series = seriesFor(options),
+      .jobs = options.jobs,
+      .directory = options.directory,
+      .asJson = options.auditFormat == Format::Json,
+      .output = options.output};
+}
+
+ExitStatus run(const Options &options, const Flags &flags) {
+  if (options.deps || options.transform || options.optimize || options.offload)
+    return runOnSources(options, flags);
+  if (options.check)
+    return runChecks(filesFor(options), checkFor(options, flags));
+  if (options.verify)
+    return runVerify(verifyFor(options, flags));
+  if (options.difftest)
+    return runDiffTest(diffTestFor(options, flags));
+  if (options.audit)
+    return runAudit(auditFor(options, flags));
+  if (options.config)
+    return runConfig(options);
+  throw UsageError("expected a command: deps, transform, optimize, offload, check, verify, "
+                   "difftest, audit or config; see --help");
 }
 
 } // namespace
@@ -367,7 +296,7 @@ int main(int argc, const char **argv) {
   using namespace lw;
   llvm::sys::PrintStackTraceOnErrorSignal(argv[0]);
   llvm::sys::AddSignalHandler([](void *) { _exit(Fault); }, nullptr);
-  std::optional<std::vector<std::string>> flags;
+  Flags flags;
   const char **dashes = std::find(argv, argv + argc, std::string_view("--"));
   if (dashes != argv + argc)
     flags.emplace(dashes + 1, argv + argc);

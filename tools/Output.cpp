@@ -1,11 +1,9 @@
 #include "tools/Output.h"
+#include "tools/Process.h"
 
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Support/Error.h>
 #include <llvm/Support/FileSystem.h>
-#include <llvm/Support/FileUtilities.h>
-#include <llvm/Support/MemoryBuffer.h>
-#include <llvm/Support/Program.h>
 #include <llvm/Support/raw_ostream.h>
 
 #include <algorithm>
@@ -52,23 +50,17 @@ void writeOutput(const std::string &path, const std::string &text) {
 namespace {
 
 /// Runs the command with a file of `input` as its last argument, and returns what it prints.
-std::string filter(std::vector<llvm::StringRef> command, const std::string &input,
+std::string filter(std::vector<std::string> command, const std::string &input,
                    const std::string &option, int worstStatus) {
-  std::string name = "'" + command.front().str() + "'";
-  llvm::ErrorOr<std::string> program = llvm::sys::findProgramByName(command.front());
-  llvm::SmallString<128> given, result;
-  if (!program || fs::createTemporaryFile("loopwright", "in", given) ||
-      fs::createTemporaryFile("loopwright", "out", result))
-    throw UsageError(option + " needs the " + name + " program and a temporary directory");
-  llvm::FileRemover removeGiven(given), removeResult(result);
-  writeOutput(given.str().str(), input);
-  command.push_back(given);
-  int status = llvm::sys::ExecuteAndWait(*program, command, std::nullopt,
-                                         {std::nullopt, llvm::StringRef(result), std::nullopt});
-  auto text = llvm::MemoryBuffer::getFile(result);
-  if (status < 0 || status > worstStatus || !text)
-    throw UsageError(name + " failed");
-  return (*text)->getBuffer().str();
+  std::string name = "'" + command.front() + "'";
+  Scratch scratch;
+  command.push_back(scratch.write("input", input));
+  Ended ended = execute({command});
+  if (ended.how == Ended::NotStarted)
+    throw UsageError(option + " needs the " + name + " program");
+  if (ended.how != Ended::Exited || ended.status > worstStatus)
+    throw UsageError(name + " failed\n" + ended.errors);
+  return ended.output;
 }
 
 } // namespace

@@ -12,6 +12,11 @@ void writeOutput(const std::string &path, const std::string &text);
 /// Quoted, where a shell would not take it as it is.
 std::string shellWord(const std::string &word);
 
+/// The words of a `transform` command before and after its steps, quoted for a shell.
+struct CommandFrame {
+  std::string before, after;
+};
+
 /// A unified diff from the file's text to `rewritten`, which `patch` applies.
 std::string unifiedDiff(const SourceFile &file, const std::string &rewritten);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/Vectors.h"
+#include "tools/Output.h"
 #include "transforms/IterationSpace.h"
 
 namespace lw {
@@ -103,10 +104,6 @@ std::string toSvg(const Report &report);
 /// Nothing for such a graph. An edge has a class such as "flow_S1_S2".
 std::optional<std::string> toSvg(const RegionReport &region);
 
-/// The words of a `transform` command before and after its steps, quoted for a shell.
-struct CommandFrame {
-  std::string before, after;
-};
 /// One page that needs no other file. The report is `withSpaces`.
 std::string toHtml(const SourceFile &file, const Report &report, const CommandFrame &command);
 

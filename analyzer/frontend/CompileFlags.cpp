@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <span>
 
 using namespace clang;
 
@@ -53,6 +54,34 @@ bool onlyShapesOutput(StringRef flag) {
       [&](const char *start) { return flag.starts_with(start); });
 }
 
+/// It points into `arguments`, of which the first is the compiler.
+llvm::opt::InputArgList parseFlags(const std::vector<std::string> &arguments) {
+  std::vector<const char *> words;
+  for (const std::string &argument : llvm::drop_begin(arguments))
+    words.push_back(argument.c_str());
+  unsigned missingAt = 0, missingCount = 0;
+  return driver::getDriverOptTable().ParseArgs(words, missingAt, missingCount,
+                                               llvm::opt::Visibility(driver::options::ClangOption));
+}
+
+/// The words of a flag: it, and its value if that stands apart.
+std::span<const std::string> wordsOf(const llvm::opt::Arg &flag,
+                                     const std::vector<std::string> &arguments) {
+  size_t at = 1 + flag.getIndex();
+  bool separate = flag.getNumValues() == 1 && at + 1 < arguments.size() &&
+                  flag.getValue() == arguments[at + 1].c_str();
+  return std::span(arguments).subspan(at, 1 + separate);
+}
+
+bool isForeign(const llvm::opt::Arg &flag) {
+  return flag.getOption().matches(driver::options::OPT_UNKNOWN) ||
+         flag.getOption().hasFlag(driver::options::Unsupported);
+}
+
+driver::types::ID typeByName(StringRef path) {
+  return driver::types::lookupTypeForExtension(llvm::sys::path::extension(path).substr(1));
+}
+
 } // namespace
 
 std::string textOf(const ParseRequest &request) {
@@ -67,31 +96,23 @@ std::string textOf(const ParseRequest &request) {
 CompileCommand commandFor(const ParseRequest &request, std::string &messages) {
   CompileCommand found = findCommand(request);
   std::vector<std::string> &arguments = found.command.CommandLine;
-  std::vector<const char *> words;
-  for (const std::string &argument : llvm::drop_begin(arguments))
-    words.push_back(argument.c_str());
-  unsigned missingAt = 0, missingCount = 0;
-  llvm::opt::InputArgList parsed = driver::getDriverOptTable().ParseArgs(
-      words, missingAt, missingCount, llvm::opt::Visibility(driver::options::ClangOption));
-  if (driver::types::lookupTypeForExtension(llvm::sys::path::extension(request.path).substr(1)) ==
-          driver::types::TY_INVALID &&
+  llvm::opt::InputArgList parsed = parseFlags(arguments);
+  if (typeByName(request.path) == driver::types::TY_INVALID &&
       !parsed.hasArg(driver::options::OPT_x))
     throw UsageError("the name '" + request.path +
                      "' does not tell its language; add '-- -x c', 'c++' or 'cl'");
   std::vector<std::string> kept = arguments;
   for (const llvm::opt::Arg *flag : llvm::reverse(parsed)) {
     const std::string &word = arguments[1 + flag->getIndex()];
-    bool foreign = flag->getOption().matches(driver::options::OPT_UNKNOWN) ||
-                   flag->getOption().hasFlag(driver::options::Unsupported);
-    bool separate = flag->getNumValues() == 1 && flag->getIndex() + 1 < words.size() &&
-                    flag->getValue() == words[flag->getIndex() + 1];
+    bool foreign = isForeign(*flag);
     if (!foreign && !onlyShapesOutput(word))
       continue;
     static std::mutex lock;
     static std::set<std::string> reported;
     if (std::lock_guard held(lock); foreign && reported.insert(word).second)
       messages += "loopwright: warning: ignoring '" + word + "', which Clang does not know\n";
-    kept.erase(kept.begin() + 1 + flag->getIndex(), kept.begin() + 2 + flag->getIndex() + separate);
+    auto first = kept.begin() + 1 + flag->getIndex();
+    kept.erase(first, first + wordsOf(*flag, arguments).size());
   }
   // Clang ignores this flag of GCC's. Its flag for OpenCL leaves a mark in the language options.
   if (std::ranges::count(kept, "-fsingle-precision-constant"))
@@ -103,12 +124,35 @@ CompileCommand commandFor(const ParseRequest &request, std::string &messages) {
   return found;
 }
 
+BuildSettings buildSettingsFor(const ParseRequest &request, ForCompiler compiler) {
+  using namespace driver::options;
+  CompileCommand found = findCommand(request);
+  const std::vector<std::string> &arguments = found.command.CommandLine;
+  BuildSettings settings{.compiler = request.flags || found.isGuess ? "" : arguments.front(),
+                         .directory = found.command.Directory,
+                         .absolutePath = found.absolutePath,
+                         .isCxx = driver::types::isCXX(typeByName(request.path))};
+  settings.isCxx |= StringRef(llvm::sys::path::filename(settings.compiler)).contains("++");
+  llvm::opt::InputArgList parsed = parseFlags(arguments);
+  for (const llvm::opt::Arg *flag : parsed) {
+    const llvm::opt::Option &option = flag->getOption();
+    std::span<const std::string> words = wordsOf(*flag, arguments);
+    if (option.matches(OPT_x))
+      settings.isCxx = StringRef(flag->getValue()).starts_with("c++");
+    bool isOwn = std::ranges::any_of(std::array{OPT_INPUT, OPT__DASH_DASH, OPT_o, OPT_x,
+                                                OPT_driver_mode, OPT_Action_Group, OPT_M_Group},
+                                     [&](ID kind) { return option.matches(kind); });
+    if (!isOwn &&
+        (compiler == ForCompiler::Users || !(isForeign(*flag) || onlyShapesOutput(words[0]))))
+      settings.flags.insert(settings.flags.end(), words.begin(), words.end());
+  }
+  return settings;
+}
+
 std::vector<std::string> filesInDatabase(const std::string &directory) {
   std::vector<std::string> files = databaseIn(directory)->getAllFiles();
   std::erase_if(files, [](const std::string &path) {
-    using namespace driver::types;
-    ID type = lookupTypeForExtension(llvm::sys::path::extension(path).substr(1));
-    return type != TY_C && type != TY_CXX;
+    return typeByName(path) != driver::types::TY_C && typeByName(path) != driver::types::TY_CXX;
   });
   if (files.empty())
     throw UsageError("the compile_commands.json in '" + directory + "' lists no C or C++ file");

@@ -44,6 +44,7 @@ std::unique_ptr<SourceFile> parse(const ParseRequest &request, std::string &mess
   auto file = std::make_unique<SourceFile>();
   file->path = request.path;
   file->hasHostCalls = request.hasHostCalls;
+  file->lenient = file->hasSignatures = request.forDriver;
   file->text = textOf(request);
   CompileCommand database = commandFor(request, messages);
   const std::string &absolutePath = database.absolutePath;

@@ -15,11 +15,27 @@ struct ParseRequest {
   std::optional<std::string> text;
   /// See `Function::hasHostCalls`.
   bool hasHostCalls = false;
+  /// See `Function::signature`.
+  bool forDriver = false;
 };
 
 /// Throws UsageError when the file cannot be read or does not compile. Clang's own errors and any
 /// warnings are added to `messages`. Threads may call it at once.
 std::unique_ptr<SourceFile> parse(const ParseRequest &request, std::string &messages);
+
+/// How a compiler builds the file.
+struct BuildSettings {
+  /// Empty unless a compile_commands.json names it.
+  std::string compiler;
+  /// Without those that name the input, the output or what to do. Paths in them start at
+  /// `directory`.
+  std::vector<std::string> flags;
+  std::string directory, absolutePath;
+  bool isCxx = false;
+};
+/// For Clang, the flags that only other compilers know are left out.
+enum class ForCompiler { Users, Clang };
+BuildSettings buildSettingsFor(const ParseRequest &request, ForCompiler compiler);
 
 /// The C and C++ files of the directory's compile_commands.json, sorted.
 std::vector<std::string> filesInDatabase(const std::string &directory);

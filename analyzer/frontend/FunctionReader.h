@@ -91,6 +91,8 @@ private:
   Place field(Place object, const clang::FieldDecl &member, clang::SourceRange where);
   Place base(Place object, const clang::CastExpr &cast);
   Place self(const clang::Expr &use);
+  /// The function's own `*this`.
+  const Variable *ownObject();
   /// Of an array or a standard container.
   std::optional<Place> firstElement(Place whole, clang::QualType type);
   ExprPtr lengthOf(Place whole, clang::QualType type, const clang::Expr &use);
@@ -202,6 +204,10 @@ private:
   ExprPtr sureTarget(const clang::Expr &expr);
   void approximateSimple(const clang::Stmt &statement, Node &parent);
   void approximateJump(const clang::Stmt &jump);
+
+  // SignatureReader.cpp
+  void readSignature();
+  Signature::Parameter readParameter(const clang::ParmVarDecl &declaration);
 
   // LoopReader.cpp
   Node &readLoop(const clang::Stmt &loop);

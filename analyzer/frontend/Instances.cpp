@@ -163,7 +163,7 @@ void readWithLambdas(const FunctionDecl &definition, const Function &header, Sou
 } // namespace
 
 void readDefinition(const FunctionDecl &definition, Function header, SourceFile &file) {
-  if (header.lenient && !anyWithin(definition.getBody(), [](const Stmt &part) {
+  if (header.lenient && !header.signature && !anyWithin(definition.getBody(), [](const Stmt &part) {
         return isLoop(part) || isa<OMPExecutableDirective>(part);
       }))
     return;

@@ -172,6 +172,10 @@ Place FunctionReader::self(const clang::Expr &use) {
                   return capture.getCaptureKind() == clang::LCK_StarThis;
                 })))
     throw obstacle(use, "a lambda's 'this' cannot be named here");
+  return {ownObject()};
+}
+
+const Variable *FunctionReader::ownObject() {
   if (!thisObject)
     thisObject = &function.add({.name = "this",
                                 .kind = Variable::Object,
@@ -179,7 +183,7 @@ Place FunctionReader::self(const clang::Expr &use) {
                                 .reachable = true,
                                 .isReference = true,
                                 .fixedParameter = true});
-  return {thisObject};
+  return thisObject;
 }
 
 void FunctionReader::offset(Place &place, const ExprPtr &by, const clang::Expr &use) {

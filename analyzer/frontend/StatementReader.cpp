@@ -114,6 +114,8 @@ void FunctionReader::read() {
            !context.getLangOpts().CPlusPlus)
     function.noHostCalls = "C does not let an extern inline function call a static one";
   function.body = &block(definition.getBody());
+  if (function.signature)
+    readSignature();
 }
 
 FunctionReader::Statements FunctionReader::contentsOf(const clang::Stmt *statement) {

@@ -196,6 +196,7 @@ private:
                      {.preambleOffset = preambleOffset,
                       .hasHostCalls = file.hasHostCalls,
                       .lenient = file.lenient,
+                      .signature = file.hasSignatures ? std::optional(Signature()) : std::nullopt,
                       .isConstexpr = initialisesConstant},
                      file);
     } else if (auto *scope = dyn_cast_or_null<DeclContext>(declaration)) {

@@ -58,7 +58,8 @@ Variable FunctionReader::describe(const std::string &name, clang::QualType decla
                   .declarator = typeText(declared.getLocalUnqualifiedType(), name),
                   .automatic = !declared->isReferenceType(),
                   .isReference = declared->isReferenceType(),
-                  .restricted = declared.isRestrictQualified()};
+                  .restricted = declared.isRestrictQualified(),
+                  .isReadOnly = declared.isConstant(context)};
   // A reference is always declared with its value, which gives the type.
   if (result.isReference && declared->getContainedAutoType())
     result.declarator = (type.isConstQualified() ? "const auto &" : "auto &") + name;

@@ -48,7 +48,8 @@ void checkHostTasks(const Plan &plan) {
   });
 }
 
-void offloadRegion(const SourceFile &file, const Region &region, const OffloadOptions &options,
+/// True if the device may round differently from the host.
+bool offloadRegion(const SourceFile &file, const Region &region, const OffloadOptions &options,
                    OutlinedFile &output, Lines &drawings) {
   Span span = region.span();
   Outline outline(file, region);
@@ -89,9 +90,6 @@ void offloadRegion(const SourceFile &file, const Region &region, const OffloadOp
                      region.function->name + region.function->instance + ", line " +
                          std::to_string(span.line) +
                          (code.program->device == Device::Cpu ? ", on a CPU" : ", on a GPU")));
-  auto counted = [](size_t count, const std::string &noun) {
-    return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
-  };
   const std::vector<Kernel> &kernels = programs.front().kernels;
   size_t hostTasks =
       std::ranges::count_if(kernels, [](auto &kernel) { return kernel.node->onHost; });
@@ -101,6 +99,7 @@ void offloadRegion(const SourceFile &file, const Region &region, const OffloadOp
            (hostTasks ? " and " + counted(hostTasks, "host task") : "") +
            (region.function->instance.empty() ? "" : " for " + region.function->instance),
        accuracyNotes(model), "offload"});
+  return !output.result.remarks.back().notes.empty();
 }
 
 } // namespace
@@ -109,10 +108,11 @@ Offloaded offload(const SourceFile &file, const std::vector<Region> &code,
                   const OffloadOptions &options) {
   OutlinedFile output(file);
   Lines drawings;
+  bool mayRoundDifferently = false;
   output.search(code, "this loop stays on the host", "offload", [&](const Region &region) {
-    offloadRegion(file, region, options, output, drawings);
+    mayRoundDifferently |= offloadRegion(file, region, options, output, drawings);
   });
-  return {output.result, dotGraph("tasks", drawings)};
+  return {output.result, dotGraph("tasks", drawings), mayRoundDifferently};
 }
 
 } // namespace lw

@@ -49,7 +49,9 @@ double estimatedWork(const Outline &outline) {
   return total;
 }
 
-std::vector<Note> explanation(const Outline &outline, const Plan &plan, const Target &target) {
+/// `all` gets the steps.
+std::vector<Note> explanation(const Outline &outline, const Plan &plan, const Target &target,
+                              std::vector<Step> &all) {
   const Model &model = outline.model;
   Span span = model.region.span();
   std::vector<ReasonedStep> steps{
@@ -57,7 +59,6 @@ std::vector<Note> explanation(const Outline &outline, const Plan &plan, const Ta
   std::ranges::copy(stepsFor(plan, {model, outline.constraints, target}),
                     std::back_inserter(steps));
   std::vector<Note> notes;
-  std::vector<Step> all;
   for (auto &[step, reason] : steps) {
     notes.push_back({span, toString(step) + ": " + reason});
     all.push_back(step);
@@ -73,7 +74,7 @@ std::vector<Note> explanation(const Outline &outline, const Plan &plan, const Ta
 }
 
 void optimizeRegion(const SourceFile &file, const Region &region, const OptimizeOptions &options,
-                    OutlinedFile &output) {
+                    OutlinedFile &output, std::vector<Step> &explained) {
   Outline outline(file, region);
   Target target = options.target;
   target.launchCost = options.always ? 0 : LaunchCost;
@@ -97,21 +98,25 @@ void optimizeRegion(const SourceFile &file, const Region &region, const Optimize
           (gains.empty() ? "" : " with " + joined(gains, ", ")),
       {},
       "optimize"};
+  std::vector<Step> steps;
   if (options.explain)
-    remark.notes = explanation(outline, plan.plan(), target);
+    remark.notes = explanation(outline, plan.plan(), target, steps);
   replaceByCall(file, outline, plan,
                 options.always ? Thresholds() : Thresholds{MinInstances, LaunchCost}, output);
   output.result.remarks.push_back(remark);
+  std::ranges::copy(steps, std::back_inserter(explained));
 }
 
 } // namespace
 
-Rewritten optimize(const SourceFile &file, const std::vector<Region> &code,
+Optimized optimize(const SourceFile &file, const std::vector<Region> &code,
                    const OptimizeOptions &options) {
   OutlinedFile output(file);
-  output.search(code, "this loop is left as it is", "optimize",
-                [&](const Region &region) { optimizeRegion(file, region, options, output); });
-  return output.result;
+  std::vector<Step> steps;
+  output.search(code, "this loop is left as it is", "optimize", [&](const Region &region) {
+    optimizeRegion(file, region, options, output, steps);
+  });
+  return {output.result, steps};
 }
 
 } // namespace lw

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "codegen/kernels/Outline.h"
-#include "transforms/Target.h"
+#include "transforms/Step.h"
 
 namespace lw {
 
@@ -14,8 +14,13 @@ struct OptimizeOptions {
   Target target;
 };
 
+struct Optimized : Rewritten {
+  /// Under `explain`: those of all regions, as one list for `transform`.
+  std::vector<Step> steps;
+};
+
 /// `code` is from selectCode.
-Rewritten optimize(const SourceFile &file, const std::vector<Region> &code,
+Optimized optimize(const SourceFile &file, const std::vector<Region> &code,
                    const OptimizeOptions &options);
 
 } // namespace lw

@@ -1,0 +1,87 @@
+// What a driver needs in order to call the function from the end of its file.
+#include "analyzer/frontend/FunctionReader.h"
+
+#include <clang/AST/DeclTemplate.h>
+
+namespace lw {
+namespace {
+
+using clang::dyn_cast;
+
+std::string calleeText(const clang::FunctionDecl &definition, bool onObject) {
+  clang::PrintingPolicy policy = definition.getASTContext().getPrintingPolicy();
+  policy.SuppressUnwrittenScope = true;
+  std::string text = onObject ? "this->" : "";
+  llvm::raw_string_ostream out(text);
+  definition.getNameForDiagnostic(out, policy, !onObject);
+  return text;
+}
+
+/// The number type of a vector or a std::array; null for any other type.
+clang::QualType elementOfRange(clang::QualType type) {
+  if (standardName(type) != "vector" && standardName(type) != "array")
+    return {};
+  return clang::cast<clang::ClassTemplateSpecializationDecl>(type->getAsCXXRecordDecl())
+      ->getTemplateArgs()[0]
+      .getAsType();
+}
+
+} // namespace
+
+Signature::Parameter FunctionReader::readParameter(const clang::ParmVarDecl &declaration) {
+  Variable &own = editable(variable(declaration, declaration.getSourceRange()));
+  if (own.name.empty())
+    own.name = "lw_unnamed" + std::to_string(declaration.getFunctionScopeIndex());
+  clang::QualType type = declaration.getType();
+  if (type->isRValueReferenceType())
+    throw obstacle(declaration.getSourceRange(), "it may move from '" + own.name + "'");
+  bool isCxx = context.getLangOpts().CPlusPlus;
+  clang::QualType stored = type.getNonReferenceType().getUnqualifiedType();
+  Signature::Parameter result{&own};
+  if (isCxx && (type->isReferenceType() || type->isRecordType()))
+    result.boxedType = fullName(stored, context);
+  else
+    result.declaration = isCxx ? fullName(stored, context, own.name) : typeText(stored, own.name);
+  if (clang::QualType referent = type->getPointeeType();
+      !referent.isNull() && referent->isRecordType())
+    result.referent = fullName(referent.getCanonicalType().getUnqualifiedType(), context);
+  return result;
+}
+
+void FunctionReader::readSignature() {
+  const auto *method = dyn_cast<clang::CXXMethodDecl>(&definition);
+  if (method && method->getParent()->isLambda())
+    return function.signature.reset();
+  Signature &signature = *function.signature;
+  bool onObject = method && method->isInstance();
+  signature.callee = calleeText(definition, onObject);
+  for (const clang::DeclContext *scope = definition.getParent(); scope; scope = scope->getParent())
+    if (const auto *space = dyn_cast<clang::NamespaceDecl>(scope);
+        space && !space->isAnonymousNamespace())
+      signature.namespaces.push_back(spelling.qualifiedName(*space));
+
+  clang::QualType returned = definition.getReturnType().getNonReferenceType();
+  signature.returnsRange = !elementOfRange(returned).isNull();
+  signature.result = numberType(signature.returnsRange ? elementOfRange(returned) : returned);
+  if (definition.isMain() ||
+      llvm::isa<clang::CXXConstructorDecl, clang::CXXDestructorDecl>(definition))
+    signature.obstacle = "it cannot be called like a function";
+  else if (onObject && method->getParent()->isDynamicClass())
+    signature.obstacle = "its class has virtual members, and so needs its constructor";
+  else if (!signature.result && !returned->isVoidType() &&
+           !definition.getReturnType()->isReferenceType())
+    signature.obstacle = "what it returns is neither a number nor a vector of numbers";
+
+  if (onObject) {
+    std::string type = fullName(context.getRecordType(method->getParent()), context);
+    signature.parameters.push_back({.variable = ownObject(), .boxedType = type, .referent = type});
+  }
+  try {
+    for (const clang::ParmVarDecl *parameter : definition.parameters())
+      signature.parameters.push_back(readParameter(*parameter));
+  } catch (const Refusal &refusal) {
+    signature.obstacle = refusal.finding.message;
+  }
+}
+
+} // namespace lw

@@ -1,0 +1,14 @@
+// Where the runtime lies. The build tree and an installation have the same layout around the
+// binary.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace lw {
+
+/// The flags that build offloaded code.
+std::vector<std::string> runtimeCompileFlags();
+std::vector<std::string> runtimeLinkFlags();
+
+} // namespace lw

@@ -1,0 +1,216 @@
+// The commands and their options.
+#pragma once
+
+#include "tools/Rewriting.h"
+#include "tools/audit/LlvmAnswers.h"
+
+#include <llvm/Support/CommandLine.h>
+
+namespace lw {
+
+namespace cl = llvm::cl;
+
+enum class Format { Text, Json, Dot, Svg, Html };
+enum class CheckFormat { Text, Sarif };
+enum class Devices { Cpu, Gpu, Both };
+enum class Picture { None, Dot, Svg };
+
+/// Options belong to subcommands, which also keeps them apart from the hundreds that LLVM
+/// registers.
+struct Options {
+  cl::OptionCategory category{"Options"};
+  cl::SubCommand deps{"deps", "Show IN/OUT sets, dependences and what each loop allows"};
+  cl::SubCommand transform{"transform", "Reorder loops by the given steps, if that is legal"};
+  cl::SubCommand optimize{"optimize", "Choose the steps, and write C or C++ with OpenMP"};
+  cl::SubCommand offload{"offload", "Run loops on an OpenCL device"};
+  cl::SubCommand check{"check", "Find races, unsafe pragmas and slow nests, as clang-tidy would"};
+  cl::SubCommand verify{"verify",
+                        "Build, run, compare and time a function before and after a rewrite"};
+  cl::SubCommand difftest{"difftest", "Test a compiler on generated loop nests"};
+  cl::SubCommand audit{"audit", "Judge LLVM's dependence analysis against the exact answer"};
+  cl::SubCommand config{"config", "Print the flags that build offloaded code"};
+  cl::SubCommandGroup workers{&deps,  &transform, &optimize, &offload,
+                              &check, &verify,    &audit,    &difftest};
+  cl::SubCommandGroup readers{&deps, &transform, &optimize, &offload, &check, &verify, &audit};
+  cl::SubCommandGroup writers{&deps, &transform, &optimize, &offload, &check, &audit};
+  cl::SubCommandGroup provers{&deps, &transform, &optimize, &offload, &check, &verify};
+  cl::SubCommandGroup rewriters{&transform, &optimize, &offload};
+  cl::SubCommandGroup targeters{&transform, &optimize, &offload, &verify};
+  cl::SubCommandGroup planners{&optimize, &offload, &verify};
+  cl::SubCommandGroup generators{&difftest, &audit};
+  cl::cat ours{category};
+
+  cl::list<std::string> files{cl::Positional, cl::desc("FILE... [-- COMPILER FLAGS]"),
+                              cl::sub(readers), ours};
+  cl::opt<unsigned> jobs{
+      "j",
+      cl::desc("Files or programs to work on at once (default: one for each core)"),
+      cl::value_desc("N"),
+      cl::Prefix,
+      cl::sub(workers),
+      ours};
+  cl::opt<std::string> database{"p", cl::desc("Directory of compile_commands.json"),
+                                cl::value_desc("DIR"), cl::sub(readers), ours};
+  cl::opt<std::string> function{"function", cl::desc("Only this function"), cl::value_desc("NAME"),
+                                cl::sub(readers), ours};
+  cl::opt<unsigned> line{"line", cl::desc("Only the loop nest at this line"), cl::value_desc("N"),
+                         cl::sub(readers), ours};
+  cl::opt<std::string> output{"o",
+                              cl::desc("Write here instead of to standard output"),
+                              cl::value_desc("FILE"),
+                              cl::init("-"),
+                              cl::sub(writers),
+                              ours};
+
+  cl::opt<Format> format{
+      "format", cl::desc("Form of the report"),
+      cl::values(clEnumValN(Format::Text, "text", "For people (default)"),
+                 clEnumValN(Format::Json, "json", "For programs"),
+                 clEnumValN(Format::Dot, "dot", "The dependence graph, in Graphviz's language"),
+                 clEnumValN(Format::Svg, "svg", "The dependence graph, as a picture"),
+                 clEnumValN(Format::Html, "html", "A page with the graph and iteration spaces")),
+      cl::sub(deps), ours};
+  cl::opt<bool> direct{"direct", cl::desc("Only pairs with no write to the element in between"),
+                       cl::sub(deps), ours};
+  cl::opt<bool> signs{"signs", cl::desc("Show directions as +, 0 and -"), cl::sub(deps), ours};
+
+  cl::opt<bool> inPlace{"in-place", cl::desc("Replace FILE"), cl::sub(rewriters), ours};
+  cl::opt<bool> diff{"diff", cl::desc("Print a unified diff"), cl::sub(rewriters), ours};
+  cl::opt<FloatingPoint> rules{
+      "fp", cl::desc("What may change in floating-point results"),
+      cl::values(clEnumValN(FloatingPoint::Exact, "exact", "Nothing (default)"),
+                 clEnumValN(FloatingPoint::Contract, "contract", "Kernels may fuse multiply-add"),
+                 clEnumValN(FloatingPoint::Fast, "fast", "Reductions may also be reordered")),
+      cl::sub(provers), ours};
+  std::string stepHelp = "May be repeated: " + stepExamples();
+  cl::list<std::string> steps{
+      "step", cl::desc(stepHelp), cl::value_desc("STEP"), cl::sub(transform), cl::sub(verify),
+      ours};
+  cl::opt<Devices> devices{
+      "device",
+      cl::desc("Kernels to generate"),
+      cl::init(Devices::Both),
+      cl::values(
+          clEnumValN(Devices::Cpu, "cpu", "Tiled, with explicit vectors"),
+          clEnumValN(Devices::Gpu, "gpu", "Work-groups, with tiles in local memory"),
+          clEnumValN(Devices::Both, "both", "The device's type picks at run time (default)")),
+      cl::sub(offload),
+      cl::sub(verify),
+      ours};
+  cl::opt<Picture> graph{"graph", cl::desc("Draw the task graph instead of writing code"),
+                         cl::values(clEnumValN(Picture::Dot, "dot", "In Graphviz's language"),
+                                    clEnumValN(Picture::Svg, "svg", "As a picture")),
+                         cl::sub(offload), ours};
+  cl::opt<bool> always{"always", cl::desc("Rewrite also what is unlikely to gain"),
+                       cl::sub(planners), ours};
+  cl::opt<bool> explain{"explain", cl::desc("Show the chosen steps, for transform, with reasons"),
+                        cl::sub(optimize), ours};
+  cl::opt<unsigned> vectorBytes{
+      "vector-bytes", cl::desc("Vector width of the CPU: 16, 32 or 64 (default: this machine's)"),
+      cl::value_desc("N"), cl::sub(targeters), ours};
+  cl::list<unsigned> cacheSizes{
+      "cache-kib",
+      cl::desc("One core's first and second data cache, in KiB (default: this machine's)"),
+      cl::value_desc("L1,L2"),
+      cl::CommaSeparated,
+      cl::sub(targeters),
+      ours};
+
+  cl::opt<std::string> checks{"checks", cl::desc("Globs that switch checks on, or with '-' off"),
+                              cl::value_desc("GLOBS"), cl::sub(check), ours};
+  cl::opt<bool> fix{"fix", cl::desc("Apply the fixes"), cl::sub(check), ours};
+  cl::opt<std::string> exportFixes{"export-fixes",
+                                   cl::desc("Write the fixes for clang-apply-replacements"),
+                                   cl::value_desc("FILE"), cl::sub(check), ours};
+  cl::opt<bool> colour{"use-color", cl::desc("Colour the warnings (default: on a terminal)"),
+                       cl::sub(check), ours};
+  cl::opt<CheckFormat> checkFormat{
+      "format", cl::desc("Form of the warnings"),
+      cl::values(clEnumValN(CheckFormat::Text, "text", "For people (default)"),
+                 clEnumValN(CheckFormat::Sarif, "sarif", "SARIF 2.1.0")),
+      cl::sub(check), ours};
+
+  cl::opt<std::string> compiler{"cc",
+                                cl::desc("The compiler, with any flags"),
+                                cl::value_desc("COMMAND"),
+                                cl::sub(verify),
+                                cl::sub(generators),
+                                ours};
+
+  cl::opt<bool> afterOptimize{"optimize", cl::desc("Verify what optimize writes"), cl::sub(verify),
+                              ours};
+  cl::opt<bool> afterOffload{"offload", cl::desc("Verify what offload writes"), cl::sub(verify),
+                             ours};
+  cl::opt<std::string> against{"against", cl::desc("Verify a rewrite that was made elsewhere"),
+                               cl::value_desc("FILE"), cl::sub(verify), ours};
+  cl::opt<bool> tune{"tune", cl::desc("Search for the fastest steps, and verify those"),
+                     cl::sub(verify), ours};
+  cl::opt<unsigned> budget{"budget",
+                           cl::desc("How long --tune searches (default: 60)"),
+                           cl::value_desc("SECONDS"),
+                           cl::init(60),
+                           cl::sub(verify),
+                           ours};
+  cl::list<std::string> parameters{"param",
+                                   cl::desc("Fix a size or scalar, or the length of an array"),
+                                   cl::value_desc("NAME=VALUE"), cl::sub(verify), ours};
+  cl::opt<std::string> libraries{"link", cl::desc("Other sources and libraries to link"),
+                                 cl::value_desc("WORDS"), cl::sub(verify), ours};
+  cl::opt<double> tolerance{"tolerance",
+                            cl::desc("Allowed difference, as a share of an array's largest result"),
+                            cl::value_desc("SHARE"), cl::sub(verify), ours};
+  cl::opt<bool> usesMain{"main", cl::desc("Run the file's own main, and compare what it prints"),
+                         cl::sub(verify), ours};
+  cl::opt<bool> noOverlap{"no-overlap", cl::desc("Never pass arguments that overlap"),
+                          cl::sub(verify), ours};
+  cl::opt<bool> noTiming{"no-timing", cl::desc("Leave out the runs at a realistic size"),
+                         cl::sub(verify), ours};
+
+  cl::opt<uint64_t> seed{"seed",
+                         cl::desc("Chooses the generated nests (default: 1)"),
+                         cl::value_desc("N"),
+                         cl::init(1),
+                         cl::sub(generators),
+                         ours};
+  cl::opt<unsigned> count{"count",
+                          cl::desc("Nests to generate (default: 100)"),
+                          cl::value_desc("N"),
+                          cl::init(100),
+                          cl::sub(generators),
+                          ours};
+  cl::opt<unsigned> first{"first", cl::desc("Number of the first nest (default: 0)"),
+                          cl::value_desc("N"), cl::sub(generators), ours};
+  cl::opt<std::string> directory{"out",
+                                 cl::desc("Where findings go (for difftest, by default: findings)"),
+                                 cl::value_desc("DIR"), cl::sub(generators), ours};
+  cl::opt<unsigned> timeout{"timeout",
+                            cl::desc("Limit on compiling or running one nest (default: 10)"),
+                            cl::value_desc("SECONDS"),
+                            cl::init(10),
+                            cl::sub(difftest),
+                            ours};
+  cl::opt<std::string> junit{"junit", cl::desc("Also write a JUnit report"), cl::value_desc("FILE"),
+                             cl::sub(difftest), ours};
+
+  cl::opt<std::string> opt{"opt",
+                           cl::desc("LLVM's opt (default: opt-19)"),
+                           cl::value_desc("COMMAND"),
+                           cl::init("opt-19"),
+                           cl::sub(audit),
+                           ours};
+  cl::opt<std::string> passes{"passes",
+                              cl::desc("What opt runs before the analysis"),
+                              cl::value_desc("PIPELINE"),
+                              cl::init(audit::DefaultPasses),
+                              cl::sub(audit),
+                              ours};
+  cl::opt<Format> auditFormat{"format", cl::desc("Form of the report"),
+                              cl::values(clEnumValN(Format::Text, "text", "For people (default)"),
+                                         clEnumValN(Format::Json, "json", "For programs")),
+                              cl::sub(audit), ours};
+
+  cl::opt<bool> cflags{"cflags", cl::desc("Compiler flags"), cl::sub(config), ours};
+  cl::opt<bool> libs{"libs", cl::desc("Linker flags"), cl::sub(config), ours};
+};
+
+} // namespace lw

@@ -1,0 +1,88 @@
+#include "tools/Process.h"
+#include "tools/Output.h"
+
+#include <llvm/ADT/SmallString.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Program.h>
+
+namespace lw {
+
+namespace fs = llvm::sys::fs;
+
+Command shellCommand(const std::string &line, const std::vector<std::string> &words,
+                     unsigned seconds) {
+  Command command{.words = {"sh", "-c", line + " \"$@\"", "sh"}, .seconds = seconds};
+  command.words.insert(command.words.end(), words.begin(), words.end());
+  return command;
+}
+
+Ended execute(const Command &command) {
+  Scratch scratch;
+  std::string output = scratch.path("output"), errors = scratch.path("errors"), problem;
+  std::string limit = std::to_string(command.seconds);
+  std::vector<llvm::StringRef> words{"env"};
+  if (!command.directory.empty())
+    words.insert(words.end(), {"-C", command.directory});
+  words.insert(words.end(), command.environment.begin(), command.environment.end());
+  // LLVM's own limit is one alarm for the whole process, which threads would take from each other.
+  words.insert(words.end(), {"timeout", "--kill-after=1"});
+  // Only a shell has children to end. Anything else stays where the terminal's Ctrl-C reaches it.
+  if (command.words.front() != "sh")
+    words.emplace_back("--foreground");
+  words.emplace_back(limit);
+  words.insert(words.end(), command.words.begin(), command.words.end());
+
+  auto start = std::chrono::steady_clock::now();
+  Ended ended;
+  ended.status = llvm::sys::ExecuteAndWait(
+      "/usr/bin/env", words, std::nullopt,
+      {llvm::StringRef(), llvm::StringRef(output), llvm::StringRef(errors)}, 0, 0, &problem);
+  ended.seconds = secondsSince(start);
+  ended.output = readFile(output);
+  ended.errors = readFile(errors);
+  ended.summary = "exited with status " + std::to_string(ended.status);
+  if (ended.status != 0 && command.seconds && ended.seconds >= command.seconds) {
+    ended.how = Ended::TimedOut;
+    ended.summary = "ran past the limit of " + limit + " s";
+  } else if (ended.status == -1) {
+    ended.how = Ended::NotStarted;
+    ended.summary = "could not be started";
+  } else if (ended.status < 0) {
+    ended.how = Ended::Killed;
+    ended.summary = "died (" + problem.substr(0, problem.find(" (")) + ")";
+  }
+  return ended;
+}
+
+Scratch::Scratch() {
+  llvm::SmallString<128> made;
+  if (std::error_code problem = fs::createUniqueDirectory("loopwright", made))
+    throw UsageError("cannot make a temporary directory: " + problem.message());
+  fs::make_absolute(made);
+  root = made.str();
+}
+
+Scratch::~Scratch() {
+  // What cannot be removed is only litter.
+  std::ignore = fs::remove_directories(root);
+}
+
+std::string Scratch::write(const std::string &name, const std::string &text) const {
+  writeOutput(path(name), text);
+  return path(name);
+}
+
+std::string readFile(const std::string &path) {
+  auto contents = llvm::MemoryBuffer::getFile(path);
+  if (!contents)
+    throw UsageError("cannot read '" + path + "': " + contents.getError().message());
+  return (*contents)->getBuffer().str();
+}
+
+void makeDirectory(const std::string &path) {
+  if (std::error_code problem = fs::create_directories(path))
+    throw UsageError("cannot make '" + path + "': " + problem.message());
+}
+
+} // namespace lw

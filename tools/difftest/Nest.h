@@ -1,0 +1,146 @@
+// A small loop program as a value that can be drawn, run, shrunk and printed. It shares nothing
+// with the analyser or with any compiler, so what it computes is an independent reference.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace lw::nests {
+
+inline constexpr int MaxDepth = 4, SizeCount = 2;
+
+/// The counters, outermost first, and then the sizes that are known only at run time.
+using Point = std::array<int, MaxDepth + SizeCount>;
+
+struct Affine {
+  Point factors{};
+  int constant = 0;
+
+  int at(const Point &point) const;
+  bool operator==(const Affine &) const = default;
+};
+/// The counter or size at this place of a Point.
+Affine variable(int place, int plus = 0);
+
+struct ElementType {
+  const char *name;
+  /// One that wraps around is masked with it. Any other is exact up to it, and may not pass it.
+  uint64_t largest;
+  bool wraps = false, isReal = false;
+};
+inline constexpr std::array<ElementType, 7> ElementTypes{{
+    {"unsigned", UINT32_MAX, true},
+    {"unsigned long long", UINT64_MAX, true},
+    {"unsigned short", UINT16_MAX, true},
+    {"unsigned char", UINT8_MAX, true},
+    {"int", INT32_MAX},
+    {"double", uint64_t(1) << 53, false, true},
+    {"float", uint64_t(1) << 24, false, true},
+}};
+
+struct Array {
+  /// None for a scalar.
+  std::vector<int> extents;
+  /// Declared with one dimension, and subscripted as in `a[i * 8 + j]`.
+  bool flat = false;
+  /// A scalar that the kernel holds in a local variable.
+  bool held = false;
+
+  int count() const;
+  bool operator==(const Array &) const = default;
+};
+
+/// How the kernel reaches an array.
+struct View {
+  int array = 0;
+  enum Form { ByName, Pointer, Restricted } form = ByName;
+  /// Where a pointer points, in each dimension. Only in a flat array may it be within a row.
+  std::vector<int> offsets;
+
+  bool operator==(const View &) const = default;
+};
+
+struct Use {
+  int view = 0;
+  std::vector<Affine> subscripts;
+
+  bool operator==(const Use &) const = default;
+};
+
+/// A multiple of an element, or else `value`, which is never negative.
+struct Term {
+  std::optional<Use> use;
+  int factor = 1;
+  Affine value;
+
+  bool operator==(const Term &) const = default;
+};
+
+/// `target = sum of terms`, or `+=`.
+struct Statement {
+  Use target;
+  bool accumulates = false;
+  std::vector<Term> terms;
+  /// It runs only where this is not negative, and where this element is odd or, if real, above 7.
+  std::optional<Affine> test;
+  std::optional<Use> testedData;
+
+  bool operator==(const Statement &) const = default;
+};
+
+/// Runs through [low, high) from either end.
+struct Loop {
+  Affine low, high;
+  int step = 1;
+  bool falls = false;
+
+  bool operator==(const Loop &) const = default;
+};
+
+struct Item {
+  /// Without one it is a statement.
+  std::optional<Loop> loop;
+  std::vector<Item> body;
+  Statement statement;
+
+  bool operator==(const Item &) const = default;
+};
+
+struct Nest {
+  /// Among the ElementTypes.
+  int type = 0;
+  bool longCounters = false;
+  std::array<int, SizeCount> sizes{};
+  std::vector<Array> arrays;
+  std::vector<View> views;
+  std::vector<Item> body;
+
+  bool operator==(const Nest &) const = default;
+};
+
+/// Parents first, each with the number of loops around it.
+void forEachItem(std::vector<Item> &items, const std::function<void(Item &, int)> &visit,
+                 int depth = 0);
+void forEachUse(std::vector<Item> &items, const std::function<void(Use &)> &visit);
+/// Bounds, subscripts, tests and values.
+void forEachAffine(std::vector<Item> &items, const std::function<void(Affine &)> &visit);
+
+/// Whether two views reach one array.
+bool hasAliases(const Nest &nest);
+
+/// Drops the views and arrays that nothing uses, and moves subscripts and grows extents until all
+/// accesses lie within their arrays. Dependences stay as they were.
+void fit(Nest &nest);
+
+/// What the program prints. Nothing if no statement runs, or if one would leave an array or the
+/// exact range of its type.
+std::optional<uint64_t> checksumOf(const Nest &nest);
+
+/// Element number k of array number a starts as (k * FillFactor + a) % FillModulus.
+inline constexpr int FillFactor = 7, FillModulus = 13, ChecksumFactor = 31, RealThreshold = 7;
+
+} // namespace lw::nests

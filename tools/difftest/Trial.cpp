@@ -1,0 +1,83 @@
+#include "tools/difftest/Trial.h"
+#include "ir/Finding.h"
+#include "tools/Process.h"
+#include "tools/difftest/NestText.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
+
+namespace lw::nests {
+namespace {
+
+/// What Clang and GCC say of their own faults, the most telling first.
+constexpr const char *CrashSigns[] = {
+    "Assertion .*",       "UNREACHABLE .*",
+    "LLVM ERROR.*",       "internal compiler error.*",
+    "Running pass [^ ]*", "(failed due to signal|failed with exit code 1[3-9][0-9]).*"};
+
+/// The last match, since Clang lists the innermost pass last.
+std::string lastMatch(const char *pattern, llvm::StringRef text) {
+  std::string found;
+  llvm::SmallVector<llvm::StringRef> groups;
+  llvm::Regex regex(pattern);
+  for (llvm::StringRef line : llvm::split(text, '\n'))
+    if (regex.match(line, &groups))
+      found = groups[0];
+  return found;
+}
+
+Failure compilerFailure(const Ended &ended) {
+  if (ended.how == Ended::TimedOut)
+    return {Failure::CompilerTimeOut, "the compiler " + ended.summary, ended.errors};
+  for (const char *sign : CrashSigns)
+    if (std::string symptom = lastMatch(sign, ended.errors); !symptom.empty())
+      return {Failure::CompilerCrash, "the compiler crashed: " + symptom, ended.errors};
+  return {ended.status == 1 ? Failure::CompilerError : Failure::CompilerCrash,
+          "the compiler " + ended.summary, ended.errors};
+}
+
+std::optional<Failure> tryProgram(const Compiler &compiler, const std::string &text,
+                                  uint64_t expected) {
+  Scratch scratch;
+  Command build =
+      shellCommand(compiler.command, {scratch.write("nest.c", text), "-o", scratch.path("nest")},
+                   compiler.seconds);
+  // A Clang that crashes leaves reproducers there.
+  build.environment = {"TMPDIR=" + scratch.directory()};
+  if (Ended built = execute(build); !built.succeeded())
+    return compilerFailure(built);
+  Ended ran = execute({.words = {scratch.path("nest")},
+                       .directory = scratch.directory(),
+                       .seconds = compiler.seconds});
+  std::string printed = llvm::StringRef(ran.output).trim().str();
+  if (ran.succeeded() && printed == std::to_string(expected))
+    return std::nullopt;
+  if (ran.how == Ended::Exited && ran.status <= 1 && !printed.empty())
+    return Failure{Failure::WrongResult, "the program computes a wrong result", printed};
+  return Failure{ran.how == Ended::TimedOut ? Failure::ProgramTimeOut : Failure::ProgramCrash,
+                 "the program " + ran.summary, ran.errors};
+}
+
+} // namespace
+
+const char *nameOf(Failure::Kind kind) {
+  return std::array{"wrong-result",   "program-crash",     "program-time-out",
+                    "compiler-crash", "compiler-time-out", "compiler-error"}[kind];
+}
+
+std::optional<Failure> tryNest(const Compiler &compiler, const Nest &nest) {
+  uint64_t expected = *checksumOf(nest);
+  return tryProgram(compiler, programText(nest, expected), expected);
+}
+
+void checkCompiler(const Compiler &compiler) {
+  if (llvm::StringRef(compiler.command).trim().empty() ||
+      compiler.command.find_first_of("\r\n") != std::string::npos)
+    throw UsageError("difftest needs a command of one line, as in --cc 'clang -O2'");
+  if (std::optional<Failure> failure = tryProgram(
+          compiler, "#include <stdio.h>\nint main(void) { return puts(\"7\") < 0; }\n", 7))
+    throw UsageError("'" + compiler.command + " FILE.c -o PROGRAM' fails even without a loop: " +
+                     llvm::StringRef(failure->symptom + "\n" + failure->output).trim().str());
+}
+
+} // namespace lw::nests

@@ -1,0 +1,239 @@
+#include "tools/verify/Comparison.h"
+#include "ir/ExprPrinter.h"
+#include "tools/Progress.h"
+
+#include <llvm/Support/FormatVariadic.h>
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+namespace lw::verification {
+namespace {
+
+/// A realistic call takes the original about this long, if memory allows.
+constexpr double RealisticSeconds = 0.5, FirstTimedWork = 3e7;
+constexpr int TimedRounds = 3, TimedRuns = 2;
+
+void checkGivens(const Memory &memory, const Givens &givens) {
+  std::set<std::string> names;
+  for (const Size &size : memory.sizes)
+    names.insert(size.name());
+  for (const Part &part : memory.parts)
+    if (part.kind == Part::Pointed || part.kind == Part::Contained)
+      names.insert(part.name);
+    else if (part.number && part.number->kind == Variable::Scalar && &part != memory.result)
+      names.insert(part.number->name);
+  for (auto &[name, value] : givens)
+    if (!names.contains(name))
+      throw UsageError(
+          "'" + memory.function.name + "' has no '" + name + "' for --param to set" +
+          (names.empty() ? "" : "; it has " + joined({names.begin(), names.end()}, ", ")));
+}
+
+std::string withCase(const Memory &memory, const Case &call) {
+  std::string description = call.describe(memory);
+  return description.empty() ? "" : " with " + description;
+}
+
+} // namespace
+
+Mismatch::Mismatch(Span where, const std::string &message, const std::vector<std::string> &notes)
+    : Refusal({where, message, {}, "mismatch"}) {
+  for (const std::string &note : notes)
+    finding.notes.push_back({where, note});
+}
+
+Comparison::Comparison(Workbench &bench, const Function &function, ComparisonOptions given)
+    : bench(bench), options(std::move(given)), memory(function), chooser(memory, options.givens),
+      driver(driverText(memory)) {
+  checkGivens(memory, options.givens);
+}
+
+Program Comparison::build(const Version &version, Purpose purpose) {
+  try {
+    return bench.build(version, purpose, driver);
+  } catch (const BuildFailure &failure) {
+    if (&version == &bench.original)
+      throw NoDriver(std::string("it does not build with one: ") + failure.what());
+    throw Mismatch(memory.function.span, version.label + " does not build as the original does",
+                   {failure.what()});
+  }
+}
+
+Comparison::Run Comparison::run(const Program &program, const Case &call, int rounds,
+                                unsigned seconds) const {
+  Scratch files;
+  Recorded recorded =
+      program.purpose == Purpose::Checking ? Recorded::Everything : Recorded::Outputs;
+  Run result{bench.run(program,
+                       {files.write("case", caseText(memory, call, options.givens, recorded)),
+                        files.write("results", ""), std::to_string(rounds)},
+                       seconds)};
+  if (result.ended.succeeded())
+    result.results = Results::from(memory, readFile(files.path("results")));
+  return result;
+}
+
+Difference Comparison::holdAgainst(const Run &original, const Program &program,
+                                   const Run &rewritten, const Case &call) const {
+  const Function &function = memory.function;
+  std::vector<std::string> notes;
+  Difference difference;
+  if (rewritten.results) {
+    difference = compare(memory, call, *original.results, *rewritten.results, options.tolerance);
+    if (difference.first.empty() && program.purpose == Purpose::Checking)
+      difference.first = compareLines(original.ended.output, original.ended.output,
+                                      rewritten.ended.output, "standard output");
+    if (difference.first.empty())
+      return difference;
+    notes.push_back(difference.first);
+  } else {
+    notes.push_back(bench.causeOf(program, rewritten.ended));
+    // The runtime's own errors are about the machine, and say nothing of the rewrite.
+    if (program.version.isOffloaded &&
+        rewritten.ended.errors.find("cannot offload") != std::string::npos)
+      throw UsageError("--offload needs an OpenCL device: " + notes.back());
+  }
+  if (call.first)
+    notes.emplace_back("all cases without an overlap agree; if no caller overlaps them, say so "
+                       "with 'restrict' or --no-overlap");
+  throw Mismatch(function.span,
+                 program.version.label +
+                     (rewritten.results ? " changes the result of '" : " fails in '") +
+                     function.name + function.instance + "'" + withCase(memory, call),
+                 notes);
+}
+
+std::vector<std::string> Comparison::check(const std::vector<Version> &versions) {
+  std::vector<Program> programs(versions.size() + 1);
+  // If the original does not build, that is the one to tell of.
+  programs.back() = build(bench.original, Purpose::Checking);
+  inParallel(versions.size(), options.jobs,
+             [&](size_t at) { programs[at] = build(versions[at], Purpose::Checking); });
+  std::vector<Case> cases =
+      chooser.casesToCheck(edgesOf(bench.original.text, versions[0].text), options.withOverlaps);
+  struct Verdict {
+    Difference difference;
+    /// Why the original fails here, if it does.
+    std::string undefined;
+    std::optional<Mismatch> mismatch;
+  };
+  std::vector<Verdict> verdicts(cases.size());
+  std::atomic<size_t> lastNeeded = cases.size();
+  inParallel(
+      cases.size(), options.jobs, [&] { return "cases of '" + memory.function.name + "'"; },
+      [&](size_t at) {
+        if (at > lastNeeded)
+          return;
+        Run original = run(programs.back(), cases[at], 1, OriginalSeconds);
+        if (!original.results) {
+          verdicts[at].undefined =
+              withCase(memory, cases[at]) + ": " + bench.causeOf(programs.back(), original.ended);
+          return;
+        }
+        try {
+          for (const Program &program : std::span(programs).first(versions.size())) {
+            Run rewritten =
+                run(program, cases[at], 1, limitFor(program.version, original.ended.seconds));
+            verdicts[at].difference = holdAgainst(original, program, rewritten, cases[at]);
+          }
+        } catch (const Mismatch &mismatch) {
+          verdicts[at].mismatch = mismatch;
+          lastNeeded = at;
+        }
+      });
+
+  size_t passed = 0, overlapping = 0, blurred = 0;
+  double mostWork = 0;
+  const Verdict *firstUndefined = nullptr;
+  for (size_t at = 0; at < cases.size(); ++at) {
+    const Verdict &verdict = verdicts[at];
+    if (verdict.mismatch)
+      throw Mismatch(*verdict.mismatch);
+    if (!verdict.undefined.empty()) {
+      firstUndefined = firstUndefined ? firstUndefined : &verdict;
+      continue;
+    }
+    ++passed;
+    overlapping += cases[at].first != nullptr;
+    blurred += verdict.difference.isBlurred;
+    tolerated = std::max(tolerated, verdict.difference.tolerated);
+    mostWork = std::max(mostWork, cases[at].extents.work);
+  }
+  // Empty and tiny cases alone are no evidence.
+  if (firstUndefined && mostWork < chooser.caseOfWork(0).extents.work)
+    throw NoDriver("the original fails" + firstUndefined->undefined);
+
+  std::set<std::string> outputs;
+  for (const Part &part : memory.parts)
+    if (part.isWritten)
+      outputs.insert(part.number->name);
+  std::vector<std::string> lines{llvm::formatv(
+      "{0} under sanitizers, {1} with overlapping arguments; outputs: {2}", counted(passed, "case"),
+      overlapping, joined({outputs.begin(), outputs.end()}, ", "))};
+  if (firstUndefined)
+    lines.push_back(counted(cases.size() - passed, "more case") +
+                    " left out, in which the original fails, as" + firstUndefined->undefined);
+  if (blurred > 0)
+    lines.push_back("in " + counted(blurred, "case") +
+                    " most results are infinite or NaN, which can hide a difference");
+  if (std::ranges::count(memory.function.gaps, Gap::Calls, &Gap::kind))
+    lines.emplace_back("it calls code that is not modelled, whose other effects are not compared");
+  return lines;
+}
+
+void Comparison::calibrate() {
+  if (baseline)
+    return;
+  Program program = build(bench.original, Purpose::Timing);
+  // Time grows faster than work once the data leaves the caches, so this takes a few steps.
+  for (double work = FirstTimedWork;;) {
+    Case call = chooser.caseOfWork(work);
+    if (baseline && call.extents.work <= baseline->call.extents.work)
+      return;
+    Run ran = run(program, call, 1, OriginalSeconds);
+    if (!ran.results && baseline)
+      return;
+    if (!ran.results)
+      throw NoDriver("the original fails" + withCase(memory, call) + ": " +
+                     bench.causeOf(program, ran.ended));
+    double shortfall = RealisticSeconds / ran.results->seconds[0];
+    baseline = {program, call, std::move(ran)};
+    if (shortfall < 2)
+      return;
+    work = call.extents.work * std::min(shortfall, 8.0);
+  }
+}
+
+double Comparison::originalRunSeconds() {
+  calibrate();
+  return baseline->run.ended.seconds * TimedRounds;
+}
+
+std::optional<std::vector<double>> Comparison::timeCalls(const Program &program, unsigned seconds) {
+  calibrate();
+  Run ran = run(program, baseline->call, TimedRounds,
+                seconds ? seconds : limitFor(program.version, originalRunSeconds()));
+  if (seconds && ran.ended.how == Ended::TimedOut)
+    return std::nullopt;
+  tolerated =
+      std::max(tolerated, holdAgainst(baseline->run, program, ran, baseline->call).tolerated);
+  return ran.results->seconds;
+}
+
+Timing Comparison::time(const Version &version) {
+  Program program = buildForTiming(version);
+  calibrate();
+  Timing timing{baseline->call.describe(memory), HUGE_VAL, HUGE_VAL};
+  for (int count = 0; count < TimedRuns; ++count) {
+    timing.original = std::min(timing.original, std::ranges::min(*timeCalls(baseline->program)));
+    std::vector<double> calls = *timeCalls(program);
+    timing.rewritten = std::min(timing.rewritten, std::ranges::min(calls));
+    if (version.isOffloaded)
+      timing.firstCall = calls[0];
+  }
+  return timing;
+}
+
+} // namespace lw::verification

@@ -1,0 +1,99 @@
+// The memory that a driver must set up for a function: a tree for each parameter and global
+// variable, with a branch for each path that the function takes from it.
+#pragma once
+
+#include "analyzer/faults/Sketch.h"
+#include "ir/Intervals.h"
+
+namespace lw::verification {
+
+/// No driver can be made for the function, or none that it runs under. The message says why.
+struct NoDriver : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct Part {
+  enum Kind {
+    /// A parameter, a global variable, or what the function returns.
+    Root,
+    Member,
+    /// The elements of an array, of a pointer, or of a vector or span.
+    Declared,
+    Pointed,
+    Contained
+  } kind = Root;
+  int id = 0;
+  const Part *parent = nullptr;
+  std::vector<Part *> children;
+  /// Such as `w->bodies`, without subscripts.
+  std::string name;
+
+  /// Of a Root.
+  const Variable *object = nullptr;
+  const Signature::Parameter *parameter = nullptr;
+  /// A Member's own, or the Index of elements with any cast of their pointer around it.
+  Selector step;
+  /// The `size()` of Contained elements, if the function asks for it.
+  const Variable *length = nullptr;
+
+  /// Set if it is a number.
+  const Variable *number = nullptr;
+  bool isWritten = false, holdsSize = false;
+  /// Code that is not modelled uses the object that it lies in.
+  bool isUsedUnseen = false;
+
+  bool isElements() const { return kind >= Declared; }
+  const Part &root() const { return parent ? parent->root() : *this; }
+  /// The elements on the way from the root, with this part if it is such.
+  std::vector<const Part *> dimensions() const;
+  /// As C writes it, with one subscript for each of those.
+  std::string text(const std::vector<std::string> &subscripts) const;
+};
+
+/// An integer that decides which iterations run or where they reach, and that the driver can set.
+struct Size {
+  const Variable *variable = nullptr;
+  /// Null for the distance between two parameters, of which the driver sets `end` from `start`.
+  const Part *part = nullptr;
+  const Variable *start = nullptr, *end = nullptr;
+  /// The model's variable is `start - end`.
+  bool isNegated = false;
+  bool boundsLoops = false;
+
+  std::string name() const { return end ? end->name + "-" + start->name : variable->name; }
+};
+
+class Memory {
+public:
+  /// `function` was read for a driver. Throws NoDriver.
+  explicit Memory(const Function &function);
+  Memory(const Memory &) = delete;
+
+  const Model &model() const { return sketch->model; }
+  /// The part for each Index and Fixed of the variable's path; none if the driver has no say in it.
+  std::vector<const Part *> dimensionsOf(const Variable *variable) const;
+  /// Whether the driver chooses the variable's values.
+  bool fills(const Variable *variable) const { return places.contains(variable); }
+
+  const Function &function;
+  /// By id.
+  std::deque<Part> parts;
+  std::vector<const Part *> globals, parameters;
+  const Part *result = nullptr;
+  std::vector<Size> sizes;
+  /// Integers in memory decide on subscripts or bounds, and so must be fit for that.
+  bool indexesByData = false;
+
+private:
+  Part &addPart(Part part, Part *parent);
+  Part *add(const Variable &variable);
+  Part *addRoot(const Variable &object);
+  void addUnseenUses();
+  void addSize(const Variable *variable);
+
+  std::unique_ptr<Sketch> sketch;
+  std::map<const Variable *, Part *> places;
+  Variable returned{.name = "the result"};
+};
+
+} // namespace lw::verification

@@ -1,0 +1,290 @@
+#include "tools/verify/Verify.h"
+#include "ir/ExprPrinter.h"
+#include "tools/Diagnostics.h"
+#include "tools/verify/Tuner.h"
+#include "tools/verify/WholeProgram.h"
+
+#include <llvm/ADT/ScopeExit.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/FormatVariadic.h>
+#include <llvm/Support/Process.h>
+
+#include <cmath>
+
+namespace lw {
+namespace {
+
+using llvm::formatv;
+using namespace verification;
+
+/// Where rounding may differ, as a share of the largest result in the same array.
+constexpr Tolerance RoundingTolerance{1e-4, 1e-9};
+/// Closer times, or shorter ones, say nothing on a busy machine.
+constexpr double NoticeableRatio = 1.1, ShortestSeconds = 20e-6;
+
+Givens givensOf(const std::vector<std::string> &parameters) {
+  Givens givens;
+  for (llvm::StringRef parameter : parameters) {
+    auto [name, text] = parameter.split('=');
+    double value = 0;
+    if (text.trim().getAsDouble(value) || !(std::abs(value) < 1e15))
+      throw UsageError(
+          "--param takes a name and a number below 1e15, as in --param n=100, and not '" +
+          parameter.str() + "'");
+    givens[name.trim().str()] = value;
+  }
+  return givens;
+}
+
+Toolchain toolchainFor(const VerifyRequest &request) {
+  Toolchain toolchain{buildSettingsFor(request.source, ForCompiler::Users), request.compiler,
+                      request.libraries, request.rewrite.rules != FloatingPoint::Exact};
+  bool isCxx = toolchain.settings.isCxx;
+  if (toolchain.compiler.empty())
+    toolchain.compiler = !toolchain.settings.compiler.empty()
+                             ? shellWord(toolchain.settings.compiler)
+                             : llvm::sys::Process::GetEnv(isCxx ? "CXX" : "CC").value_or("");
+  if (toolchain.compiler.empty())
+    toolchain.compiler = isCxx ? "c++" : "cc";
+  return toolchain;
+}
+
+std::string secondsText(double seconds) {
+  return seconds >= 0.1
+             ? formatv("{0:F2} s", seconds).str()
+             : formatv(seconds >= 1e-3 ? "{0:F1} ms" : "{0:F3} ms", seconds * 1000).str();
+}
+
+class Verifier {
+public:
+  explicit Verifier(const VerifyRequest &request)
+      : request(request), options{.givens = givensOf(request.parameters),
+                                  .withOverlaps = request.withOverlaps,
+                                  .jobs = request.jobs} {
+    ParseRequest source = request.source;
+    source.hasHostCalls = request.rewrite.command == RewriteRequest::Offload;
+    file = read(source);
+    source.hasHostCalls = false;
+    source.forDriver = true;
+    std::string repeated;
+    callable = parse(source, repeated);
+    code = selectCode(*file, request.selection);
+    Toolchain toolchain = toolchainFor(request);
+    bench.emplace(toolchain, Version{"the original", file->text, toolchain.settings.absolutePath});
+    allowRounding(request.rewrite.rules != FloatingPoint::Exact);
+  }
+
+  ExitStatus run() {
+    try {
+      if (request.tuneSeconds)
+        return verifyTuned();
+      if (request.against.empty())
+        return verifyRewrite(request.rewrite);
+      verifyOtherFile();
+      return Done;
+    } catch (const Mismatch &mismatch) {
+      llvm::errs() << format(*file, "error", mismatch.finding);
+      return Refused;
+    }
+  }
+
+private:
+  using Functions = std::vector<const Function *>;
+
+  static std::unique_ptr<SourceFile> read(const ParseRequest &source) {
+    std::string messages;
+    auto show = llvm::make_scope_exit([&] { llvm::errs() << messages; });
+    return parse(source, messages);
+  }
+
+  void allowRounding(bool mayDiffer) {
+    if (request.tolerance || mayDiffer)
+      options.tolerance =
+          request.tolerance ? Tolerance{*request.tolerance, *request.tolerance} : RoundingTolerance;
+  }
+
+  /// A lambda is verified through the function around it.
+  Functions functionsWhere(const std::function<bool(const Function &)> &test) const {
+    Functions found;
+    for (const Function &function : callable->functions)
+      if (function.signature && test(function))
+        found.push_back(&function);
+    return found;
+  }
+
+  Functions selectedFunctions() const {
+    return functionsWhere([&](const Function &function) {
+      return function.name == request.selection.function && !request.selection.line
+                 ? true
+                 : std::ranges::any_of(code, [&](const Region &region) {
+                     return function.span.contains(region.span());
+                   });
+    });
+  }
+
+  ExitStatus verifyRewrite(RewriteRequest wanted) {
+    Rewrite rewritten = rewrite(*file, code, wanted);
+    llvm::errs() << rewritten.messages;
+    if (rewritten.isRefused)
+      return Refused;
+    Functions functions = functionsWhere([&](const Function &function) {
+      return std::ranges::any_of(rewritten.edits, [&](const Edit &edit) {
+        return edit.begin < edit.end && function.span.contains({edit.begin, edit.end});
+      });
+    });
+    if (functions.empty()) {
+      writeOutput("-", "nothing was rewritten, so there is nothing to verify\n");
+      return Done;
+    }
+    bool offloads = wanted.command == RewriteRequest::Offload;
+    allowRounding(rewritten.mayRoundDifferently);
+    std::vector<Version> versions{{"the rewrite", rewritten.text, "", offloads}};
+    // At small sizes the rewrite itself only runs the original loops.
+    if (wanted.command != RewriteRequest::Transform && !std::exchange(wanted.always, true)) {
+      Rewrite forced = rewrite(*file, code, wanted);
+      allowRounding(forced.mayRoundDifferently);
+      versions.push_back({"the rewrite under --always", forced.text, "", offloads});
+    }
+    verifyAll(functions, versions);
+    return Done;
+  }
+
+  void verifyOtherFile() {
+    llvm::SmallString<256> path(request.against);
+    llvm::sys::fs::make_absolute(path);
+    Version other{"'" + request.against + "'", readFile(request.against), path.str().str()};
+    Functions functions = selectedFunctions();
+    // Without --function: those whose text is not in the other file, or else all with loops.
+    if (request.selection.function.empty()) {
+      Functions changed = functions;
+      std::erase_if(changed, [&](const Function *function) {
+        return other.text.find(file->textOf(function->span)) != std::string::npos;
+      });
+      std::erase_if(functions, [](auto *function) { return !containsLoop(function->body); });
+      functions = changed.empty() ? functions : changed;
+    }
+    if (functions.empty())
+      throw UsageError("'" + file->path +
+                       "' has no function with a loop; name one with --function");
+    verifyAll(functions, {other});
+  }
+
+  ExitStatus verifyTuned() {
+    Functions functions = selectedFunctions();
+    std::erase_if(functions, [](auto *function) { return !containsLoop(function->body); });
+    if (functions.size() != 1)
+      throw UsageError("--tune needs one function with loops; name it with --function");
+    RewriteRequest best = request.rewrite;
+    best.command = RewriteRequest::Transform;
+    // The user's own steps must not be passed over in silence.
+    if (Rewrite given = best.steps.empty() ? Rewrite() : rewrite(*file, code, best);
+        given.isRefused) {
+      llvm::errs() << given.messages;
+      return Refused;
+    }
+    try {
+      Comparison comparison(*bench, *functions[0], options);
+      Tuned tuned = tune(*file, code, request.rewrite, comparison, *request.tuneSeconds);
+      if (tuned.steps.empty()) {
+        writeOutput("-", "no steps were found that are legal and come near the original's speed\n");
+        return Done;
+      }
+      best.steps = parseSteps(toString(tuned.steps));
+      verifyWith(comparison, *functions[0], {{"the rewrite", rewrite(*file, code, best).text}});
+      writeOutput("-", formatv("the best of {0}, to replay:\n{1} --step {2}{3}\n",
+                               counted(tuned.timed, "plan"), request.replay.before,
+                               shellWord(toString(best.steps)), request.replay.after));
+      return Done;
+    } catch (const NoDriver &why) {
+      throw UsageError(explain(*functions[0], why) + "; --tune needs one");
+    }
+  }
+
+  static std::string explain(const Function &function, const NoDriver &why) {
+    return "cannot derive a driver for '" + function.name + function.instance + "': " + why.what();
+  }
+
+  void verifyAll(const Functions &functions, const std::vector<Version> &versions) {
+    Functions mains = functionsWhere([](const Function &each) { return each.name == "main"; });
+    if (request.usesMain && mains.empty())
+      throw UsageError("'" + file->path + "' has no main");
+    bool needsMain = request.usesMain;
+    for (const Function *function : request.usesMain ? Functions() : functions) {
+      try {
+        Comparison comparison(*bench, *function, options);
+        verifyWith(comparison, *function, versions);
+      } catch (const NoDriver &why) {
+        if (mains.empty())
+          throw UsageError(explain(*function, why) +
+                           "\nGive a size or the length of an array with --param, as in --param "
+                           "n=100, or give the file a main that calls it and prints its results.");
+        if (function != mains[0])
+          llvm::errs() << format(*file, "remark",
+                                 {function->span,
+                                  explain(*function, why),
+                                  {{mains[0]->span, "this is run in its place"}},
+                                  "verify"});
+        needsMain = true;
+      }
+    }
+    if (!needsMain)
+      return;
+    std::string shown = checkWholeProgram(*bench, *mains[0], versions);
+    report(*mains[0], {shown}, 0,
+           request.withTiming ? std::optional(timeWholeProgram(*bench, *mains[0], versions[0]))
+                              : std::nullopt);
+  }
+
+  void verifyWith(Comparison &comparison, const Function &function,
+                  const std::vector<Version> &versions) {
+    std::vector<std::string> shown = comparison.check(versions);
+    std::optional<Timing> timing;
+    if (request.withTiming)
+      timing = comparison.time(versions[0]);
+    report(function, shown, comparison.tolerated, timing);
+  }
+
+  void report(const Function &function, std::vector<std::string> lines, double tolerated,
+              const std::optional<Timing> &timing) const {
+    std::string verdict = tolerated > 0 ? formatv("the same results up to rounding, which reaches "
+                                                  "{0:E1} of the largest",
+                                                  tolerated)
+                                              .str()
+                                        : "the same results";
+    double ratio = timing ? timing->original / timing->rewritten : 1;
+    bool isTimed = timing && std::max(timing->original, timing->rewritten) >= ShortestSeconds;
+    if (timing)
+      lines.push_back(
+          formatv("{0}{1} before and {2} after, {3}; built with {4}",
+                  timing->sizes.empty() ? "" : timing->sizes + ": ", secondsText(timing->original),
+                  secondsText(timing->rewritten),
+                  isTimed ? formatv("a speed-up of {0:F2}x", ratio).str() : "too short to compare",
+                  bench->timedCommand()));
+    if (timing && timing->firstCall)
+      lines.push_back("a process's first call takes " + secondsText(*timing->firstCall));
+    writeOutput("-", function.name + function.instance + ": " + verdict + "\n  " +
+                         joined(lines, "\n  ") + "\n");
+    if (isTimed && ratio * NoticeableRatio < 1)
+      llvm::errs() << format(
+          *file, "warning",
+          {function.span,
+           formatv("'{0}' takes {1:F2} times as long as before", function.name, 1 / ratio),
+           {},
+           "slowdown"});
+  }
+
+  const VerifyRequest &request;
+  ComparisonOptions options;
+  /// The exact reading, and the one for drivers.
+  std::unique_ptr<SourceFile> file, callable;
+  std::vector<Region> code;
+  std::optional<Workbench> bench;
+};
+
+} // namespace
+
+ExitStatus runVerify(const VerifyRequest &request) {
+  return Verifier(request).run();
+}
+
+} // namespace lw

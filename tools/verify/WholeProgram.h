@@ -1,0 +1,15 @@
+// Compares versions of a file by running its own `main`.
+#pragma once
+
+#include "tools/verify/Comparison.h"
+
+namespace lw::verification {
+
+/// Under sanitizers, by exit status and by what they print. Returns a line that says what was
+/// shown. Throws a Mismatch at `main`, or UsageError if the original gives nothing to compare.
+std::string checkWholeProgram(Workbench &bench, const Function &main,
+                              const std::vector<Version> &versions);
+
+Timing timeWholeProgram(Workbench &bench, const Function &main, const Version &version);
+
+} // namespace lw::verification

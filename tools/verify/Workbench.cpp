@@ -1,0 +1,153 @@
+#include "tools/verify/Workbench.h"
+#include "codegen/Printer.h"
+#include "tools/Installation.h"
+#include "tools/Output.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Path.h>
+
+namespace lw::verification {
+namespace {
+
+using llvm::StringRef;
+
+constexpr unsigned CompileSeconds = 600;
+constexpr size_t ShownLines = 8;
+
+constexpr const char *SupportHeader =
+#include "support.h.inc"
+    ;
+constexpr const char *SupportSource =
+#include "support.c.inc"
+    ;
+
+std::string firstLines(StringRef text) {
+  llvm::SmallVector<StringRef> lines;
+  text.trim().split(lines, '\n');
+  return llvm::join(llvm::ArrayRef(lines).take_front(ShownLines), "\n");
+}
+
+} // namespace
+
+Workbench::Workbench(Toolchain toolchain, Version original)
+    : original(std::move(original)), toolchain(std::move(toolchain)) {
+  scratch.write("support.h", SupportHeader);
+}
+
+/// The user's own choice stands, in the command or among the flags.
+std::vector<std::string> Workbench::optimisationFlags(Purpose purpose) const {
+  std::vector<std::string> own;
+  std::ranges::copy_if(toolchain.settings.flags, std::back_inserter(own), [](StringRef flag) {
+    return flag.starts_with("-O") || flag.starts_with("-march");
+  });
+  bool isChosen = StringRef(toolchain.compiler + " " + joined(own, " ")).contains(" -O");
+  if (isChosen || purpose == Purpose::Checking)
+    return isChosen ? own : Lines{"-O1"};
+  own.insert(own.begin(), "-O3");
+  if (own.size() == 1 && !StringRef(toolchain.compiler).contains(" -march"))
+    own.emplace_back("-march=native");
+  return own;
+}
+
+std::string Workbench::timedCommand() const {
+  Lines words = optimisationFlags(Purpose::Timing);
+  words.insert(words.begin(), toolchain.compiler);
+  return joined(words, " ");
+}
+
+void Workbench::compile(const std::string &line, const std::vector<std::string> &words) const {
+  Command command = shellCommand(line, words, CompileSeconds);
+  command.directory = toolchain.settings.directory;
+  Ended ended = execute(command);
+  if (ended.how == Ended::NotStarted)
+    throw UsageError("cannot run the compiler '" + toolchain.compiler + "'; name one with --cc");
+  if (!ended.succeeded())
+    throw BuildFailure("'" + toolchain.compiler + "' " + ended.summary + "\n" +
+                       firstLines(ended.errors));
+}
+
+std::string Workbench::supportObject() {
+  std::lock_guard held(supportLock);
+  bool isCxx = toolchain.settings.isCxx;
+  if (support.empty())
+    compile(toolchain.compiler, {"-w", "-O2", "-fPIC", isCxx ? "-std=gnu++11" : "-std=gnu11", "-c",
+                                 scratch.write(isCxx ? "support.cpp" : "support.c", SupportSource),
+                                 "-o", scratch.path("support.o")});
+  return support = scratch.path("support.o");
+}
+
+Program Workbench::build(const Version &version, Purpose purpose, const std::string &driver) {
+  std::string name = "version" + std::to_string(builds++);
+  std::string suffix = toolchain.settings.isCxx ? ".cpp" : ".c";
+  std::string source =
+      version.path.empty() ? scratch.write(name + suffix, version.text) : version.path;
+  Lines words = optimisationFlags(purpose);
+  append(words, toolchain.settings.flags);
+  append(words, {"-w", "-iquote", llvm::sys::path::parent_path(original.path).str()});
+  // Compilers fuse different products once the loops have changed.
+  if (!toolchain.allowsContraction)
+    words.emplace_back("-ffp-contract=off");
+  // Empty sizes make variable-length parameters with no elements.
+  if (purpose == Purpose::Checking)
+    append(words, {"-g1", "-fsanitize=address,undefined", "-fno-sanitize=vla-bound",
+                   "-fno-sanitize-recover=all"});
+  auto threadPragmas = [](StringRef text) { return text.count("omp ") + text.count("<omp.h>"); };
+  if (threadPragmas(version.text) > threadPragmas(original.text))
+    words.emplace_back("-fopenmp");
+  if (!driver.empty()) {
+    // The driver can then reach static functions and private members, and what only the user's
+    // `main` calls need not be linked.
+    append(words, {"-Dmain=lw_users_main", "-ffunction-sections", "-Wl,--gc-sections", "-include",
+                   source, supportObject()});
+    if (toolchain.settings.isCxx)
+      words.emplace_back("-fno-access-control");
+    source = scratch.write(name + "-driver" + suffix, "#include \"support.h\"\n" + driver);
+  }
+  append(words, {"-x", toolchain.settings.isCxx ? "c++" : "c", source, "-x", "none", "-o",
+                 scratch.path(name)});
+  if (version.isOffloaded) {
+    append(words, runtimeCompileFlags());
+    append(words, runtimeLinkFlags());
+  }
+  // The shell puts the words between the compiler and the libraries.
+  compile("link() { " + toolchain.compiler + " \"$@\" " + toolchain.libraries + " -lm; }; link",
+          words);
+  return {version, purpose, scratch.path(name)};
+}
+
+Ended Workbench::run(const Program &program, const std::vector<std::string> &arguments,
+                     unsigned seconds) const {
+  // PoCL's compiler replaces a thread's signal stack, which ASan then fails to unmap.
+  Command command{
+      .words = {program.path},
+      .environment = {"ASAN_OPTIONS=detect_leaks=0:use_sigaltstack=0", "LOOPWRIGHT_FALLBACK=never"},
+      .seconds = seconds};
+  append(command.words, arguments);
+  // An odd number of threads splits loops unevenly.
+  if (program.purpose == Purpose::Checking)
+    append(command.environment, {"OMP_NUM_THREADS=3", "OMP_WAIT_POLICY=passive"});
+  return execute(command);
+}
+
+std::string Workbench::causeOf(const Program &program, const Ended &ended) const {
+  std::string cause = "it " + ended.summary;
+  if (!ended.errors.empty())
+    cause += ": " + firstLines(ended.errors);
+  for (StringRef line : llvm::split(ended.errors, '\n'))
+    if (line.contains("runtime error: ") || line.consume_front("SUMMARY: Address")) {
+      cause = (line.starts_with("Sanitizer") ? "Address" : "") + line.str();
+      break;
+    }
+  // The user never sees the file that was built.
+  std::string built = program.path + (toolchain.settings.isCxx ? ".cpp" : ".c");
+  if (size_t at = cause.find(built); at != std::string::npos)
+    cause.replace(at, built.size(), "<rewrite>");
+  return cause;
+}
+
+unsigned limitFor(const Version &version, double originalSeconds) {
+  // A first run builds its kernels.
+  return unsigned(20 * originalSeconds) + (version.isOffloaded ? 180 : 15);
+}
+
+} // namespace lw::verification

@@ -1,0 +1,77 @@
+// Builds versions of a file with the user's compiler, and runs them.
+#pragma once
+
+#include "analyzer/frontend/Frontend.h"
+#include "tools/Process.h"
+
+#include <atomic>
+#include <mutex>
+
+namespace lw::verification {
+
+struct Version {
+  /// Such as "the rewrite".
+  std::string label;
+  std::string text;
+  /// The user's file that has the text; empty for one that Loopwright wrote.
+  std::string path;
+  bool isOffloaded = false;
+};
+
+struct Toolchain {
+  BuildSettings settings;
+  /// For the shell: the compiler, and what follows the sources when it links.
+  std::string compiler, libraries;
+  bool allowsContraction = false;
+};
+
+enum class Purpose {
+  /// Under AddressSanitizer and UndefinedBehaviorSanitizer.
+  Checking,
+  Timing
+};
+
+struct Program {
+  Version version;
+  Purpose purpose = Purpose::Checking;
+  std::string path;
+};
+
+/// With the compiler's messages.
+struct BuildFailure : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+class Workbench {
+public:
+  Workbench(Toolchain toolchain, Version original);
+
+  /// Without a `driver`, the file's own `main` runs. Threads may call it at once.
+  Program build(const Version &version, Purpose purpose, const std::string &driver);
+  Ended run(const Program &program, const std::vector<std::string> &arguments,
+            unsigned seconds) const;
+
+  /// Such as "cc -O3 -march=native".
+  std::string timedCommand() const;
+  /// What went wrong in a run, in a line where a sanitizer has one.
+  std::string causeOf(const Program &program, const Ended &ended) const;
+
+  const Version original;
+
+private:
+  std::vector<std::string> optimisationFlags(Purpose purpose) const;
+  void compile(const std::string &line, const std::vector<std::string> &words) const;
+  std::string supportObject();
+
+  Toolchain toolchain;
+  Scratch scratch;
+  std::atomic<int> builds = 0;
+  std::mutex supportLock;
+  std::string support;
+};
+
+/// Long enough for a rewrite that is slow, and short enough to wait for one that never ends.
+unsigned limitFor(const Version &version, double originalSeconds);
+inline constexpr unsigned OriginalSeconds = 300;
+
+} // namespace lw::verification

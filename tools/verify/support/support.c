@@ -1,0 +1,205 @@
+// The fixed half of a driver: usage is `PROGRAM CASE RESULTS ROUNDS`. It is built in the language
+// of the user's file, so it is C that is also C++. tools/verify/Driver.cpp has the two files'
+// formats.
+#include "support.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+// No sanitizer and no function under test is likely to exit with it.
+enum { DRIVER_FAILED = 97, BLOCK_ALIGNMENT = 64 };
+
+struct part {
+  long first, end;
+  // Of its block, around the place that is pointed at.
+  long bytes_before, bytes_after;
+  // Parts of one group point into the block of the part with that number, `offset` bytes along.
+  long group, offset;
+  long shares_rows, is_real, is_recorded;
+  long double low, high;
+
+  char *latest_block;
+  unsigned long blocks;
+  uint64_t random;
+  FILE *stream;
+  char *recorded;
+  size_t recorded_bytes, number_bytes;
+};
+
+static struct part *parts;
+static long part_count, size_count, *sizes, seed;
+static void **blocks;
+static size_t block_count;
+static int round_number, called;
+static double started, seconds;
+
+static void require(int holds, const char *what) {
+  if (!holds) {
+    perror(what);
+    _Exit(DRIVER_FAILED);
+  }
+}
+
+static double now(void) {
+  struct timespec time;
+  timespec_get(&time, TIME_UTC);
+  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+// Uniform in [0, 1), with a full mantissa so that a new order of a sum shows.
+static double draw(struct part *part) {
+  part->random = part->random * 6364136223846793005U + 1442695040888963407U;
+  return (double)(part->random >> 11) / 9007199254740992.0;
+}
+
+static void store_integer(void *number, unsigned long bytes, int64_t value) {
+  if (bytes == 1)
+    *(int8_t *)number = (int8_t)value;
+  else if (bytes == 2)
+    *(int16_t *)number = (int16_t)value;
+  else if (bytes == 4)
+    *(int32_t *)number = (int32_t)value;
+  else
+    *(int64_t *)number = value;
+}
+
+long lw_first(int part) {
+  return parts[part].first;
+}
+
+long lw_end(int part) {
+  return parts[part].end;
+}
+
+void *lw_block(int part, unsigned long bytes) {
+  struct part *own = &parts[part], *owner = own->group < 0 ? own : &parts[own->group];
+  int reuses =
+      own->group >= 0 ? owner->latest_block != NULL : own->shares_rows && own->blocks++ % 2;
+  if (!reuses) {
+    // No larger than the accesses need, so that AddressSanitizer sees one more.
+    bytes += owner->bytes_before + owner->bytes_after;
+    // The list doubles when its length is a power of two.
+    if ((block_count & (block_count - 1)) == 0) {
+      void **longer = (void **)realloc(blocks, (2 * block_count + 1) * sizeof *blocks);
+      require(longer != NULL, "no memory for the arguments");
+      blocks = longer;
+    }
+    require(posix_memalign(&blocks[block_count], BLOCK_ALIGNMENT, bytes) == 0,
+            "no memory for the arguments");
+    owner->latest_block = (char *)memset(blocks[block_count++], 0, bytes) + owner->bytes_before;
+  }
+  return owner->latest_block + own->offset;
+}
+
+void lw_attach(int part, const volatile void *pointer) {
+  void *block = lw_block(part, 0);
+  memcpy((void *)pointer, &block, sizeof block);
+}
+
+void lw_anchor(int part, const volatile void *array) {
+  parts[part].latest_block = (char *)array;
+}
+
+void lw_clear(const volatile void *object, unsigned long bytes) {
+  memset((void *)object, 0, bytes);
+}
+
+long lw_size(int index) {
+  return sizes[index];
+}
+
+void lw_set_size(int index, const volatile void *number, unsigned long bytes) {
+  store_integer((void *)number, bytes, sizes[index]);
+}
+
+static void fill(struct part *part, void *number, unsigned long bytes, int is_bool) {
+  long double width = part->high - part->low, share = draw(part);
+  if (is_bool && width > 0)
+    store_integer(number, bytes, share < 0.5);
+  else if (!part->is_real)
+    store_integer(number, bytes, (int64_t)part->low + (int64_t)(share * (width + 1)));
+  else if (bytes == sizeof(float))
+    *(float *)number = (float)(part->low + share * width);
+  else if (bytes == sizeof(double))
+    *(double *)number = (double)(part->low + share * width);
+  else if (bytes == sizeof(long double))
+    *(long double *)number = part->low + share * width;
+}
+
+void lw_visit(int part, const volatile void *number, unsigned long bytes, int is_bool) {
+  struct part *own = &parts[part];
+  if (!called) {
+    fill(own, (void *)number, bytes, is_bool);
+  } else if (own->stream) {
+    own->number_bytes = bytes;
+    require(fwrite((const void *)number, bytes, 1, own->stream) == 1, "no memory for the results");
+  }
+}
+
+void lw_before_call(void) {
+  started = now();
+}
+
+void lw_after_call(void) {
+  seconds = now() - started;
+  called = 1;
+}
+
+static void read_case(const char *path) {
+  FILE *file = fopen(path, "r");
+  require(file && fscanf(file, "%ld %ld %ld", &seed, &size_count, &part_count) == 3, path);
+  sizes = (long *)calloc(size_count + 1, sizeof *sizes);
+  parts = (struct part *)calloc(part_count + 1, sizeof *parts);
+  require(sizes && parts, path);
+  for (long at = 0; at < size_count; ++at)
+    require(fscanf(file, "%ld", &sizes[at]) == 1, path);
+  for (struct part *part = parts; part < parts + part_count; ++part) {
+    require(fscanf(file, "%ld %ld %ld %ld %ld %ld %ld %ld %ld %Lg %Lg", &part->first, &part->end,
+                   &part->bytes_before, &part->bytes_after, &part->group, &part->offset,
+                   &part->shares_rows, &part->is_real, &part->is_recorded, &part->low,
+                   &part->high) == 11,
+            path);
+    if (part->is_recorded)
+      require((part->stream = open_memstream(&part->recorded, &part->recorded_bytes)) != NULL,
+              path);
+  }
+  fclose(file);
+}
+
+static void write_numbers(FILE *file) {
+  for (struct part *part = parts; part < parts + part_count; ++part) {
+    if (part->stream)
+      fclose(part->stream);
+    part->stream = NULL;
+    uint64_t header[] = {part->number_bytes, part->recorded_bytes};
+    fwrite(header, sizeof header, 1, file);
+    if (part->recorded)
+      fwrite(part->recorded, 1, part->recorded_bytes, file);
+    free(part->recorded);
+  }
+}
+
+int main(int argc, char **argv) {
+  require(argc == 4, "usage: PROGRAM CASE RESULTS ROUNDS");
+  read_case(argv[1]);
+  FILE *results = fopen(argv[2], "wb");
+  require(results != NULL, argv[2]);
+  for (; round_number < atoi(argv[3]); ++round_number) {
+    for (long at = 0; at < part_count; ++at) {
+      parts[at].random = (uint64_t)(seed * 1009 + at + 1) * 0x9e3779b97f4a7c15U;
+      parts[at].latest_block = NULL;
+    }
+    called = 0;
+    lw_drive();
+    if (round_number == 0)
+      write_numbers(results);
+    fwrite(&seconds, sizeof seconds, 1, results);
+    while (block_count > 0)
+      free(blocks[--block_count]);
+  }
+  require(!ferror(results) && fclose(results) == 0, argv[2]);
+  return 0;
+}
