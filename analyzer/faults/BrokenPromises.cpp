@@ -1,7 +1,6 @@
 #include "analyzer/faults/BrokenPromises.h"
 #include "analyzer/DependenceAnalysis.h"
 #include "analyzer/faults/Sharing.h"
-#include "analyzer/faults/ThreadRaces.h"
 
 #include <algorithm>
 

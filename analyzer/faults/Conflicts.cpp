@@ -83,6 +83,17 @@ GovernedLoops governedLoops(const Sketch &sketch, const Node &block, size_t coun
   return result;
 }
 
+isl::map inOneVector(const GovernedLoops &nest, int64_t safeLength, const Nodes &a,
+                     const Nodes &b) {
+  isl::map later = imageIn(b, nest.numbers), pairs = precedes(imageIn(a, nest.numbers), later);
+  if (safeLength == 0)
+    return pairs;
+  // Of collapsed loops, this takes only the pairs within one run of the innermost.
+  std::vector<isl::pw_aff> limit = nest.numbers;
+  limit.back() = limit.back().add_constant(safeLength);
+  return pairs.intersect(precedes(later, imageIn(a, limit)).reverse());
+}
+
 std::vector<std::vector<const Access *>>
 contestedVariables(const Sketch &sketch, const std::function<bool(const Access &)> &wanted) {
   std::map<const Variable *, std::vector<const Access *>, ByOrder> byVariable;

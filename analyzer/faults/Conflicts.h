@@ -69,4 +69,7 @@ struct GovernedLoops {
 GovernedLoops governedLoops(const Sketch &sketch, const Node &block, size_t count,
                             bool applied = false);
 
+/// The pairs of iterations, of code in `a` and in `b`, that a vector loop may run together.
+isl::map inOneVector(const GovernedLoops &nest, int64_t safeLength, const Nodes &a, const Nodes &b);
+
 } // namespace lw

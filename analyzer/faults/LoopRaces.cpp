@@ -161,17 +161,6 @@ private:
 
 } // namespace
 
-isl::map inOneVector(const GovernedLoops &nest, int64_t safeLength, const Nodes &a,
-                     const Nodes &b) {
-  isl::map later = imageIn(b, nest.numbers), pairs = precedes(imageIn(a, nest.numbers), later);
-  if (safeLength == 0)
-    return pairs;
-  // Of collapsed loops, this takes only the pairs within one run of the innermost.
-  std::vector<isl::pw_aff> limit = nest.numbers;
-  limit.back() = limit.back().add_constant(safeLength);
-  return pairs.intersect(precedes(later, imageIn(a, limit)).reverse());
-}
-
 void findLoopRaces(const Function &function, const Node &block, bool withDoubts,
                    const RaceReport &report) {
   // Most loops are plainly free of races, and the bounds of those around them can be costly.

@@ -32,7 +32,4 @@ void findLoopRaces(const Function &function, const Node &block, bool withDoubts,
 /// function's directives that share work among the threads of its caller.
 void findRegionRaces(const Function &function, const Node *team, const RaceReport &report);
 
-/// The pairs of iterations, of code in `a` and in `b`, that a vector loop may run together.
-isl::map inOneVector(const GovernedLoops &nest, int64_t safeLength, const Nodes &a, const Nodes &b);
-
 } // namespace lw
