@@ -82,14 +82,12 @@ private:
 
   /// A container knows how far a subscript can go where nothing else does.
   std::optional<isl::pw_aff> lengthOfContainer() {
-    Path path(variable->path.begin(),
-              std::ranges::find(variable->path, Selector::Index, &Selector::kind));
-    if (path.empty() || !path.back().sized || std::ranges::all_of(references, [](auto *reference) {
+    if (std::ranges::all_of(references, [](auto *reference) {
           return reference->subscripts[0] && !reference->openEnded;
         }))
       return std::nullopt;
-    path.back() = sizeQuery();
-    return reader.extent(access(variableAt(*model.region.function, variable->root, path)));
+    ExprPtr size = containerSizeOf(*model.region.function, *variable);
+    return size ? std::optional(reader.extent(size)) : std::nullopt;
   }
 
   void readAsDeclared() {

@@ -219,6 +219,14 @@ Selector sizeQuery() {
           .number = Type{Type::Unsigned, 64}};
 }
 
+ExprPtr containerSizeOf(const Function &function, const Variable &array) {
+  Path path(array.path.begin(), std::ranges::find(array.path, Selector::Index, &Selector::kind));
+  if (path.empty() || !path.back().sized)
+    return nullptr;
+  path.back() = sizeQuery();
+  return access(variableAt(function, array.root, path));
+}
+
 bool sameSelector(const Selector &a, const Selector &b) {
   // One member may be written by its name in one place, and by its offset in another.
   if (a.kind == Selector::Member && b.kind == Selector::Member && !a.name.empty())

@@ -35,6 +35,8 @@ const Variable *spelledSize(const Function &function, const std::string &name,
 void respell(const Function &function, Variable &root, const std::string &spelling);
 
 Selector sizeQuery();
+/// The `size()` of the container that the array's first subscript goes into; null if it has none.
+ExprPtr containerSizeOf(const Function &function, const Variable &array);
 bool sameSelector(const Selector &a, const Selector &b);
 bool samePath(std::span<const Selector> a, std::span<const Selector> b);
 

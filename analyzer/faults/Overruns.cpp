@@ -9,11 +9,8 @@ namespace {
 
 /// What the declaration promises of the subscript, or the container's size; null if nothing.
 ExprPtr extentOf(const Function &function, const Variable &array, size_t at) {
-  Path path(array.path.begin(), std::ranges::find(array.path, Selector::Index, &Selector::kind));
-  if (at == 0 && !path.empty() && path.back().sized) {
-    path.back() = sizeQuery();
-    return access(variableAt(function, array.root, path));
-  }
+  if (ExprPtr size = at == 0 ? containerSizeOf(function, array) : nullptr)
+    return size;
   // A pointer into a row may be meant to run through the whole array.
   bool walked = array.object()->walked && array.extents.size() > 1 && at > 0;
   return isBounded(array, at) && !walked ? array.extents[at] : nullptr;
