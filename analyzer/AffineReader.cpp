@@ -27,7 +27,7 @@ Span spanOf(const Expr &expr) {
 AffineReader::AffineReader(Model &model, bool symbolic) : model(model), symbolic(symbolic) {}
 
 isl::set AffineReader::sizesOf(const isl::set &instances) const {
-  return without(instances, {model.usage.counters.begin(), model.usage.counters.end()});
+  return model.sizesOf(instances);
 }
 
 bool AffineReader::impossible(const isl::set &instances) const {

@@ -58,8 +58,7 @@ private:
     isl::set &known = model.loads[position].certain;
     if (!certain || everything().is_subset(known))
       return;
-    isl::set sizes = without(*reached, {model.usage.counters.begin(), model.usage.counters.end()})
-                         .gist(model.context);
+    isl::set sizes = model.sizesOf(*reached).gist(model.context);
     if (testableBefore(sizes, position))
       known = known.unite(sizes).coalesce();
   }

@@ -22,6 +22,10 @@ isl::set Model::assumed() const {
   return conjunctions[assumptions.size()].all;
 }
 
+isl::set Model::sizesOf(const isl::set &instances) const {
+  return without(instances, {usage.counters.begin(), usage.counters.end()});
+}
+
 Variables countersOf(const Nodes &loops) {
   Variables counters;
   for (const Node *loop : loops)

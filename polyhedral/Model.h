@@ -127,6 +127,8 @@ struct Model {
 
   /// `context` and all assumptions.
   isl::set assumed() const;
+  /// The sizes for which a set in named form has an instance.
+  isl::set sizesOf(const isl::set &instances) const;
   const Statement &statementOf(const Reference &reference) const {
     return statements[reference.statement];
   }

@@ -209,8 +209,7 @@ bool ConflictFinder::holdsAtAllSizes(const isl::map &pairs, const isl::map &runn
   for (const Node *loop : spread) {
     const LoopDomain &domain = model.loops.at(loop);
     isl::set late = iterationNumber(model, loop).ge_set(constant(TypicalSize));
-    narrow(without(domain.iterations.intersect(late),
-                   {model.usage.counters.begin(), model.usage.counters.end()}));
+    narrow(model.sizesOf(domain.iterations.intersect(late)));
   }
   for (const Variable *size : model.sizes)
     if (!std::ranges::count(outerCounters, size))
