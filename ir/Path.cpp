@@ -196,6 +196,13 @@ ExprPtr addressOf(const Function &function, const Place &place) {
   return operation(Op::Address, IndexType, {accessTo(function, place)});
 }
 
+ExprPtr distanceBetween(ExprPtr to, ExprPtr from, Span span) {
+  return std::make_shared<Expr>(Expr{.op = Op::Distance,
+                                     .type = IndexType,
+                                     .operands = {std::move(to), std::move(from)},
+                                     .span = span});
+}
+
 const Variable *spelledSize(const Function &function, const std::string &name,
                             const std::string &spelling) {
   for (auto [at, end] = function.paths.equal_range(nullptr); at != end; ++at)

@@ -27,6 +27,8 @@ const Variable *variableAt(const Function &function, const Variable *root,
 ExprPtr accessTo(const Function &function, const Place &place, std::string text = "",
                  Span span = {});
 ExprPtr addressOf(const Function &function, const Place &place);
+/// `to - from`, of two Addresses.
+ExprPtr distanceBetween(ExprPtr to, ExprPtr from, Span span);
 /// A scalar that only C can compute, from `spelling`.
 const Variable *spelledSize(const Function &function, const std::string &name,
                             const std::string &spelling);

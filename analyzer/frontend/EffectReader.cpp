@@ -164,10 +164,13 @@ void FunctionReader::copy(const Place &target, const std::optional<Place> &sourc
     emit(binary(Op::Assign, at(target), source ? at(*source) : convert(integer(0), number)), use);
     return;
   }
+  auto refusal = [&] {
+    return obstacle(use, "copying a whole '" + typeText(type) + "' is not modelled");
+  };
   const clang::CXXRecordDecl *record = type->getAsCXXRecordDecl();
   if (sizeOf(type) > MaxCopiedBytes || type->isUnionType() || type.isVolatileQualified() ||
       !type.isTriviallyCopyableType(context) || (record && record->getNumBases()))
-    throw obstacle(use, "copying a whole '" + typeText(type) + "' is not modelled");
+    throw refusal();
   if (type->isArrayType() || standardName(type) == "array") {
     clang::QualType element =
         context.getAsArrayType(type->isArrayType() ? type : record->field_begin()->getType())
@@ -183,10 +186,10 @@ void FunctionReader::copy(const Place &target, const std::optional<Place> &sourc
     return;
   }
   if (!standardName(type).empty() && !(function.lenient && standardName(type) == "complex"))
-    throw obstacle(use, "copying a whole '" + typeText(type) + "' is not modelled");
+    throw refusal();
   for (const clang::FieldDecl *member : type->getAsRecordDecl()->fields()) {
     if (member->getType()->isReferenceType())
-      throw obstacle(use, "copying a whole '" + typeText(type) + "' is not modelled");
+      throw refusal();
     copy(field(target, *member, use.getSourceRange()),
          source ? std::optional(field(*source, *member, use.getSourceRange())) : std::nullopt,
          member->getType(), use);
@@ -230,21 +233,17 @@ void FunctionReader::initializeFromList(const Place &target, clang::QualType typ
 void FunctionReader::initialize(const Place &target, clang::QualType type,
                                 const clang::Expr &init) {
   const clang::Expr &expr = *init.IgnoreParens();
-  if (!iteratedType(type).isNull()) {
-    ExprPtr stored = pointerTo(iteratorTarget(expr));
+  auto store = [&](const ExprPtr &stored) {
     emit(binary(Op::Assign, clone(accessTo(function, target, "", spanOf(expr.getSourceRange()))),
                 stored),
          expr);
-    return;
-  }
+  };
+  if (!iteratedType(type).isNull())
+    return store(pointerTo(iteratorTarget(expr)));
   if (!type->isRecordType() && !type->isArrayType()) {
     if (!type->isPointerType() || type.isVolatileQualified())
       typeOf(type, expr.getSourceRange());
-    ExprPtr stored = type->isPointerType() ? pointerTo(pointee(expr)) : value(init);
-    emit(binary(Op::Assign, clone(accessTo(function, target, "", spanOf(expr.getSourceRange()))),
-                stored),
-         expr);
-    return;
+    return store(type->isPointerType() ? pointerTo(pointee(expr)) : value(init));
   }
   if (const clang::Expr *inner = unwrapped(expr))
     return initialize(target, type, *inner);

@@ -80,10 +80,7 @@ ExprPtr FunctionReader::pointerValue(const clang::BinaryOperator &pair) {
       result = operation(Op::Not, IntType, {result});
   } else {
     ExprPtr left = pointerTo(pointee(*pair.getLHS())), right = pointerTo(pointee(*pair.getRHS()));
-    result = std::make_shared<Expr>(Expr{.op = Op::Distance,
-                                         .type = IndexType,
-                                         .operands = {left, right},
-                                         .span = spanOf(pair.getSourceRange())});
+    result = distanceBetween(left, right, spanOf(pair.getSourceRange()));
     if (pair.isComparisonOp())
       result = binary(*binaryOp(pair.getOpcode()), result, integer(0));
   }

@@ -127,10 +127,7 @@ ExprPtr FunctionReader::iteratorCall(const clang::CXXOperatorCallExpr &call, boo
 ExprPtr FunctionReader::compareIterators(clang::BinaryOperatorKind kind, const clang::Expr &left,
                                          const clang::Expr &right, const clang::Expr &whole) {
   ExprPtr to = pointerTo(iteratorTarget(left)), from = pointerTo(iteratorTarget(right));
-  ExprPtr result = std::make_shared<Expr>(Expr{.op = Op::Distance,
-                                               .type = IndexType,
-                                               .operands = {to, from},
-                                               .span = spanOf(whole.getSourceRange())});
+  ExprPtr result = distanceBetween(to, from, spanOf(whole.getSourceRange()));
   if (kind != clang::BO_Sub)
     result = binary(*binaryOp(kind), result, integer(0));
   return convert(result, typeOf(whole.getType(), whole.getSourceRange()));
