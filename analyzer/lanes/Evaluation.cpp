@@ -202,7 +202,7 @@ Lanes Simulator::evaluate(const Term &term) {
   case Term::Call:
     return call(term);
   case Term::Ask:
-    return answer(term.query, evaluate(term.operands[0])[std::min(firstActive(), count - 1)]);
+    return answer(term.query, evaluate(term.operands[0])[leadingLane()]);
   case Term::Barrier:
     passBarrier(term, evaluate(term.operands[0]));
     return {};

@@ -77,7 +77,7 @@ Simulator::State Simulator::splitOff(const Lanes &test, Span where, bool byLoop)
     return test[0].sample || test[0].object >= 0 ? State() : std::exchange(state, {});
   std::vector<Guard> others(count, Inactive);
   bool parts = false;
-  size_t leader = std::min(firstActive(), count - 1);
+  size_t leader = leadingLane();
   for (size_t lane = 0; lane < count; ++lane) {
     // A lane that a mask switch has stopped goes wherever the first running one does.
     const Value &own = test[isActive(lane) ? lane : leader];
@@ -250,7 +250,7 @@ void Simulator::executeLoop(const Action &action) {
     poll.reset();
     if (iteration > 0 || !action.testsAfter) {
       Lanes test = evaluateTest(*action.term);
-      if (test[std::min(firstActive(), count - 1)].sources & FromArgument)
+      if (test[leadingLane()].sources & FromArgument)
         limit = std::min(limit, MaxSampledIterations);
       if (test.any(FromArgument | FromGroup))
         noteSkipped(action, test);

@@ -118,6 +118,8 @@ private:
   }
   /// `count` if there is none.
   size_t firstActive() const;
+  /// The lane whose value stands for the group's: the first active one, or else the last.
+  size_t leadingLane() const { return std::min(firstActive(), count - 1); }
   size_t activeCount() const;
 
   const Program &program;

@@ -40,7 +40,7 @@ void Simulator::passBarrier(const Term &barrier, const Lanes &flags) {
   for (Wait &wait : waits)
     wait.pastBarrier |= program.objects[wait.fault.object].space == Space::Local &&
                         !memory.isInDoubt(wait.fault.object);
-  const Value &given = flags[std::min(first, count - 1)];
+  const Value &given = flags[leadingLane()];
   memory.fence(given.isKnown() ? given.sample : -1, barrier.span);
 }
 
@@ -111,7 +111,7 @@ bool Simulator::startsNarrow() const {
 }
 
 void Simulator::setMask(const Term &call, const Lanes &bits) {
-  const Value &own = bits[std::min(firstActive(), count - 1)];
+  const Value &own = bits[leadingLane()];
   // A mask that is computed from what is not known is taken to be wide.
   mask = own.sources & (FromData | FromArgument) ? ~uint64_t(0) : own.sample;
   maskSwitch = call.span;
