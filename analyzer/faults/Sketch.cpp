@@ -1,5 +1,6 @@
 #include "analyzer/faults/Sketch.h"
 #include "analyzer/faults/Preconditions.h"
+#include "analyzer/normalize/Normalize.h"
 #include "ir/Path.h"
 
 #include <algorithm>
@@ -69,7 +70,7 @@ Sketch::Sketch(const Function &function, const Nodes &nodes, Surroundings surrou
       model = buildModel({&function, roots}, Constants::Folded, surroundings);
       break;
     } catch (const Refusal &refusal) {
-      if (attempt == MaxAttempts || refusal.finding.message.ends_with("statements in a region") ||
+      if (attempt == MaxAttempts || isPastStatementLimit(refusal) ||
           !leaveOut(nodes, refusal.finding.where))
         throw;
     }

@@ -7,14 +7,16 @@
 namespace lw {
 namespace {
 
+constexpr const char *StatementLimitEnding = " statements in a region";
+
 /// Refuses what no arithmetic could help with, before any is done.
 void checkForm(const Nodes &nodes, size_t depth, size_t &statements, size_t limit) {
   for (const Node *node : nodes) {
     if (node->kind == Node::Opaque)
       throw unknown(node->obstacle.where, node->obstacle.message);
     if (node->kind == Node::Statement && node->expr && ++statements > limit)
-      throw unknown(node->span, "this is past the limit of " + std::to_string(limit) +
-                                    " statements in a region");
+      throw unknown(node->span,
+                    "this is past the limit of " + std::to_string(limit) + StatementLimitEnding);
     if (node->kind == Node::Loop && depth == MaxLoopDepth)
       throw unknown(node->span,
                     "this is past the limit of " + std::to_string(MaxLoopDepth) + " nested loops");
@@ -78,6 +80,10 @@ Region normalize(const Region &region) {
   Region result = Resolver(region, indexVariables(region)).run();
   fixSubscripts(result);
   return result;
+}
+
+bool isPastStatementLimit(const Refusal &refusal) {
+  return refusal.finding.message.ends_with(StatementLimitEnding);
 }
 
 const Node *copyOf(const Region &normalized, const Node *original) {

@@ -22,6 +22,8 @@ inline constexpr size_t MaxLenientStatements = 3000;
 /// Its `resolution` tells what became of those variables. A region that has one is returned as it
 /// is. Throws a Refusal at what cannot be modelled, or is past a limit.
 Region normalize(const Region &region);
+/// Whether `normalize` refused for the number of statements.
+bool isPastStatementLimit(const Refusal &refusal);
 
 /// The first copy of a node of the function's own tree.
 const Node *copyOf(const Region &normalized, const Node *original);
