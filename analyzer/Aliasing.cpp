@@ -1,8 +1,6 @@
 #include "analyzer/Aliasing.h"
 #include "ir/Path.h"
 
-#include <algorithm>
-
 namespace lw {
 namespace {
 

@@ -1,4 +1,5 @@
-// Dependences between the references of a model.
+// Dependences between the references of a model, and the constraints that they put on a new order.
+// PrivateValues.cpp and Reductions.cpp find those that a new order may ignore.
 #pragma once
 
 #include "polyhedral/Model.h"

@@ -4,7 +4,6 @@
 #include "analyzer/LoopDomain.h"
 #include "analyzer/Subscripts.h"
 #include "analyzer/normalize/Normalize.h"
-#include "ir/Path.h"
 
 #include <algorithm>
 

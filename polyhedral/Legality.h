@@ -20,7 +20,7 @@ struct Violation {
   } kind = Reversed;
   /// With only the offending pairs. Absent for NoStorage.
   std::optional<Dependence> dependence;
-  /// The offending loop; absent when two statements change places.
+  /// The offending loop of a Reversed or Unordered; absent when two statements change places.
   std::optional<PlanNode> loop;
   const PrivateValue *value = nullptr;
 };

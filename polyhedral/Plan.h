@@ -137,10 +137,11 @@ struct Plan {
   PlanNode root;
 };
 
+using NodeTest = std::function<bool(const Node *)>;
+
 /// The original order. `open` says which loops become loops of the plan; the others stay inside
 /// units. A unit is as large as it can be, except that nodes which are `alone` form their own, and
 /// are taken apart if they are blocks or affine tests.
-using NodeTest = std::function<bool(const Node *)>;
 Plan originalPlan(const Model &model, const NodeTest &open, const NodeTest &alone);
 /// With every loop open and a unit for each statement, as far as tests on data allow.
 Plan finestPlan(const Model &model);

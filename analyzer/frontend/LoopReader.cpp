@@ -6,9 +6,10 @@ namespace {
 using clang::dyn_cast;
 using clang::isa;
 
-const Expr &withoutCasts(const Expr &expr) {
-  return expr.op == Op::Cast && !expr.operands[0]->type.isReal() ? withoutCasts(*expr.operands[0])
-                                                                 : expr;
+const Expr &underIntegerCasts(const Expr &expr) {
+  return expr.op == Op::Cast && !expr.operands[0]->type.isReal()
+             ? underIntegerCasts(*expr.operands[0])
+             : expr;
 }
 
 /// The value of a small integer constant, unless a conversion in it could change the value.
@@ -99,7 +100,7 @@ bool FunctionReader::readStep(const clang::Expr &increment, Node &node) {
   if (!targetOf(*increment.IgnoreParens()))
     return false;
   ExprPtr update = assignment(*increment.IgnoreParens());
-  const Expr &next = withoutCasts(*update->operands[1]);
+  const Expr &next = underIntegerCasts(*update->operands[1]);
   std::optional<int64_t> step;
   auto isCounter = [&](const Expr &e) {
     bool narrowed = e.type.bits < node.variable->type.bits;

@@ -64,7 +64,7 @@ private:
   bool inType = false;
   llvm::DenseSet<const clang::Stmt *> overwrites;
   llvm::DenseMap<const clang::IdentifierInfo *, int> declarations;
-  /// Null where exceptions or setjmp give paths that it would not show.
+  /// Null in a template, and where exceptions, setjmp or OpenMP give paths that it would not show.
   mutable std::unique_ptr<clang::CFG> graph;
   mutable bool graphIsBuilt = false;
   mutable llvm::DenseMap<const clang::Stmt *, const clang::CFGBlock *> loopTests;

@@ -20,9 +20,9 @@ void fixFirst(Place &place) {
   place.subscripts.erase(place.subscripts.begin());
 }
 
-ExprPtr withoutCasts(const ExprPtr &expr) {
+ExprPtr withoutIntegerCasts(const ExprPtr &expr) {
   return rewrite(expr, [](const ExprPtr &e) {
-    return e->op == Op::Cast && !e->operands[0]->type.isReal() ? withoutCasts(e->operands[0])
+    return e->op == Op::Cast && !e->operands[0]->type.isReal() ? withoutIntegerCasts(e->operands[0])
                                                                : nullptr;
   });
 }
@@ -82,10 +82,11 @@ private:
       edit(place, *e);
       result = accessTo(*region.function, place, e->text, e->span);
       if (addText && e->text.empty())
-        result = accessTo(*region.function, place,
-                          place.subscripts.empty() ? result->variable->name
-                                                   : ExprPrinter().expr(withoutCasts(result)),
-                          e->span);
+        result =
+            accessTo(*region.function, place,
+                     place.subscripts.empty() ? result->variable->name
+                                              : ExprPrinter().expr(withoutIntegerCasts(result)),
+                     e->span);
       return result;
     };
     eachExpr([&](ExprPtr &expr) { expr = rewrite(expr, changed); });
