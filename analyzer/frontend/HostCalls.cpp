@@ -3,8 +3,6 @@
 // among them, since when it is read matters.
 #include "analyzer/frontend/FunctionReader.h"
 
-#include <clang/AST/Attr.h>
-
 namespace lw {
 namespace {
 

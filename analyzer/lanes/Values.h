@@ -4,7 +4,7 @@
 // the sampled arguments.
 #pragma once
 
-#include "ir/LaneCode.h"
+#include "ir/Expr.h"
 
 #include <algorithm>
 
