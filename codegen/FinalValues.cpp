@@ -76,12 +76,7 @@ Lines finalValues(const Model &model, HostArithmetic &arithmetic, Printer &print
     append(lines, {"if (" + printer.expr(test) + ")",
                    "  " + first->text() + ".swap(" + second->text() + ");"});
   append(lines, stores);
-  if (kept.empty())
-    return lines;
-  lines = indented(lines);
-  lines.insert(lines.begin(), "{");
-  lines.emplace_back("}");
-  return lines;
+  return kept.empty() ? lines : braced("", lines);
 }
 
 } // namespace lw

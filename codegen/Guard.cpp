@@ -45,10 +45,7 @@ bool hasRows(const Variable *variable) {
 }
 
 Lines under(const std::string &condition, const Lines &lines) {
-  Lines result{"if (" + condition + ") {"};
-  append(result, indented(lines));
-  result.emplace_back("}");
-  return result;
+  return braced("if (" + condition + ")", lines);
 }
 
 class GuardBuilder {
@@ -228,7 +225,7 @@ private:
       Lines scan = scanRows(model, entry.first, false, Purpose, arithmetic, printer,
                             [&](const RowText &row) { return testRow(entry.first, row); });
       bool isLoop = scan.empty() || scan[0].starts_with("for") || scan[0] == "{";
-      append(scans, isLoop ? scan : braced("", scan, {.level = "  "}));
+      append(scans, isLoop ? scan : braced("", scan));
     }
     if (sorted.empty())
       return scans;

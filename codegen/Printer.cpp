@@ -105,6 +105,13 @@ Lines indented(Lines lines, const std::string &indent) {
   return lines;
 }
 
+Lines braced(const std::string &header, const Lines &lines, const std::string &indent) {
+  Lines result{header.empty() ? "{" : header + " {"};
+  append(result, indented(lines, indent));
+  result.emplace_back("}");
+  return result;
+}
+
 void append(Lines &lines, const Lines &more) {
   lines.insert(lines.end(), more.begin(), more.end());
 }

@@ -30,6 +30,8 @@ private:
 };
 
 Lines indented(Lines lines, const std::string &indent = "  ");
+/// `lines` between braces, after `header` if there is one.
+Lines braced(const std::string &header, const Lines &lines, const std::string &indent = "  ");
 void append(Lines &lines, const Lines &more);
 
 /// `head` and the comma-separated items and `tail`, on as few lines of about 90 columns as can be.

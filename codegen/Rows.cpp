@@ -111,10 +111,8 @@ Lines scanRows(const Model &model, const Variable *array, bool owned, const std:
     row.end = whole ? textOf(*array, row.subscripts) + ".size()" : texts[rank + 2];
     if (sure)
       return body(row);
-    Lines lines{"if ((__SIZE_TYPE__)(" + texts[0] + ") < " + array->text() + ".size()) {"};
-    append(lines, indented(body(row)));
-    lines.emplace_back("}");
-    return lines;
+    return braced("if ((__SIZE_TYPE__)(" + texts[0] + ") < " + array->text() + ".size())",
+                  body(row));
   };
   return printer.statements(
       mapExprs(generateLoops(nest, {.units = {{0, {counters, rows}}}, .known = known}, hooks),

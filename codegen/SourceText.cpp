@@ -158,10 +158,7 @@ Lines relevelled(Lines lines, const Layout &layout) {
 }
 
 Lines braced(const std::string &header, const Lines &lines, const Layout &layout) {
-  Lines result{header.empty() ? "{" : header + " {"};
-  append(result, indented(lines, layout.level));
-  result.emplace_back("}");
-  return result;
+  return braced(header, lines, layout.level);
 }
 
 void checkReplaceable(const SourceFile &file, const Region &region) {

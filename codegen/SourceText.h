@@ -38,7 +38,7 @@ Lines linesOf(const SourceFile &file, Span span);
 std::string placed(const Lines &lines, const Layout &layout);
 /// Lines from a Printer, with the layout's levels in place of its own.
 Lines relevelled(Lines lines, const Layout &layout);
-/// `lines` between braces, after `header` if there is one.
+/// `braced`, by one of the layout's levels.
 Lines braced(const std::string &header, const Lines &lines, const Layout &layout);
 
 /// Throws a Refusal unless the region's text can be replaced safely: no macro writes its outline,

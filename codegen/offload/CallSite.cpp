@@ -67,7 +67,7 @@ Edit CallSite::write(const std::string &name, const HostFunction &function) {
     append(lines, pins(model, function.scalars));
     append(scans, wrappedList(done + " = " + name + "(", function.arguments, ");"));
     append(scans, frees);
-    append(lines, braced("if (" + done + ")", scans, {.level = "  "}));
+    append(lines, braced("if (" + done + ")", scans));
     lines.push_back(test + done + ") {");
   }
   if (!finals.empty()) {

@@ -1,6 +1,5 @@
 #include "codegen/threads/Functions.h"
 #include "codegen/IslExprs.h"
-#include "codegen/SourceText.h"
 #include "codegen/threads/VectorSpelling.h"
 #include "codegen/threads/Workspace.h"
 #include "ir/IndexAlgebra.h"
@@ -207,7 +206,7 @@ private:
                    "#pragma omp parallel for schedule(dynamic) if (" + test + ")", "#endif",
                    "for (" + item + " = 0; " + item + " < " + items + "; " + item + "++)"});
     append(lines, indented(call));
-    return braced("", lines, {.level = "  "});
+    return braced("", lines);
   }
 
   ExprPtr workAt(const Code &slot) const {

@@ -35,7 +35,7 @@ std::string addTable(const Model &model, const Buffer &buffer, Allocation &alloc
         }
         return Lines{joined({name, "[", position, "] = (", type, " *)", row.pointer, ";"}, "")};
       });
-  append(allocation.statements, braced("if (" + name + ")", scan, {.level = "  "}));
+  append(allocation.statements, braced("if (" + name + ")", scan));
   return name;
 }
 
