@@ -40,10 +40,6 @@ const Lines RowTestEnd = {
     "}",
     "__builtin_free($spans);"};
 
-bool hasRows(const Variable *variable) {
-  return variable->isArray() && layoutOf(*variable).rowRank > 0;
-}
-
 Lines under(const std::string &condition, const Lines &lines) {
   return braced("if (" + condition + ")", lines);
 }
@@ -219,8 +215,11 @@ private:
       rowNames["COUNT"] = countRows();
       start = withNames(RowTestStart);
     }
-    if (!partners.empty())
-      withNames({"$row_begin $row_end"});
+    // All scans use these names, so they are chosen outside the scope of any.
+    if (!partners.empty()) {
+      nameFor("row_begin");
+      nameFor("row_end");
+    }
     for (const auto &entry : partners) {
       Lines scan = scanRows(model, entry.first, false, Purpose, arithmetic, printer,
                             [&](const RowText &row) { return testRow(entry.first, row); });

@@ -40,6 +40,10 @@ bool isSized(const Variable &array, size_t at) {
 
 } // namespace
 
+bool hasRows(const Variable *variable) {
+  return variable->isArray() && layoutOf(*variable).rowRank > 0;
+}
+
 RowBox boxOf(const Model &model, const Variable *array, size_t rank, const std::string &purpose) {
   VariablePool pool;
   Variables counters = countersFor(pool, rank);
@@ -87,14 +91,7 @@ Lines scanRows(const Model &model, const Variable *array, bool owned, const std:
                                            "' is used, so not all of it need exist, and " +
                                            purpose);
 
-  std::vector<PlanNode> nest{leafNode(0)};
-  for (auto counter = counters.rbegin(); counter != counters.rend(); ++counter) {
-    PlanNode loop = loopNode("row", {{0, named(*counter)}});
-    loop.children = std::exchange(nest, {});
-    nest.push_back(std::move(loop));
-  }
-  LoopHooks hooks{.compact = true};
-  hooks.leaf = [&](int, const Substitution &values) {
+  auto slotForRow = [&](const Substitution &values) {
     Code slot{.kind = Code::Slot};
     for (const ExprPtr &argument : arguments)
       slot.arguments.push_back(substituteIndices(argument, values));
@@ -114,8 +111,9 @@ Lines scanRows(const Model &model, const Variable *array, bool owned, const std:
     return braced("if ((__SIZE_TYPE__)(" + texts[0] + ") < " + array->text() + ".size())",
                   body(row));
   };
+  Nests nests;
   return printer.statements(
-      mapExprs(generateLoops(nest, {.units = {{0, {counters, rows}}}, .known = known}, hooks),
+      mapExprs(generateScan({rows, counters, known}, nests, slotForRow),
                [&](const ExprPtr &index) { return arithmetic.narrow(index, known); }));
 }
 

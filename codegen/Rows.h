@@ -6,6 +6,8 @@
 
 namespace lw {
 
+bool hasRows(const Variable *variable);
+
 /// One row, in C.
 struct RowText {
   std::vector<std::string> subscripts;

@@ -36,6 +36,24 @@ std::string argumentFor(const Variable *scalar, const ExprPrinter &caller,
   return changesSign ? "(" + indexType + ")(" + value + ")" : value;
 }
 
+std::string positionOfRow(const Model &model, const Buffer &buffer, const RowText &row,
+                          const std::string &indexType, HostArithmetic &arithmetic,
+                          const ExprPrinter &caller) {
+  auto text = [&](const ExprPtr &index) {
+    return "(" + caller.expr(arithmetic.narrow(index, model.assumed())) + ")";
+  };
+  std::string position;
+  for (size_t at = 0; at < buffer.lows.size(); ++at) {
+    const std::string &own = at < row.subscripts.size() ? row.subscripts[at] : row.first;
+    if (at > 0)
+      position = joined({"(", position, ") * ", text(buffer.extents[at]), " + "}, "");
+    position += joined({"(", indexType, ")(", own, ")"}, "");
+    if (!isLiteral(buffer.lows[at], 0))
+      position += " - " + text(buffer.lows[at]);
+  }
+  return position;
+}
+
 Lines pins(const Model &model, const VariableSet &scalars) {
   VariableSet constants = model.folded;
   std::vector<std::string> conditions = pinnedClasses(model);

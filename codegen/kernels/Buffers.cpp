@@ -94,7 +94,7 @@ std::deque<Buffer> buffersInPlace(const Model &model, const Constraints &constra
                                   VariablePool &pool) {
   std::deque<Buffer> buffers;
   for (auto &[variable, use] : sharedVariables(model, constraints)) {
-    bool isTable = variable->isArray() && layoutOf(*variable).rowRank > 0;
+    bool isTable = hasRows(variable);
     Buffer &buffer = buffers.emplace_back(
         Buffer{.host = variable,
                .device = pool.pointer(variable->name, variable->type, isTable ? 2 : 1),
@@ -127,7 +127,7 @@ std::deque<Buffer> sharedBuffers(const Model &model, const Constraints &constrai
     }
     Buffer &buffer = buffers.emplace_back(Buffer{.host = variable, .device = device});
     Range whole{integer(0), integer(1), true}, changed = whole;
-    if (variable->isArray() && layoutOf(*variable).rowRank > 0) {
+    if (hasRows(variable)) {
       whole = changed = gather(model, buffer, known);
     } else if (variable->isArray()) {
       whole = rangeOf(model, variable, false, known);

@@ -19,19 +19,8 @@ CallSite::CallSite(const SourceFile &file, const Model &model, const std::deque<
 
 Lines CallSite::listRows(const Variable *array) {
   const Buffer &buffer = *std::ranges::find(buffers, array, &Buffer::host);
-  auto text = [&](const ExprPtr &index) {
-    return "(" + printer.expr(arithmetic.narrow(index, model.assumed())) + ")";
-  };
   return scanRows(model, array, true, DevicePurpose, arithmetic, printer, [&](const RowText &row) {
-    std::string position;
-    for (size_t at = 0; at < buffer.lows.size(); ++at) {
-      std::string own = at < row.subscripts.size() ? row.subscripts[at] : row.first;
-      if (at > 0)
-        position = joined({"(", position, ") * ", text(buffer.extents[at]), " + "}, "");
-      position += "(lw_index)(" + own + ")";
-      if (!isLiteral(buffer.lows[at], 0))
-        position += " - " + text(buffer.lows[at]);
-    }
+    std::string position = positionOfRow(model, buffer, row, "lw_index", arithmetic, printer);
     return wrappedList(
         "lw_add_row(",
         {"&" + lists.at(array), row.pointer, row.first, row.end, position, row.written}, ");");

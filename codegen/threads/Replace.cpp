@@ -2,6 +2,7 @@
 #include "codegen/FinalValues.h"
 #include "codegen/Guard.h"
 #include "codegen/Rows.h"
+#include "codegen/kernels/Arguments.h"
 #include "codegen/kernels/Work.h"
 #include "codegen/threads/Functions.h"
 
@@ -25,14 +26,8 @@ std::string addTable(const Model &model, const Buffer &buffer, Allocation &alloc
   allocation.pointers.push_back(name);
   Lines scan = scanRows(
       model, buffer.host, false, TablePurpose, arithmetic, printer, [&](const RowText &row) {
-        std::string position;
-        for (size_t at = 0; at < buffer.lows.size(); ++at) {
-          if (at > 0)
-            position = joined({"(", position, ") * ", text(buffer.extents[at]), " + "}, "");
-          position += "(" + printer.type(IndexType) + ")(" + row.subscripts[at] + ")";
-          if (!isLiteral(buffer.lows[at], 0))
-            position += " - " + text(buffer.lows[at]);
-        }
+        std::string position =
+            positionOfRow(model, buffer, row, printer.type(IndexType), arithmetic, printer);
         return Lines{joined({name, "[", position, "] = (", type, " *)", row.pointer, ";"}, "")};
       });
   append(allocation.statements, braced("if (" + name + ")", scan));
