@@ -4,6 +4,17 @@
 #include <algorithm>
 
 namespace lw {
+namespace {
+
+/// Leaves out the statements inside it.
+void walkOwnExprs(const Code &code, const std::function<void(const ExprPtr &)> &visit) {
+  walk(code.expr, visit);
+  walk(code.start, visit);
+  for (const ExprPtr &argument : code.arguments)
+    walk(argument, visit);
+}
+
+} // namespace
 
 Code block(Codes body) {
   return {.kind = Code::Block, .body = std::move(body)};
@@ -29,6 +40,12 @@ Code countTo(const Variable *counter, int64_t count, Codes body) {
           .body = std::move(body)};
 }
 
+Code unrolled(const Variable *counter, int64_t count, Codes body) {
+  Code loop = countTo(counter, count, std::move(body));
+  loop.hint = Code::Unroll;
+  return loop;
+}
+
 Codes onlyIf(const ExprPtr &condition, Codes body) {
   if (body.empty() || condition->op == Op::Integer)
     return condition->integer ? body : Codes();
@@ -37,6 +54,10 @@ Codes onlyIf(const ExprPtr &condition, Codes body) {
 
 void append(Codes &codes, Codes more) {
   std::ranges::move(more, std::back_inserter(codes));
+}
+
+bool testsCounter(const Code &loop) {
+  return isComparison(loop.expr->op) && loop.expr->operands[0]->variable == loop.variable;
 }
 
 void walk(const Codes &codes, const std::function<void(const Code &)> &visit) {
@@ -83,13 +104,21 @@ VariableSet freeVariables(const Codes &codes) {
   walk(codes, [&](const Code &code) {
     if (code.variable)
       declared.insert(code.variable);
-    walk(code.expr, note);
-    walk(code.start, note);
-    for (const ExprPtr &argument : code.arguments)
-      walk(argument, note);
+    walkOwnExprs(code, note);
   });
   std::erase_if(used, [&](const Variable *variable) { return declared.contains(variable); });
   return used;
+}
+
+VariableSet storedIn(const Codes &codes) {
+  VariableSet stored;
+  walk(codes, [&](const Code &code) {
+    walk(code.expr, [&](const ExprPtr &e) {
+      if (e->op == Op::Assign)
+        stored.insert(e->operands[0]->variable);
+    });
+  });
+  return stored;
 }
 
 Codes withoutDeadStores(Codes codes) {
@@ -112,10 +141,7 @@ Codes withoutDeadStores(Codes codes) {
       if (chained || e->variable != targetOf(code))
         read.insert(e->variable);
     };
-    walk(code.expr, note);
-    walk(code.start, note);
-    for (const ExprPtr &argument : code.arguments)
-      walk(argument, note);
+    walkOwnExprs(code, note);
   });
   std::erase_if(dead, [&](const Variable *variable) { return read.contains(variable); });
   if (dead.empty())

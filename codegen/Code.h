@@ -34,7 +34,7 @@ struct Code {
   Codes body, otherwise;
   /// The loop of the plan that a For comes from, if any.
   const PlanNode *loop = nullptr;
-  /// For the compiler. `Unroll` goes with `countTo`. `Keep` stops a device's compiler from
+  /// For the compiler. `Unroll` comes from `unrolled`. `Keep` stops a device's compiler from
   /// vectorising and unrolling a loop that is in its final form, which would only lengthen the
   /// build.
   enum Hint { NoHint, Unroll, Keep } hint = NoHint;
@@ -49,9 +49,14 @@ Code assign(ExprPtr target, ExprPtr value);
 Code comment(std::string text);
 /// Counts from 0 to `count` - 1.
 Code countTo(const Variable *counter, int64_t count, Codes body);
+/// The same, for the compiler to unroll in whole.
+Code unrolled(const Variable *counter, int64_t count, Codes body);
 /// `body` itself when `condition` is a true constant, and nothing when it is a false one.
 Codes onlyIf(const ExprPtr &condition, Codes body);
 void append(Codes &codes, Codes more);
+
+/// Whether a For's test compares its counter, on the left, with a bound.
+bool testsCounter(const Code &loop);
 
 /// Calls `visit` on every statement, parents first.
 void walk(const Codes &codes, const std::function<void(const Code &)> &visit);
@@ -61,6 +66,8 @@ Codes mapExprs(Codes codes, const std::function<ExprPtr(const ExprPtr &)> &chang
 ExprPtr substituteIndices(const ExprPtr &expr, const Substitution &values);
 /// The variables that the statements use and do not declare.
 VariableSet freeVariables(const Codes &codes);
+/// The variables that they assign to.
+VariableSet storedIn(const Codes &codes);
 
 /// Without the variables that the statements declare and never read, of which compilers warn.
 Codes withoutDeadStores(Codes codes);

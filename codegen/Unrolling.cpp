@@ -28,10 +28,6 @@ isl::set wholeStrips(const PlanNode &loop, const Scope &scope) {
   return any ? whole.intersect(scope.known).coalesce() : nothing();
 }
 
-bool testsCounter(const Code &loop) {
-  return isComparison(loop.expr->op) && loop.expr->operands[0]->variable == loop.variable;
-}
-
 bool isOneLoop(const Codes &codes, const PlanNode &loop) {
   return codes.size() == 1 && codes[0].kind == Code::For && codes[0].loop == &loop &&
          testsCounter(codes[0]);

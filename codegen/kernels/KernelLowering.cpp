@@ -189,12 +189,9 @@ Code DeviceProgram::finish(Kernel kernel, std::vector<ExprPtr> counts) {
   std::ranges::stable_partition(kernel.parameters, &Variable::isArray);
   for (const Variable *parameter : kernel.parameters)
     slot.arguments.push_back(access(parameter));
-  walk(kernel.body, [&](const Code &code) {
-    walk(code.expr, [&](const ExprPtr &e) {
-      if (e->op == Op::Assign && e->operands[0]->variable->kind == Variable::Pointer)
-        kernel.written.insert(e->operands[0]->variable);
-    });
-  });
+  for (const Variable *variable : storedIn(kernel.body))
+    if (variable->kind == Variable::Pointer)
+      kernel.written.insert(variable);
   kernels.push_back(std::move(kernel));
   return slot;
 }

@@ -30,12 +30,6 @@ Codes either(const ExprPtr &test, Codes yes, Codes no) {
   return {{.kind = Code::If, .expr = test, .body = std::move(yes), .otherwise = std::move(no)}};
 }
 
-Code unrolled(const Variable *counter, int64_t count, Codes body) {
-  Code loop = countTo(counter, count, std::move(body));
-  loop.hint = Code::Unroll;
-  return loop;
-}
-
 class TileWriter {
 public:
   /// `fixed` has the values of the counters that the tile leaves fixed.

@@ -166,11 +166,8 @@ Code RegisterLowering::overBlock(
     const std::function<Code(const ExprPtr &, const ExprPtr &)> &body) {
   const Variable *row = pool.scalar("row"), *vector = pool.scalar("vec");
   Code inner =
-      countTo(vector, tiling.columns.width / tiling.lanes, {body(access(row), access(vector))});
-  inner.hint = Code::Unroll;
-  Code outer = countTo(row, tiling.rows.width, {inner});
-  outer.hint = Code::Unroll;
-  return outer;
+      unrolled(vector, tiling.columns.width / tiling.lanes, {body(access(row), access(vector))});
+  return unrolled(row, tiling.rows.width, {inner});
 }
 
 /// One reduction iteration for the whole block.

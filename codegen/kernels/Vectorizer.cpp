@@ -123,10 +123,7 @@ private:
   ExprPtr inLane(const ExprPtr &expr, int copy, int lane) const {
     Substitution values{{counter, plus(access(counter), copy * lanes + lane)}};
     for (auto &[scalar, vector] : vectors)
-      values[scalar] = std::make_shared<Expr>(Expr{.op = Op::Lane,
-                                                   .type = scalar->type,
-                                                   .operands = {access(vector[copy])},
-                                                   .integer = lane});
+      values[scalar] = laneOf(access(vector[copy]), lane, scalar->type);
     return substituteIndices(expr, values);
   }
 
@@ -163,11 +160,8 @@ private:
     const Variable *result = pool.scalar("lanes", value->type);
     Codes scatter{declare(result, value)};
     for (int lane = 0; lane < lanes; ++lane)
-      scatter.push_back(assign(inLane(target, copy, lane),
-                               std::make_shared<Expr>(Expr{.op = Op::Lane,
-                                                           .type = target->type,
-                                                           .operands = {access(result)},
-                                                           .integer = lane})));
+      scatter.push_back(
+          assign(inLane(target, copy, lane), laneOf(access(result), lane, target->type)));
     return block(scatter);
   }
 
@@ -297,6 +291,11 @@ ExprPtr vectorAccess(const ExprPtr &first, int lanes) {
   auto result = std::make_shared<Expr>(*first);
   result->type.lanes = lanes;
   return result;
+}
+
+ExprPtr laneOf(const ExprPtr &vector, int lane, Type type) {
+  return std::make_shared<Expr>(
+      Expr{.op = Op::Lane, .type = type, .operands = {vector}, .integer = lane});
 }
 
 Codes vectorizeLoops(Codes codes, VariablePool &pool) {

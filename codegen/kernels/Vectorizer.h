@@ -19,6 +19,8 @@ ExprPtr withoutOverflow(const ExprPtr &expr);
 
 /// `lanes` consecutive elements, from `first` on.
 ExprPtr vectorAccess(const ExprPtr &first, int lanes);
+/// One lane of `vector`, whose elements are of `type`.
+ExprPtr laneOf(const ExprPtr &vector, int lane, Type type);
 /// Whether the element moves to the next in memory when the counter grows by one.
 bool movesAlong(const Expr &element, const Variable *counter);
 

@@ -101,8 +101,7 @@ ExprPtr estimateLaunches(const Codes &host) {
     if (code.body.empty())
       continue;
     ExprPtr own = estimateLaunches(code.body);
-    if (code.kind == Code::For && isComparison(code.expr->op) &&
-        code.expr->operands[0]->variable == code.variable) {
+    if (code.kind == Code::For && testsCounter(code)) {
       const ExprPtr &limit = code.expr->operands[1];
       ExprPtr span =
           binary(Op::Max, times(minus(limit, code.start), code.step > 0 ? 1 : -1), integer(1));

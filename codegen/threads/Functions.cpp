@@ -48,17 +48,6 @@ const Lines ThreadNumbers = {"#ifndef LW_THREAD",
 /// keeps a compiler from concluding that the two sides touch different memory.
 const std::string Barrier = R"(__asm__ __volatile__("" : : : "memory");)";
 
-VariableSet storedIn(const Codes &codes) {
-  VariableSet stored;
-  walk(codes, [&](const Code &code) {
-    walk(code.expr, [&](const ExprPtr &e) {
-      if (e->op == Op::Assign)
-        stored.insert(e->operands[0]->variable);
-    });
-  });
-  return stored;
-}
-
 class FunctionWriter {
 public:
   FunctionWriter(const SourceFile &file, const Model &model, const DeviceProgram &program,

@@ -1,4 +1,5 @@
 #include "codegen/threads/VectorSpelling.h"
+#include "codegen/kernels/Vectorizer.h"
 
 #include <algorithm>
 
@@ -73,8 +74,7 @@ private:
     for (int lane = 0; lane < type.lanes; ++lane) {
       call.operands.clear();
       for (const ExprPtr &argument : arguments)
-        call.operands.push_back(std::make_shared<Expr>(
-            Expr{.op = Op::Lane, .type = call.type, .operands = {argument}, .integer = lane}));
+        call.operands.push_back(laneOf(argument, lane, call.type));
       results.push_back(std::make_shared<Expr>(call));
     }
     return operation(Op::Lanes, type, results);
