@@ -10,8 +10,6 @@ constexpr size_t MaxLevels = 4;
 constexpr int64_t MaxSkew = 4;
 /// A longer distance comes from the size of an array, not from a neighbourhood.
 constexpr int64_t MaxShift = 16;
-/// Bounds the backtracking over the units' counters, which is exponential at worst.
-constexpr int MaxSearchSteps = 2000;
 
 /// How much of each earlier level's counter is added.
 using Skews = std::vector<int64_t>;
@@ -136,13 +134,8 @@ private:
 
   /// Whether the unit's counter agrees with those chosen before it, leaving their `shifts`.
   bool fits(int unit) {
-    for (const Group::Tie &tie : group.ties())
-      if (std::ranges::count(tie.units, unit) && (!std::ranges::count(tie.loops, choice.at(unit)) ||
-                                                  std::ranges::any_of(tie.units, [&](int other) {
-                                                    return choice.contains(other) &&
-                                                           choice.at(other) != choice.at(unit);
-                                                  })))
-        return false;
+    if (!group.keepsTies(choice, unit))
+      return false;
     shifts.clear();
     // The longest paths, which settle within a round for each unit unless a cycle gains.
     for (size_t round = 0; round <= choice.size(); ++round) {

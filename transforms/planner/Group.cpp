@@ -8,9 +8,6 @@
 namespace lw {
 namespace {
 
-/// Bounds the backtracking over the units' counters, which is exponential at worst.
-constexpr int MaxSearchSteps = 2000;
-
 std::string nameOf(int unit) {
   return "U" + std::to_string(unit);
 }
@@ -135,6 +132,17 @@ const std::vector<Group::Tie> &Group::ties() const {
   return knownTies.emplace(std::move(result));
 }
 
+bool Group::keepsTies(const LoopChoice &choice, int unit) const {
+  const Node *own = choice.at(unit);
+  for (const Tie &tie : ties())
+    if (std::ranges::count(tie.units, unit) &&
+        (!std::ranges::count(tie.loops, own) || std::ranges::any_of(tie.units, [&](int other) {
+          return choice.contains(other) && choice.at(other) != own;
+        })))
+      return false;
+  return true;
+}
+
 Group Group::only(std::vector<int> units) const {
   Group part = *this;
   part.members = std::move(units);
@@ -205,12 +213,8 @@ Group::Order Group::orderOf(std::pair<int, int> edge, const Node *from, const No
 /// Whether the unit's counter in `choice` agrees with those of the other units there.
 bool Group::fits(const LoopChoice &choice, int unit, bool parallel) const {
   const Node *own = choice.at(unit);
-  for (const Tie &tie : ties())
-    if (std::ranges::count(tie.units, unit) &&
-        (!std::ranges::count(tie.loops, own) || std::ranges::any_of(tie.units, [&](int other) {
-          return choice.contains(other) && choice.at(other) != own;
-        })))
-      return false;
+  if (!keepsTies(choice, unit))
+    return false;
   auto liesIn = [&](int member, const Node *loop) {
     return std::ranges::count(context->original.units[member].loops, loop) > 0;
   };

@@ -23,6 +23,9 @@ struct Planning {
 /// For each unit, the source loop whose counter a new loop runs through.
 using LoopChoice = std::map<int, const Node *>;
 
+/// Bounds the backtracking over the units' counters, which is exponential at worst.
+inline constexpr int MaxSearchSteps = 2000;
+
 class Group {
 public:
   /// All the units.
@@ -84,6 +87,8 @@ public:
     Nodes loops;
   };
   const std::vector<Tie> &ties() const;
+  /// Whether the unit's loop in `choice` suits its ties, as far as the others have chosen.
+  bool keepsTies(const LoopChoice &choice, int unit) const;
 
   /// Lets statements that share a private value part ways, where its lives are bounded by tiles.
   void allowExpansion() {
