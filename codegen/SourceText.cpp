@@ -213,7 +213,7 @@ Lines compileTimeCheck(const Function &function, const std::vector<std::string> 
 }
 
 std::vector<std::string> pinnedValues(const VariableSet &constants) {
-  Printer printer(Dialect::C, Names(nullptr));
+  ExprPrinter printer(Dialect::C);
   std::vector<std::string> conditions;
   for (const Variable *constant : constants)
     conditions.push_back(printer.expr(binary(Op::Eq, access(constant), constant->definition)));

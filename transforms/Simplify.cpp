@@ -18,11 +18,8 @@ bool alwaysEvaluates(const ExprPtr &root, const Expr &part) {
 }
 
 bool isSingleAssignment(const Node &node) {
-  if (node.kind != Node::Statement || !node.expr)
-    return false;
-  bool chained = false;
-  walk(node.expr->operands[1], [&](const ExprPtr &e) { chained |= e->op == Op::Assign; });
-  return !chained;
+  return node.kind == Node::Statement && node.expr &&
+         !anyNode(node.expr->operands[1], [](const Expr &e) { return e.op == Op::Assign; });
 }
 
 /// `if (test) x = y;` becomes `x = test ? y : x;` where the test has read x anyway.
@@ -64,16 +61,14 @@ bool moveIntoUser(const Node &definition, const Nodes &later) {
   // A statement reads before it writes, so only a user inside a loop can spoil its own operands.
   auto holder = std::ranges::find_if(later, [&](auto *node) { return encloses(node, users[0]); });
   Usage between = usageOf({later.begin(), *holder == users[0] ? holder : holder + 1});
-  size_t size = 0;
   bool movable = true;
   walk(value, [&](const ExprPtr &e) {
-    ++size;
     movable &= !e->variable ||
                (!between.assigned.contains(e->variable) && !between.counters.contains(e->variable));
     // What is slow should not move into a loop.
     movable &= *holder == users[0] || (e->op != Op::Call && e->op != Op::Div && e->op != Op::Rem);
   });
-  if (!movable || size > MaxInlinedNodes)
+  if (!movable || nodeCount(value) > MaxInlinedNodes)
     return false;
   // The nodes are the copy's own.
   const_cast<Node *>(users[0])->expr = rewrite(users[0]->expr, [&](const ExprPtr &e) {

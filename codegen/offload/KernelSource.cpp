@@ -12,7 +12,7 @@ struct Needs {
 
 /// vloadN and vstoreN would serve, but PoCL splits them into 16-byte pieces, at half the speed.
 std::string unalignedTypedef(Type vector) {
-  std::string name = Printer(Dialect::OpenCl, Names(nullptr)).type(vector);
+  std::string name = ExprPrinter(Dialect::OpenCl).type(vector);
   return "typedef " + name + " __attribute__((aligned(" + std::to_string(vector.bytes()) +
          "))) lw_" + name + ";";
 }

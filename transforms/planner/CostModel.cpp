@@ -120,14 +120,14 @@ bool CostModel::vectorizable(int unit) const {
                      sameExpr(*model.references[other].expr, *reference.expr);
             });
   }
-  bool chooses = false, mayTrap = false;
+  bool chooses = false, divides = false;
   walk(node.expr, [&](const ExprPtr &e) {
-    chooses |= e->op == Op::Select || e->op == Op::And || e->op == Op::Or;
-    mayTrap |= (e->op == Op::Div || e->op == Op::Rem) && !e->type.isReal() &&
+    chooses |= isLazy(e->op);
+    divides |= (e->op == Op::Div || e->op == Op::Rem) && !e->type.isReal() &&
                e->operands[1]->op != Op::Integer;
     safe &= e->op != Op::Assign || e == node.expr;
   });
-  return safe && !(chooses && mayTrap);
+  return safe && !(chooses && divides);
 }
 
 int CostModel::elementBytes(int unit) const {
