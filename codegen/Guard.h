@@ -2,7 +2,7 @@
 #pragma once
 
 #include "codegen/HostArithmetic.h"
-#include "codegen/SourceText.h"
+#include "codegen/Printer.h"
 
 namespace lw {
 

@@ -1,5 +1,6 @@
 #include "codegen/kernels/Arguments.h"
 #include "codegen/Guard.h"
+#include "codegen/SourceText.h"
 #include "ir/Path.h"
 
 #include <algorithm>

@@ -1,6 +1,5 @@
 #include "codegen/kernels/LastValues.h"
 #include "codegen/IslExprs.h"
-#include "ir/Path.h"
 
 namespace lw {
 namespace {

@@ -1,7 +1,6 @@
 #include "codegen/offload/CallSite.h"
 #include "codegen/FinalValues.h"
 #include "codegen/Guard.h"
-#include "codegen/IslExprs.h"
 #include "codegen/Rows.h"
 #include "codegen/kernels/Arguments.h"
 

@@ -1,11 +1,8 @@
 #include "codegen/offload/HostFunction.h"
-#include "codegen/HostArithmetic.h"
 #include "codegen/IslExprs.h"
 #include "codegen/kernels/Arguments.h"
 #include "codegen/kernels/Work.h"
 #include "ir/Path.h"
-
-#include <algorithm>
 
 namespace lw {
 namespace {

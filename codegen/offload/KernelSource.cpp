@@ -1,4 +1,5 @@
 #include "codegen/offload/KernelSource.h"
+#include "codegen/kernels/Arguments.h"
 
 #include <algorithm>
 

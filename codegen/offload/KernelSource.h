@@ -2,7 +2,6 @@
 #pragma once
 
 #include "codegen/Printer.h"
-#include "codegen/kernels/Arguments.h"
 #include "codegen/kernels/KernelLowering.h"
 
 namespace lw {

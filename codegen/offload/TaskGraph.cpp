@@ -1,5 +1,5 @@
 #include "codegen/offload/TaskGraph.h"
-#include "codegen/Printer.h"
+#include "ir/ExprPrinter.h"
 
 #include <algorithm>
 

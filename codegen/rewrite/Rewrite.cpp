@@ -2,11 +2,9 @@
 #include "analyzer/DependenceAnalysis.h"
 #include "codegen/FinalValues.h"
 #include "codegen/LoopGenerator.h"
-
 #include "codegen/rewrite/LoopHeaders.h"
 #include "codegen/rewrite/NestText.h"
 #include "codegen/threads/Replace.h"
-#include "ir/Path.h"
 #include "transforms/Explain.h"
 
 #include <algorithm>

@@ -1,6 +1,5 @@
 #include "codegen/rewrite/UnitVariables.h"
 #include "codegen/IslExprs.h"
-#include "ir/Path.h"
 
 #include <algorithm>
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codegen/Guard.h"
+#include "codegen/SourceText.h"
 #include "polyhedral/Legality.h"
 
 namespace lw {

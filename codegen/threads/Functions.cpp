@@ -1,5 +1,6 @@
 #include "codegen/threads/Functions.h"
 #include "codegen/IslExprs.h"
+#include "codegen/kernels/Arguments.h"
 #include "codegen/threads/VectorSpelling.h"
 #include "codegen/threads/Workspace.h"
 #include "ir/IndexAlgebra.h"

@@ -1,7 +1,7 @@
 // Prints a plan as C functions: one for each kernel, and one that runs them on OpenMP's threads.
 #pragma once
 
-#include "codegen/kernels/Arguments.h"
+#include "codegen/Printer.h"
 #include "codegen/kernels/KernelLowering.h"
 
 namespace lw {

@@ -2,6 +2,8 @@
 // diagonal. Where they could be tiled, those of one diagonal are independent.
 #include "transforms/LoopChain.h"
 
+#include <algorithm>
+
 namespace lw {
 
 PlanNode wavefrontOf(const std::vector<PlanNode> &loops) {
