@@ -1,4 +1,4 @@
-// The device memory of a region.
+// The memory that a region's kernels work on: a device's copies, or the user's own for threads.
 #pragma once
 
 #include "codegen/Code.h"
@@ -6,7 +6,9 @@
 
 namespace lw {
 
+/// For refusals: why the part of an array that is touched must be known.
 inline const std::string DevicePurpose = "the device needs a range to work on";
+inline const std::string TablePurpose = "the new loops need a table of its rows";
 
 /// Elements of the host's array.
 struct ElementRange {
@@ -43,7 +45,5 @@ std::deque<Buffer> sharedBuffers(const Model &model, const Constraints &constrai
 /// The same for code that runs in the user's own memory, and so needs no ranges.
 std::deque<Buffer> buffersInPlace(const Model &model, const Constraints &constraints,
                                   VariablePool &pool);
-
-inline const std::string TablePurpose = "the new loops need a table of its rows";
 
 } // namespace lw

@@ -1,4 +1,4 @@
-// Code for packing and for register tiles.
+// Code for register tiles and the copies of their operands. The `pack` step is in Packing.h.
 //
 // Operands pass through small dense arrays that are padded with zeros, and so do the accumulators
 // of a block that is not whole. So one loop body, free of tests, serves whole blocks, blocks at an

@@ -1,4 +1,4 @@
-// The user's statements as device code: flat subscripts into buffers and private storage.
+// The user's statements as kernel code: flat subscripts into buffers and private storage.
 #pragma once
 
 #include "codegen/kernels/Buffers.h"

@@ -32,6 +32,7 @@ private:
   double newLines(const Reference &reference, const Node *loop) const;
 
   const Model &model;
+  /// Empty: `costs` is asked only about loops, never about units.
   Plan plan;
   CostModel costs;
 };

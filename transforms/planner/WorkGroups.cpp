@@ -157,7 +157,7 @@ std::optional<PlanNode> sumInGroups(const Group &group) {
   const Node *across = !parallel.empty()        ? nullptr
                        : loops.front() != along ? loops.front()
                                                 : loops.back();
-  for (const Node *loop : across &&across != along ? Nodes{across, along} : Nodes{along}) {
+  for (const Node *loop : (across && across != along) ? Nodes{across, along} : Nodes{along}) {
     PlanNode &combining =
         nest.emplace_back(inner.header(*sharedLoop(inner, loop), PlanNode::Combining));
     combining.lanes = loop == along ? lanes : 1;
