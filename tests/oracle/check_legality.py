@@ -8,8 +8,9 @@ from tests.harness import loopwright, step_options
 from tests.oracle import options as command_line
 from tests.oracle.affine_generator import perfect_nest
 from tests.oracle.conflicts import (KINDS, binds, carrier, conflicts, directions, distances,
-                                    exposures, histories)
+                                    exposures)
 from tests.oracle.steps import Order, Step, random_steps
+from tests.oracle.witnesses import assignments, claimed_history, find_access
 
 LISTS_PER_NEST = 3
 REFUSAL = re.compile(
@@ -30,24 +31,17 @@ def is_illegal(program, steps, rounds):
                for n in sizes for source, sink in conflicts(program, n))
 
 
-def assignments(text):
-    return {name: int(value) for name, value in re.findall(r"(\w+)=(-?\d+)", text)}
-
-
 def witness_fault(program, steps, message):
     """A true witness proves the steps illegal, at whatever size it needs."""
     claim = REFUSAL.search(message)
     if not claim:
         return "the refusal has no witness"
     fixed = assignments(claim["fixed"])
-    element = (claim["variable"], *map(int, re.findall(r"-?\d+", claim["subscripts"])))
-    history = histories(program, fixed.get("n", 6))[element]
+    history = claimed_history(program, claim, fixed)
 
     def find(end, given):
-        place = (int(claim[f"{end}_line"]), claim[f"{end}_verb"] == "written")
-        values = {**given, **assignments(claim[f"{end}_at"])}
-        return next((each for each in history if (each.statement.line, each.writes) == place
-                     and values.items() <= each.values.items()), None)
+        return find_access(history, int(claim[f"{end}_line"]), claim[f"{end}_verb"],
+                           {**given, **assignments(claim[f"{end}_at"])})
 
     # Loops around the named ones are in one iteration for both ends, and are not in the vectors.
     source = find("source", fixed)

@@ -9,8 +9,8 @@ from collections import Counter
 from tests.harness import loopwright
 from tests.oracle import options as command_line
 from tests.oracle.affine_generator import perfect_nest
-from tests.oracle.check_legality import assignments
-from tests.oracle.conflicts import conflicts, histories
+from tests.oracle.conflicts import conflicts
+from tests.oracle.witnesses import assignments, claimed_history, find_access
 
 WARNING = re.compile(
     r"warning: .*? on '(?P<variable>\w+)'.*\n"
@@ -26,7 +26,7 @@ class Pragma:
         self.loops = loops
         forms = ["parallel for", "parallel for schedule(static, 2)", "simd", "simd safelen(3)",
                  "reverse", "tile sizes(2)"]
-        if "i" not in loops[1].start.c + loops[1].condition.c[1:].replace("div", ""):
+        if "i" not in loops[1].start.c + loops[1].condition.c[1:]:
             forms += ["parallel for collapse(2)", "interchange", "tile sizes(2, 3)"] * 2
         self.text = rng.choice(forms)
         self.reorders = not self.text.startswith(("parallel", "simd"))
@@ -50,14 +50,12 @@ class Pragma:
 
 
 def is_true(program, pragma, claim):
-    history = histories(program, assignments(claim["sizes"]).get("n", 6))[
-        (claim["variable"], *map(int, re.findall(r"-?\d+", claim["subscripts"])))]
+    history = claimed_history(program, claim, assignments(claim["sizes"]))
 
     def find(end):
         # The pragma has moved all lines down by one.
-        place = (int(claim[f"{end}_line"]) - 1, claim[f"{end}_verb"] == "written")
-        return next((each for each in history if (each.statement.line, each.writes) == place
-                     and assignments(claim[f"{end}_at"]).items() <= each.values.items()), None)
+        return find_access(history, int(claim[f"{end}_line"]) - 1, claim[f"{end}_verb"],
+                           assignments(claim[f"{end}_at"]))
 
     first, second = find("first"), find("second")
     return first and second and (first.writes or second.writes) and pragma.breaks(first, second)

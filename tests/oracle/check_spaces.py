@@ -9,10 +9,10 @@ from collections import Counter
 from tests.harness import loopwright
 from tests.oracle import options as command_line
 from tests.oracle.affine_generator import perfect_nest
-from tests.oracle.check_legality import assignments
 from tests.oracle.conflicts import KINDS, conflicts
 from tests.oracle.program import RANKS
 from tests.oracle.steps import Order, Step
+from tests.oracle.witnesses import assignments
 
 COMMANDS_PER_SPACE = 2
 # A busy machine may run into the page's time limits.
