@@ -2,10 +2,9 @@
 
 import shlex
 
-from tests.harness import (build, build_offloaded, commands, kernel_warnings, loopwright, run,
-                           run_on_device)
+from tests.harness import build_offloaded, commands, kernel_warnings, loopwright, run_on_device
 from tests.oracle import options as command_line
-from tests.oracle.driver import mismatches, write_driver
+from tests.oracle.driver import mismatches, prepare_comparison
 from tests.oracle.function_generator import random_functions
 
 
@@ -24,12 +23,9 @@ def check_device(device, functions, directory):
         if warnings := kernel_warnings(result.stdout, path.with_suffix(".cl")):
             yield f"{shlex.join(result.args)} gives kernels with faults\n{warnings}"
 
-    driver = write_driver(directory, results)
-    before, after = directory / "before.c", directory / f"{device}.c"
-    before.write_text("\n".join(function.text for function in results))
-    after.write_text("\n".join(result.stdout for result in results.values()))
-    expected = run([build(directory / "before", "-O0", driver, before)]).stdout
-    program = build_offloaded(directory / device, "-O0", driver, after)
+    rewrites = {function: result.stdout for function, result in results.items()}
+    sources, expected = prepare_comparison(directory, rewrites, device)
+    program = build_offloaded(directory / device, "-O0", *sources)
     for transfers in ("auto", "copy"):
         actual, trace = run_on_device(program, transfers=transfers)
         for function, sizes in mismatches(results, expected, actual):

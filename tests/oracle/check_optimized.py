@@ -5,9 +5,9 @@ import re
 import shlex
 from collections import Counter
 
-from tests.harness import SANITIZED_OPENMP, build, loopwright, run, run_threaded, step_options
+from tests.harness import SANITIZED_OPENMP, loopwright, run, step_options
 from tests.oracle import options as command_line
-from tests.oracle.driver import mismatches, write_driver
+from tests.oracle.driver import threaded_mismatches
 from tests.oracle.function_generator import random_functions
 from tests.oracle.shape_generator import shaped_functions
 
@@ -53,15 +53,10 @@ def check(options, directory):
             yield f"{compiler} warns:\n{result.stderr[:1500]}"
 
     for name, results in (("optimized", optimized), ("replayed", replayed)):
-        driver = write_driver(directory, results)
-        before, after = directory / "before.c", directory / f"{name}.c"
-        before.write_text("\n".join(function.text for function in results))
-        after.write_text("\n".join(result.stdout for result in results.values()))
-        expected = run([build(directory / "before", "-O0", driver, before)]).stdout
+        rewrites = {function: result.stdout for function, result in results.items()}
         # Between them, the two builds cover threads and their absence.
         flags = SANITIZED_OPENMP if name == "optimized" else []
-        actual = run_threaded(build(directory / name, "-O0", *flags, driver, after))
-        for function, sizes in mismatches(results, expected, actual):
+        for function, sizes in threaded_mismatches(directory, rewrites, name, flags):
             yield f"{shlex.join(results[function].args)} differs at n in {sizes}\n{function.text}"
 
 

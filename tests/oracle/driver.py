@@ -61,6 +61,17 @@ def write_driver(directory, functions):
     return path
 
 
+def prepare_comparison(directory, rewrites, name):
+    """Writes the functions' new texts to NAME.c.
+
+    Returns the sources of the program that calls them, and what the originals print."""
+    driver = write_driver(directory, rewrites)
+    before, after = directory / "before.c", directory / f"{name}.c"
+    before.write_text("\n".join(function.text for function in rewrites))
+    after.write_text("\n".join(rewrites.values()))
+    return [driver, after], run([build(directory / "before", "-O0", driver, before)]).stdout
+
+
 def mismatches(functions, expected, actual):
     """Each function whose results differ, with the sizes at which they do."""
     wrong = [line.split() for line in set(expected.splitlines()) - set(actual.splitlines())]
@@ -69,12 +80,8 @@ def mismatches(functions, expected, actual):
             yield function, sizes
 
 
-def threaded_mismatches(directory, rewrites):
-    """The same for the functions' new texts, which run from after.c with threads and sanitizers."""
-    driver = write_driver(directory, rewrites)
-    before, after = directory / "before.c", directory / "after.c"
-    before.write_text("\n".join(function.text for function in rewrites))
-    after.write_text("\n".join(rewrites.values()))
-    expected = run([build(directory / "before", "-O0", driver, before)]).stdout
-    actual = run_threaded(build(directory / "after", "-O0", *SANITIZED_OPENMP, driver, after))
+def threaded_mismatches(directory, rewrites, name="after", flags=SANITIZED_OPENMP):
+    """The same for the functions' new texts, by default with threads and sanitizers."""
+    sources, expected = prepare_comparison(directory, rewrites, name)
+    actual = run_threaded(build(directory / name, "-O0", *flags, *sources))
     return mismatches(rewrites, expected, actual)
