@@ -5,7 +5,8 @@ from tests.oracle.function_generator import LARGEST_SIZE, MATRICES
 
 SIZES = [0, 1, 2, 7, 37, LARGEST_SIZE]
 
-PRELUDE = r"""#include <stdio.h>
+# Random inputs, and a hash of the results.
+NUMBERS = r"""#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,21 +18,23 @@ static double next(void) {
 }
 
 /* The sign and payload of a NaN depend on the order of operands, which C leaves open. */
-static void record(double value) {
+void observe(double value) {
   unsigned long long bits = 1;
   if (value == value)
     memcpy(&bits, &value, sizeof bits);
   hash = (hash ^ bits) * 0x9e3779b97f4a7c15ULL;
   hash ^= hash >> 29;
 }
+"""
 
+PRELUDE = NUMBERS + r"""
 #define FILL(type, name, count, low, high) \
   type *name = malloc(sizeof(type) * (count)); \
   for (int at = 0; at < (count); at++) \
     name[at] = (type)(low + (high - (low)) * next());
 #define DRAIN(name, count) \
   for (int at = 0; at < (count); at++) \
-    record(name[at]); \
+    observe(name[at]); \
   free(name);
 """
 RANGES = {"double": "-1, 1", "float": "-1, 1", "int": "-20, 20", "unsigned char": "0, 256"}
@@ -47,7 +50,7 @@ def caller(function):
     for array, count in counts.items():
         kind = function.types[array]
         lines.append(f"  FILL({kind}, {array}, {count}, {RANGES[kind]})")
-    lines.append(f"  record({function.name}(n, n - n / 3, (void *)a, (void *)b, (void *)c, v));")
+    lines.append(f"  observe({function.name}(n, n - n / 3, (void *)a, (void *)b, (void *)c, v));")
     lines += [f"  DRAIN({array}, {count})" for array, count in counts.items()]
     lines += [f'  printf("{function.name} %d %llx\\n", n, hash);', "  fflush(stdout);", "}\n"]
     return "\n".join(lines)

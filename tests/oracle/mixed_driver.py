@@ -5,6 +5,9 @@ Its arguments are the names of the programs to run. Each gets one line, once all
 
 import re
 
+from tests.oracle.driver import NUMBERS
+from tests.oracle.mixed_memory import code
+
 SIZES = [0, 1, 2, 3, 5, 8, 13, 19, 20]
 # In the first round no two arrays overlap, and each has a block of exactly its size.
 ROUNDS = 3
@@ -33,9 +36,7 @@ void finish(void);
 #endif
 """
 
-SUPPORT = INTERFACE + r"""#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+SUPPORT = INTERFACE + NUMBERS + r"""
 #include <unistd.h>
 
 enum { MOST = 1024, SECONDS = 120 };
@@ -43,24 +44,9 @@ static const size_t widths[] = {8, 4, 4, 2, 4, 1};
 static struct range { char *start; int code, shared; size_t count, stride; } ranges[MOST];
 static struct block { char *start; size_t bytes; } blocks[MOST];
 static int range_count, block_count;
-static unsigned long long state, hash;
 int overlapping;
 
-static double next(void) {
-  state = state * 6364136223846793005ULL + 1442695040888963407ULL;
-  return (double)(state >> 11) * 0x1p-53;
-}
-
 int draw(int bound) { return (int)(next() * bound); }
-
-/* The sign and payload of a NaN depend on the order of operands, which C leaves open. */
-void observe(double value) {
-  unsigned long long bits = 1;
-  if (value == value)
-    memcpy(&bits, &value, sizeof bits);
-  hash = (hash ^ bits) * 0x9e3779b97f4a7c15ULL;
-  hash ^= hash >> 29;
-}
 
 /* A number for a pointer that is the same in every run. */
 double address(const void *pointer) {
@@ -215,8 +201,7 @@ def one_call(program, instance):
     lines = [f"int extent = size ? size + {program.padding} : 0;"]
     callee = program.name
     if instance:
-        lines += [f"typedef {instance} T;",
-                  f"const int T_CODE = {instance.replace(' ', '_').upper()}_CODE;"]
+        lines += [f"typedef {instance} T;", f"const int T_CODE = {code(instance)};"]
         callee += "<T>"
     if program.host == "method":
         lines.append(f"{program.name}_owner owner;")

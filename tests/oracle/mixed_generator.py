@@ -8,10 +8,11 @@ import re
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
+from tests.oracle.function_generator import REALS
 from tests.oracle.mixed_loops import (counted, cursor, lines_of, random_loop, row_reference,
                                       some_line)
 from tests.oracle.mixed_memory import Array, code, new_array, twin
-from tests.oracle.mixed_source import HALF, REALS, Scope, Source, Value
+from tests.oracle.mixed_source import HALF, Scope, Source, Value
 from tests.oracle.mixed_statements import Statements
 
 STANDARDS = {"c89": 2, "c11": 4, "c++17": 2.5, "c++20": 1.5}

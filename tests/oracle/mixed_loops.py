@@ -3,8 +3,9 @@
 from contextlib import contextmanager
 from dataclasses import replace
 
+from tests.oracle.function_generator import offset
 from tests.oracle.mixed_memory import Array, code, filled
-from tests.oracle.mixed_source import Index, Value, grouped, offset
+from tests.oracle.mixed_source import Index, Value, grouped
 
 SIGNED = ["int", "long", "short"]
 COUNTER_TYPES = {"int": 10, "size_t": 3, "unsigned": 2, "long": 1, "short": 1, "unsigned char": 0.4}

@@ -7,8 +7,9 @@ which is n plus the program's padding, or 0 when n is 0. No loop runs more than 
 from collections import namedtuple
 from dataclasses import dataclass, field
 
+from tests.oracle.function_generator import REALS
+
 LARGEST_EXTENT = 22
-REALS = ["double", "float"]
 # May be read and written through any type, so the driver lays it over arrays of unsigned.
 HALF = "half_word"
 
@@ -118,10 +119,6 @@ class Source:
         self.end_declarations()
         self.indent -= 1
         self.add(f"}} {trailer}".strip())
-
-
-def offset(text, amount):
-    return f"{text} {'+' if amount > 0 else '-'} {abs(amount)}" if amount else text
 
 
 def grouped(text):

@@ -4,9 +4,10 @@ Nothing overflows: a signed integer is assigned, or changed by, at most 100 at a
 convert to integers only when in range.
 """
 
+from tests.oracle.function_generator import offset
 from tests.oracle.mixed_loops import index_table, lines_of, minimum, some_line
-from tests.oracle.mixed_memory import filled
-from tests.oracle.mixed_source import Value, grouped, offset
+from tests.oracle.mixed_memory import code, filled
+from tests.oracle.mixed_source import Value, grouped
 
 
 class Statements:
@@ -184,7 +185,7 @@ class Statements:
         name = source.fresh("total")
         if source.chance(0.8) or kind not in ("double", "int", "unsigned"):
             return source.local(kind, name, initial, live=True)
-        source.input(name, f"{kind} *$", f"$ = ({kind} *)take({kind.upper()}_CODE, 1, 1);")
+        source.input(name, f"{kind} *$", f"$ = ({kind} *)take({code(kind)}, 1, 1);")
         return f"*{name}"
 
     def integer_reduction(self):
