@@ -11,13 +11,11 @@ namespace {
 /// A started region with scratch buffers of four elements, which ends with its scope.
 struct Scratch {
   lw_region *region = lw_region_begin("commands");
-  std::array<lw_buffer *, 3> buffers{};
+  std::array<lw_buffer *, 3> buffers = declareScratch(region, 4);
   std::array<lw_event, 3> done{};
 
   Scratch() {
     spy = {};
-    for (lw_buffer *&buffer : buffers)
-      buffer = lw_region_buffer(region, "scratch", nullptr, 0, 4, sizeof(double), LW_SCRATCH);
     REQUIRE(start(region) != LW_ON_HOST);
   }
   Scratch(const Scratch &) = delete;

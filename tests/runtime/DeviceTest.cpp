@@ -122,9 +122,7 @@ TEST_CASE("groups shrink to the device and sizes round up to groups", "[device]"
 TEST_CASE("a skipped command passes on its wait list and nothing else", "[device]") {
   spy = {};
   lw_region *region = lw_region_begin("edges");
-  std::array<lw_buffer *, 3> buffers{};
-  for (lw_buffer *&buffer : buffers)
-    buffer = lw_region_buffer(region, "scratch", nullptr, 0, 4, sizeof(double), LW_SCRATCH);
+  const auto buffers = declareScratch(region, 4);
   REQUIRE(start(region) != LW_ON_HOST);
   std::array<lw_event, 3> done{};
   for (size_t k = 0; k < 3; ++k)

@@ -101,9 +101,7 @@ lw_region *startEmptyRegion() {
 /// Returns the queues of three independent launches and of a fourth that follows the second.
 std::vector<cl_command_queue> queuesOfFourLaunches() {
   lw_region *region = lw_region_begin("queues");
-  std::array<lw_buffer *, 3> buffers{};
-  for (lw_buffer *&buffer : buffers)
-    buffer = lw_region_buffer(region, "scratch", nullptr, 0, 1, sizeof(double), LW_SCRATCH);
+  const auto buffers = declareScratch(region, 1);
   REQUIRE(start(region) != LW_ON_HOST);
   std::array<lw_event, 3> done{};
   for (size_t k = 0; k < 3; ++k)

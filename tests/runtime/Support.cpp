@@ -25,6 +25,13 @@ lw_buffer *declare(lw_region *region, const char *name, const Doubles &array, un
                           sizeof(double), use);
 }
 
+std::array<lw_buffer *, 3> declareScratch(lw_region *region, lw_index count) {
+  std::array<lw_buffer *, 3> buffers{};
+  for (lw_buffer *&buffer : buffers)
+    buffer = lw_region_buffer(region, "scratch", nullptr, 0, count, sizeof(double), LW_SCRATCH);
+  return buffers;
+}
+
 lw_target start(lw_region *region) {
   return lw_region_start(region, &testProgram, nullptr);
 }

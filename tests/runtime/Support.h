@@ -4,6 +4,7 @@
 
 #include <loopwright/runtime.h>
 
+#include <array>
 #include <initializer_list>
 #include <vector>
 
@@ -17,6 +18,9 @@ extern lw_program testProgram;
 
 /// Declares all of `array`.
 lw_buffer *declare(lw_region *region, const char *name, const Doubles &array, unsigned use);
+
+/// Declares three scratch buffers of `count` elements.
+std::array<lw_buffer *, 3> declareScratch(lw_region *region, lw_index count);
 
 /// Starts the region with testProgram.
 lw_target start(lw_region *region);
