@@ -38,18 +38,6 @@ static lw_target fall_back(const lw_region *self, const char *problem) {
   return LW_ON_HOST;
 }
 
-static void define_simulated_buffers(const lw_region *self) {
-  for (size_t k = 0; k < self->memory.buffers.count; ++k) {
-    const lw_buffer *buffer = self->memory.buffers.items[k];
-    if (buffer->size == 0 || !(buffer->use & (LW_WRITE | LW_SCRATCH)))
-      continue;
-    cl_event event = NULL;
-    lw_define_simulated_buffer(self->where, self->queues->items[0], buffer, &event);
-    lw_check(self->where, "clWaitForEvents", clWaitForEvents(1, &event));
-    clReleaseEvent(event);
-  }
-}
-
 static lw_target prepare(lw_region *self, lw_program *for_cpu, lw_program *for_gpu) {
   if (!lw_memory_is_safe(&self->memory) || !lw_rows_are_apart(&self->memory))
     return LW_ON_HOST;
@@ -86,7 +74,7 @@ static lw_target prepare(lw_region *self, lw_program *for_cpu, lw_program *for_g
     return LW_ON_HOST;
   }
   if (self->device->is_simulator)
-    define_simulated_buffers(self);
+    lw_define_simulated_buffers(self->where, self->queues->items[0], &self->memory);
   return takes_cpu_program ? LW_ON_CPU : LW_ON_GPU;
 }
 

@@ -30,3 +30,16 @@ void lw_define_simulated_buffer(const char *where, cl_command_queue queue, const
   if (earlier)
     clReleaseEvent(earlier);
 }
+
+void lw_define_simulated_buffers(const char *where, cl_command_queue queue,
+                                 const lw_memory *memory) {
+  for (size_t k = 0; k < memory->buffers.count; ++k) {
+    const lw_buffer *buffer = memory->buffers.items[k];
+    if (buffer->size == 0 || !(buffer->use & (LW_WRITE | LW_SCRATCH)))
+      continue;
+    cl_event event = NULL;
+    lw_define_simulated_buffer(where, queue, buffer, &event);
+    lw_check(where, "clWaitForEvents", clWaitForEvents(1, &event));
+    clReleaseEvent(event);
+  }
+}

@@ -14,4 +14,8 @@ const lw_built_program *lw_build_simulated_program(const lw_device *device, lw_p
 void lw_define_simulated_buffer(const char *where, cl_command_queue queue, const lw_buffer *buffer,
                                 cl_event *event);
 
+// The same for each buffer that kernels may write, and blocks until that is done.
+void lw_define_simulated_buffers(const char *where, cl_command_queue queue,
+                                 const lw_memory *memory);
+
 #endif

@@ -1,4 +1,4 @@
-// The only place where the caller blocks on the device. A wait dies if a command fails or
+// The only place where the caller blocks on a region's commands. A wait dies if one fails or
 // LOOPWRIGHT_TIMEOUT_MS expires.
 #ifndef LOOPWRIGHT_RUNTIME_WAIT_H
 #define LOOPWRIGHT_RUNTIME_WAIT_H
