@@ -36,6 +36,11 @@ class CheckCase(Case):
         self.assertIn(result.returncode, (0, 1), result.stderr)
         return result
 
+    def run_in_clang_tidy(self, name, *options):
+        return harness.run(["clang-tidy-19", "-load", MODULE, name, *options,
+                            f"-checks=-*,loopwright-{self.check}", "--", *self.flags],
+                           self.directory)
+
     def expect(self, text, name=None):
         """Also compares the warnings with those inside clang-tidy."""
         name = name or self.name
@@ -54,10 +59,7 @@ class CheckCase(Case):
                     problems.append(f"{number}: missing: {line.strip()}")
             problems += [f"{number}: {line.strip()}: {message}" for message in unexpected[number]]
         self.assertFalse(problems, "\n" + "\n".join(problems))
-        hosted = harness.run(["clang-tidy-19", "-load", MODULE, name,
-                              f"-checks=-*,loopwright-{self.check}", "--", *self.flags],
-                             self.directory)
-        self.assertEqual(diagnostics(hosted.stdout), found)
+        self.assertEqual(diagnostics(self.run_in_clang_tidy(name).stdout), found)
 
     def fixed(self, text):
         """The text after `--fix`, of which a second `--fix` must change nothing."""

@@ -116,8 +116,7 @@ void counters(int n, double *p) {
         self.check = "*,-*carried*"
         own = self.fixed(text)
         self.write("f.c", text)
-        harness.run(["clang-tidy-19", "-load", MODULE, "f.c", "--fix",
-                     f"-checks=-*,loopwright-{self.check}", "--", *self.flags], self.directory)
+        self.run_in_clang_tidy("f.c", "--fix")
         self.assertEqual(sorted(self.read("f.c").split()), sorted(own.split()))
 
     def test_the_module_uses_our_isl_and_not_that_of_llvm(self):
