@@ -1,7 +1,5 @@
 #include "rows.h"
 
-#include "region.h"
-
 #include <stdlib.h>
 #include <string.h>
 

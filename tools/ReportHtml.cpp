@@ -1,5 +1,5 @@
 // Fills tools/page/ with a report. The page only draws: every place, order and verdict is in here.
-#include "codegen/Printer.h"
+#include "ir/ExprPrinter.h"
 #include "tools/Diagnostics.h"
 #include "tools/Json.h"
 #include "tools/Output.h"

@@ -1,6 +1,7 @@
 #include "tools/checks/Check.h"
 #include "tools/checks/Advice.h"
 
+#include <algorithm>
 #include <regex>
 
 namespace lw {

@@ -6,8 +6,6 @@
 #include "codegen/SourceText.h"
 #include "polyhedral/Solver.h"
 
-#include <span>
-
 namespace lw {
 
 /// The finding's tag is not used: the host knows which check it ran.

@@ -2,6 +2,8 @@
 #include "analyzer/faults/ThreadRaces.h"
 #include "tools/checks/Notes.h"
 
+#include <algorithm>
+
 namespace lw::checks {
 namespace {
 

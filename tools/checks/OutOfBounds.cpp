@@ -3,6 +3,8 @@
 #include "tools/checks/Check.h"
 #include "transforms/Explain.h"
 
+#include <algorithm>
+
 namespace lw::checks {
 namespace {
 
