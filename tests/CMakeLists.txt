@@ -15,15 +15,32 @@ target_compile_options(unit-tests PRIVATE -O0)
 add_test(NAME unit COMMAND unit-tests)
 set_tests_properties(unit PROPERTIES TIMEOUT 120)
 
-# Runs `python3 -m ARGN`. `seconds` is a rough duration, by which ctest starts long tests first.
-function(add_python_test name seconds)
-  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m ${ARGN}
+# Runs `python3 ARGN`. `seconds` is a rough duration, by which ctest starts long tests first.
+function(add_script_test name seconds)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${ARGN}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set(environment
     LOOPWRIGHT=$<TARGET_FILE:loopwright>
     XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" COST ${seconds} TIMEOUT 600)
 endfunction()
+
+function(add_python_test name seconds module)
+  add_script_test(${name} ${seconds} -m ${module} ${ARGN})
+endfunction()
+
+# Each folder has an output folder of its own, as runs side by side would share lit's file of times.
+find_program(LIT NAMES lit.py llvm-lit lit NAMES_PER_DIR REQUIRED
+             HINTS ${LLVM_BINARY_DIR}/build/utils/lit ${LLVM_TOOLS_BINARY_DIR})
+file(GLOB lit_entries CONFIGURE_DEPENDS lit/*)
+foreach(entry ${lit_entries})
+  cmake_path(GET entry FILENAME folder)
+  if(IS_DIRECTORY ${entry} AND NOT folder STREQUAL "Inputs")
+    add_script_test(lit-${folder} 10 ${LIT} --verbose --workers=1 ${entry}
+                    --param=llvm_tools=${LLVM_TOOLS_BINARY_DIR}
+                    --param=output=${CMAKE_CURRENT_BINARY_DIR}/lit/${folder})
+  endif()
+endforeach()
 
 add_python_test(oracle-dependences 30 tests.oracle.check_dependences)
 add_python_test(oracle-mixed 50 tests.oracle.check_mixed)
