@@ -6,12 +6,17 @@ under tests/lit in that binary's build folder, or in the folder given by `--para
 RUN lines are run by bash with pipefail. They can use:
 
     %samples              the folder of the samples
+    %split                splits the test into a fresh folder with split-file, and goes there
     %status N COMMAND...  fails unless COMMAND exits with exactly N
+    %fails N COMMAND...   the same after %split, but pipes standard error on, and also fails if
+                          COMMAND writes to standard output or changes a file in the folder
+    %json                 a filter that lets only valid JSON through
 """
 
 import os
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import lit.formats
@@ -45,5 +50,8 @@ output.mkdir(parents=True, exist_ok=True)
 
 config.substitutions += [
     ("%samples", shlex.quote(str(root / "samples"))),
+    ("%split", 'rm -rf "%t" && split-file "%s" "%t" && cd "%t"'),
     ("%status", shlex.quote(str(suite / "Inputs/status"))),
+    ("%fails", shlex.quote(str(suite / "Inputs/fails"))),
+    ("%json", shlex.join([sys.executable, str(suite / "Inputs/valid_json.py")])),
 ]
