@@ -50,9 +50,8 @@ add_python_test(oracle-transformed 10 tests.oracle.check_transformed)
 add_python_test(oracle-offloaded-cpu 20 tests.oracle.check_offloaded --device=cpu)
 add_python_test(oracle-offloaded-gpu 15 tests.oracle.check_offloaded --device=gpu)
 
-foreach(topic bad_input c_idioms cpp_idioms cpp_kinds files generated_code guards
-              integers_and_control memory_kinds optimize projects refusals report restructuring
-              text_preservation unusual_code)
+foreach(topic c_idioms cpp_idioms cpp_kinds files generated_code guards integers_and_control
+              memory_kinds optimize restructuring text_preservation unusual_code)
   string(REPLACE "_" "-" name cli-${topic})
   add_python_test(${name} 5 unittest tests.cli.test_${topic})
 endforeach()

@@ -1,4 +1,4 @@
-"""The base of the command-line tests, and the inputs that several of them use."""
+"""The base of the tests that run the command from Python, and the inputs that several use."""
 
 import tempfile
 import unittest
@@ -51,9 +51,9 @@ class Case(unittest.TestCase):
     def tool(self, *arguments, status=0):
         return harness.loopwright(*arguments, directory=self.directory, status=status)
 
-    def transform(self, text, *steps, status=0):
+    def transform(self, text, *steps):
         self.write("f.c", text)
-        return self.tool("transform", "f.c", *harness.step_options(steps), status=status)
+        return self.tool("transform", "f.c", *harness.step_options(steps))
 
     def output_of(self, text, *flags):
         """What the program prints when built with OpenMP and sanitizers."""

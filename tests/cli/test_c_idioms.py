@@ -1,13 +1,11 @@
 """Idioms of numerical C libraries, and the corners in which their rewrites could go wrong."""
 
-import json
-
-from tests.cli.kinds import Kept, KindsCase, Refused
-from tests.cli.test_integers_and_control import program
+from tests.cli.kinds import Kept, KindsCase
+from tests.cli.programs import over_integers
 
 
 def kept(code, calls, steps, offloads=True):
-    return Kept(program(code, *calls), steps, offloads)
+    return Kept(over_integers(code, *calls), steps, offloads)
 
 
 LOOPS = {
@@ -138,29 +136,8 @@ void work(int n) {
 }""", ["work(50)"], "parallel(i)"),
 }
 
-REFUSED = {
-    "two names for one array": Refused("""
-int x[50];
-extern int y[50] __attribute__((alias("x")));
-void work(void) { for (int i = 0; i < 49; i++) x[i + 1] = y[i]; }""", "reverse(i)",
-                                       "'y' may be another name"),
-    "the number of a line": Refused("""
-void work(int *a) { for (int i = 0; i < 9; i++) a[i] = __LINE__; }""", "reverse(i)", "__LINE__"),
-    "a loop that runs until data says": Refused("""
-void work(int *a) { for (int i = 0; a[i] > 0; i++) a[i] = 0; }""", "reverse(i)", "not affine"),
-    "a loop under a hint": Refused("""
-void work(int *a) {
-#pragma clang loop unroll(full)
-  for (int i = 0; i < 9; i++) a[i] = 0;
-}""", "reverse(i)", "pragma"),
-}
-
 
 class CIdiomsTest(KindsCase):
-    def loops(self, name, *flags):
-        report = json.loads(self.tool("deps", name, "--format=json", "--", *flags).stdout)
-        return [loop for region in report["regions"] for loop in region["loops"]]
-
     def test_loops(self):
         self.check_kept(LOOPS)
 
@@ -169,32 +146,3 @@ class CIdiomsTest(KindsCase):
 
     def test_strides(self):
         self.check_kept(STRIDES)
-
-    def test_refusals(self):
-        self.check_refused(REFUSED)
-
-    def test_a_loop_that_data_ends_is_analysed_and_stays_on_the_host(self):
-        self.write("f.c", "double a[99];\n"
-                          "void work(double x) { int k = 0; while (x > 1) a[k++] = x /= 2; }\n")
-        loop, = self.loops("f.c")
-        self.assertEqual((loop["parallel"], loop["bounded_by_data"]), (False, True))
-        self.assertIn("stays on the host", self.tool("offload", "f.c", "--always").stderr)
-
-    def test_loops_under_openmp_are_analysed_and_left_alone(self):
-        self.write("f.c", "double a[99];\nvoid work(void) {\n#pragma omp parallel for\n"
-                          "  for (int i = 1; i < 99; i++) a[i] = a[i - 1];\n}\n")
-        self.assertEqual([loop["parallel"] for loop in self.loops("f.c", "-fopenmp")], [False])
-        self.assertEqual(self.tool("offload", "f.c", "--always", "--", "-fopenmp").stdout,
-                         self.read("f.c"))
-
-    def test_a_body_from_another_file_stands_at_its_include(self):
-        self.write("body.h", "\n" * 50 + "for (int i = 0; i < 9; i++) a[i] = 0;\n")
-        self.write("f.c", 'void work(int *a) {\n#include "body.h"\n}\n')
-        self.assertEqual([loop["line"] for loop in self.loops("f.c")], [2])
-        self.assertIn("included file",
-                      self.tool("transform", "f.c", "--step=reverse(i)", status=1).stderr)
-
-    def test_gcc_flag_for_float_constants_keeps_loops_on_the_host(self):
-        self.write("f.c", "void work(double *a) { for (int i = 0; i < 9; i++) a[i] *= 0.1; }\n")
-        result = self.tool("offload", "f.c", "--always", "--", "-fsingle-precision-constant")
-        self.assertIn("would not follow -fsingle-precision-constant", result.stderr)

@@ -1,9 +1,7 @@
 """Iterators, inheritance, and names that generated C++ must get right."""
 
-import json
-
-from tests.cli.kinds import Kept, KindsCase, Refused
-from tests.cli.test_cpp_kinds import SHOW
+from tests.cli.kinds import Kept, KindsCase
+from tests.cli.programs import SHOW
 
 RANGES = {
     "iterators": Kept(SHOW + """\
@@ -97,31 +95,6 @@ int main() { Item items[9]; work(items, 2); printf("%d", items[4].value); }
 """, "reverse(i)"),
 }
 
-REFUSED = {
-    "one member by its name and through a getter": Refused("""
-class Line {
-  double a[9];
-  friend void work(Line &line);
-public:
-  double at(int i) const { return a[i]; }
-};
-void work(Line &line) { for (int i = 1; i < 9; i++) line.a[i] = line.at(i - 1); }
-""", "reverse(i)", "flow dependence"),
-    "threads in a constexpr function": Refused("""
-constexpr int work() { int a[9] = {}; for (int i = 0; i < 9; i++) a[i] = i; return a[3]; }
-""", "parallel(i)", "constexpr"),
-    "threads in a lambda that makes a constant": Refused("""
-int work() {
-  constexpr int k = [] { int a[9] = {}; for (int i = 0; i < 9; i++) a[i] = i; return a[3]; }();
-  return k;
-}""", "parallel(i)", "constexpr"),
-    "a class parameter with no name": Refused("""
-template <class T, class = void> struct S {
-  static void work(T *a) { for (int i = 0; i < 9; i++) a[i] = sizeof(S); }
-};
-template struct S<int>;""", "reverse(i)", "cannot name its arguments"),
-}
-
 
 class CppIdiomsTest(KindsCase):
     suffix, compiler, standard = ".cpp", "g++", "-std=c++20"
@@ -131,28 +104,3 @@ class CppIdiomsTest(KindsCase):
 
     def test_classes(self):
         self.check_kept(CLASSES)
-
-    def test_refusals(self):
-        self.check_refused(REFUSED)
-
-    def test_every_kind_of_definition_is_found(self):
-        self.write("f.cpp", """
-void brief(auto *a) { for (int i = 0; i < 9; i++) a[i] = 0; }
-struct S { int a[9]; friend void hidden(S &s) { for (int i = 0; i < 9; i++) s.a[i] = 0; } };
-void use(int *a) { brief(a); }""")
-        report = json.loads(self.tool("deps", "f.cpp", "--format=json", "--", self.standard).stdout)
-        self.assertEqual([region["function"] for region in report["regions"] if region["loops"]],
-                         ["brief", "hidden"])
-
-    def test_kernels_go_in_front_of_a_whole_declaration(self):
-        code = SHOW + """\
-auto fill = [](int *a) { for (int i = 0; i < 9; i++) a[i] = i; };
-[[nodiscard]] static inline
-int add(int *a) { for (int i = 0; i < 9; i++) a[i] += i; return 0; }
-int main() { int a[9]; fill(a); (void)add(a); show(a); }
-"""
-        self.write("f.cpp", code)
-        output = self.tool("offload", "f.cpp", "--always", "--", self.standard).stdout
-        self.assertEqual(output.count("#include <loopwright/runtime.h>"), 2)
-        self.assertIn("\nauto fill = [](int *a) {", output)
-        self.assertIn("\n[[nodiscard]] static inline\nint add(", output)

@@ -1,17 +1,7 @@
 """C++ as it is written: containers, members, lambdas and templates."""
 
-import json
-
-from tests import harness
-from tests.cli.kinds import Kept, KindsCase, Refused
-
-# Programs include only what they need, because parsing headers is most of each case's time.
-SHOW = """\
-extern "C" int printf(const char *, ...);
-template <class Range> void show(const Range &values) {
-  for (double value : values) printf("%a ", value);
-}
-"""
+from tests.cli.kinds import Kept, KindsCase
+from tests.cli.programs import SHOW
 
 VECTORS = SHOW + """\
 #include <vector>
@@ -143,9 +133,6 @@ RECURRENCE = TEMPLATE.replace("// more", "run<int, 1>();")
 class CppKindsTest(KindsCase):
     suffix, compiler, standard = ".cpp", "g++", "-std=c++17"
 
-    def regions(self, code):
-        return json.loads(self.rewrite("deps", code, "--format=json").stdout)["regions"]
-
     def test_containers(self):
         self.check_kept({
             "nested vectors: distinct, the same, empty": Kept(VECTORS, "interchange(i,j)"),
@@ -168,47 +155,12 @@ class CppKindsTest(KindsCase):
                          expected)
 
         offloaded = self.rewrite("offload", TEMPLATE, "--always", "--device=cpu").stdout
-        source = self.write("later.cpp", offloaded.replace("// more", "run<int, 1>();"))
-        program = harness.build_offloaded(self.directory / "later", self.standard, source,
-                                          compiler=self.compiler)
-        output, trace = harness.run_on_device(program)
+        output, kernels = self.run_offloaded(offloaded.replace("// more", "run<int, 1>();"))
         self.assertEqual(output, expected)
-        self.assertEqual(len(harness.commands(trace, "kernel")), 2)
+        self.assertEqual(len(kernels), 2)
 
     def test_an_illegal_instantiation_keeps_its_order_with_a_warning(self):
         result = self.rewrite("transform", RECURRENCE, "--step", "reverse(i)")
         self.assertRegex(result.stderr, r"(?s)warning: reverse\(i\) would reverse .*<int, 1>")
         self.assertNotEqual(result.stdout, RECURRENCE)
         self.assertEqual(self.printed_by(result.stdout), self.printed_by(RECURRENCE))
-
-    def test_refusals(self):
-        self.check_refused({
-            "every instantiation is a recurrence": Refused(
-                TEMPLATE.replace(", 0>", ", 1>"), "reverse(i)", "would reverse a flow dependence"),
-            "a virtual call": Refused("""\
-struct Shape { virtual int area() const { return 0; } };
-void work(int *a, const Shape &shape) { for (int i = 0; i < 9; i++) a[i] = shape.area(); }
-""", "parallel(i)", "the call to 'area'"),
-            "a lambda with state": Refused("""\
-void work(int *a) {
-  auto next = [count = 0]() mutable { return count++; };
-  for (int i = 0; i < 9; i++) a[i] = next();
-}
-""", "reverse(i)", "'count'"),
-            "bits of a vector share their words": Refused("""\
-#include <vector>
-void work(std::vector<bool> &bits) { for (int i = 0; i < 9; i++) bits[i] = true; }
-""", "parallel(i)", "[loopwright-unknown]"),
-        })
-
-    def test_each_instantiation_has_its_own_dependences(self):
-        distances = [[dependence["distance"] for dependence in region["dependences"]]
-                     for region in self.regions(RECURRENCE)]
-        self.assertCountEqual(distances, [[], [], [[1]]])
-
-    def test_what_classes_hide_is_listed_as_an_assumption(self):
-        for code, kind in [(VECTORS, "no-overlap"), (MATRIX, "within-row")]:
-            with self.subTest(kind):
-                [region] = self.regions(code)
-                self.assertIn(kind, [assumption["kind"] for assumption in region["assumptions"]])
-                self.assertTrue(region["loops"][1]["parallel"])

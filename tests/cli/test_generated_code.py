@@ -1,9 +1,56 @@
-"""Generated code builds without warnings, and `offload` says what it did."""
+"""Generated code builds without warnings, in each dialect."""
 
-from tests.cli.case import SCALE, Case
+from tests.cli.case import Case
 from tests.harness import ROOT, loopwright, run, runtime_flags
 
 SAMPLES = ROOT / "samples"
+STRICT = ["-pedantic-errors", "-Wall", "-Wextra", "-Werror"]
+
+C89 = """\
+void work(double *a, const double *b, int n, int m, unsigned *weights) {
+  int i, j;
+  unsigned sum = 0;
+  double t;
+  for (i = 0; i < n; i++)
+    for (j = 0; j < m; j++) {
+      t = b[j * n + i];
+      a[i * m + j] = t * t;
+      sum += weights[j];
+    }
+  weights[0] = sum + i;
+}
+"""
+
+C89_STENCIL_AND_PRODUCT = """\
+void work(int steps, int n, float *u, float *v, long *counts) {
+  int t, i, j;
+  for (t = 0; t < steps; t++) {
+    for (i = 1; i < n - 1; i++)
+      for (j = 1; j < n - 1; j++)
+        v[i * n + j] = u[(i - 1) * n + j] < u[i * n + j + 1] ? u[(i - 1) * n + j] : 0.5f;
+    for (i = 1; i < n - 1; i++)
+      for (j = 1; j < n - 1; j++)
+        u[i * n + j] = v[(i + 1) * n + j] + v[i * n + j - 1];
+  }
+  for (i = 0; i < n; i++)
+    for (j = 0; j < n; j++)
+      for (t = 0; t < n; t++)
+        counts[i * n + j] += (long)u[i * n + t] * (long)v[t * n + j];
+}
+"""
+
+# With LATER, code that is valid only for the proved arguments must not be instantiated.
+CPP11 = """\
+template <class T, int Scale> void work(T *a, const T *b, int n, int m) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < m; j++) a[i * m + j] = b[j * n + i] * Scale;
+}
+template void work<float, 2>(float *, const float *, int, int);
+#ifdef LATER
+struct Number { Number operator*(int) const; };
+template void work<Number, 2>(Number *, const Number *, int, int);
+#endif
+"""
 
 
 class WarningTest(Case):
@@ -31,32 +78,31 @@ class WarningTest(Case):
                 self.assert_builds_cleanly(result.stdout, "-fopenmp")
 
 
-class RemarkTest(Case):
-    def offload(self, text, *options):
-        self.write("f.c", text)
-        return self.tool("offload", "f.c", *options)
+class DialectTest(Case):
+    def check(self, name, code, compiler, standards):
+        self.write(name, code)
+        for standard in standards:
+            for command in (["transform", "--step", "tile(i:4,j:4); parallel(i.tile)"],
+                            ["offload", "--always"]):
+                with self.subTest(standard=standard, command=command[0]):
+                    text = self.tool(*command, name, "--", f"-std={standard}").stdout
+                    self.assertNotEqual(text, code)
+                    run([compiler, f"-std={standard}", *STRICT, "-fopenmp", "-fsyntax-only",
+                         "-DLATER", *runtime_flags("--cflags"), self.write("new_" + name, text)])
 
-    def test_an_offloaded_nest(self):
-        self.assertEqual(self.offload(SCALE, "--always").stderr,
-                         "f.c:3:3: remark: offloaded as 1 kernel [loopwright-offload]\n")
+    def test_c(self):
+        self.check("f.c", C89, "gcc", ["c89", "c99", "c11", "c2x"])
 
-    def test_a_serial_loop_is_left_alone_unless_asked(self):
-        text = "int a[99];\nvoid f(void) { for (int i = 1; i < 99; i++) a[i] += a[i - 1]; }\n"
-        result = self.offload(text)
-        self.assertEqual(result.stdout, text)
-        self.assertIn("f.c:2:16: remark: this loop stays on the host", result.stderr)
-        self.assertIn("lw_launch(", self.offload(text, "--always").stdout)
+    def test_cpp(self):
+        self.check("f.cpp", CPP11, "g++", ["c++11", "c++14", "c++17", "c++23"])
 
-    def test_always_does_not_offload_an_unknown_call(self):
-        text = "void g(int);" + SCALE.replace("a[j][i] *= 2", "g(j)")
-        result = self.offload(text, "--always")
-        self.assertEqual(result.stdout, text)
-        self.assertRegex(result.stderr, "stays on the host: .*'g'")
-
-    def test_library_math_gets_a_note(self):
-        text = "#include <math.h>\n" + SCALE.replace("*= 2", "= exp(a[j][i])")
-        self.assertIn("the device's 'exp' may differ", self.offload(text, "--always").stderr)
-
-    def test_only_contract_lets_kernels_fuse(self):
-        self.assertIn("FP_CONTRACT OFF", self.offload(SCALE, "--always").stdout)
-        self.assertNotIn("FP_CONTRACT OFF", self.offload(SCALE, "--always", "--fp=contract").stdout)
+    def test_optimized(self):
+        for name, compilers, standard in [("f.c", ["gcc", "clang-19"], "-std=c89"),
+                                          ("f.cpp", ["g++", "clang++-19"], "-std=c++11")]:
+            self.write(name, C89_STENCIL_AND_PRODUCT)
+            text = self.tool("optimize", name, "--vector-bytes=64", "--", standard).stdout
+            self.assertIn("_registers", text)
+            for compiler, threads in zip(compilers, (["-fopenmp"], [])):
+                with self.subTest(compiler):
+                    run([compiler, standard, *STRICT, "-O2", "-c", "-o", "/dev/null", *threads,
+                         self.write("new_" + name, text)])

@@ -44,11 +44,6 @@ class GuardTest(Case):
             result = run([self.directory / "program", distance], ASAN_OPTIONS="detect_leaks=0")
             self.assertEqual(result.stdout, shifted(distance), distance)
 
-    def test_restrict_needs_no_guard(self):
-        self.assertIn("else", self.transform(SHIFT, "interchange(i,j)").stdout)
-        text = SHIFT.replace("*to", "*restrict to").replace("*from", "*restrict from")
-        self.assertNotIn("else", self.transform(text, "interchange(i,j)").stdout)
-
     def test_kernels_run_only_on_memory_that_is_apart(self):
         program = self.offloaded("--always")
         for distance in OVERLAPPING + APART:

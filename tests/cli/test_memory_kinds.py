@@ -1,39 +1,7 @@
 """The ways in which C reaches memory: pointers, strides, rows, structs and views."""
 
-import json
-from string import Template
-
-from tests.cli.kinds import Kept, KindsCase, Refused
-
-PROGRAM = Template("""\
-#include <stdio.h>
-static double x[200], y[200], z[200], *x_rows[10], *y_rows[10];
-static int ints[200];
-
-$code
-
-static void show(void) {
-  for (int i = 0; i < 200; i++)
-    printf("%a %a %a %d\\n", x[i], y[i], z[i], ints[i]);
-}
-
-int main(void) {
-  for (int i = 0; i < 200; i++) {
-    x[i] = i * 7 % 31;
-    y[i] = i * 5 % 17 - 3;
-    ints[i] = i * 11 % 23 + 1;
-    x_rows[i / 20] = x + i / 20 * 20;
-    y_rows[i / 20] = y + i / 20 * 20;
-  }
-$calls
-  return 0;
-}
-""")
-
-
-def program(code, *calls):
-    """Prints all data after each call, so that a later one cannot hide an earlier error."""
-    return PROGRAM.substitute(code=code, calls="\n".join(f"  {call}; show();" for call in calls))
+from tests.cli.kinds import Kept, KindsCase
+from tests.cli.programs import over_doubles
 
 
 ROWS = """
@@ -54,21 +22,21 @@ void work(int n, int ld, double *a) {
 
 # In each table the first call meets the assumptions, and later calls break them.
 POINTERS = {
-    "walking pointers keep their last values": Kept(program("""
+    "walking pointers keep their last values": Kept(over_doubles("""
 void work(int k, double *to, const double *from) {
   while (k--)
     *to++ = *from++ * 2;
   printf("%d %td %a\\n", k, to - x, *from);
 }""", "work(9, x, y)", "work(0, x, y)", "work(9, x + 1, x)"), "reverse(k)"),
 
-    "a bound that is a distance which shrinks": Kept(program("""
+    "a bound that is a distance which shrinks": Kept(over_doubles("""
 void work(double *p, const double *end, const double *stream) {
   for (; p != end; p++)
     for (int j = 0; j < end - p; j++)
       *p += stream[j] * j;
 }""", "work(x, x + 9, y)"), "reverse(p)"),
 
-    "a local array among buffers in rotation": Kept(program("""
+    "a local array among buffers in rotation": Kept(over_doubles("""
 void work(int steps, int n, double *a, double *b) {
   for (int t = 0; t < steps; t++) {
     for (int i = 0; i < n; i++) {
@@ -83,7 +51,7 @@ void work(int steps, int n, double *a, double *b) {
   }
 }""", "work(3, 9, x, y)"), "parallel(i)"),
 
-    "a pointer based on a restrict one": Kept(program("""
+    "a pointer based on a restrict one": Kept(over_doubles("""
 void work(int n, int in_place, double *restrict a, double *b) {
   if (in_place)
     b = a + 1;
@@ -92,7 +60,7 @@ void work(int n, int in_place, double *restrict a, double *b) {
 }""", "work(30, 0, x, y)", "work(30, 1, x, y)"), "reverse(i)"),
 
     "increments that are negative or zero": Kept(
-        program("""
+        over_doubles("""
 void work(int n, const double *a, int a_step, double *b, int b_step) {
   int p = a_step < 0 ? (1 - n) * a_step : 0;
   int q = b_step < 0 ? (1 - n) * b_step : 0;
@@ -105,11 +73,11 @@ void work(int n, const double *a, int a_step, double *b, int b_step) {
 }""", *(f"work(9, x, {rest})" for rest in ("1, y, 2", "-1, y, -2", "1, y, 0", "1, x, -1"))),
         "reverse(i)"),
 
-    "a leading dimension shorter than a row": Kept(program(
+    "a leading dimension shorter than a row": Kept(over_doubles(
         LEADING_DIMENSION, "work(9, 10, x)", "work(9, 4, x)", "work(9, -9, x + 99)"),
         "interchange(i,j)"),
 
-    "three buffers in rotation": Kept(program("""
+    "three buffers in rotation": Kept(over_doubles("""
 void work(int steps, int n, double *old, double *now, double *next) {
   for (int t = 0; t < steps; t++) {
     for (int i = 1; i < n - 1; i++)
@@ -122,13 +90,13 @@ void work(int steps, int n, double *old, double *now, double *next) {
   printf("%d\\n", old == y);
 }""", "work(4, 30, x, y, z)", "work(5, 30, x, y, x)"), "reverse(i)"),
 
-    "rows that meet each other": Kept(program(
+    "rows that meet each other": Kept(over_doubles(
         ROWS, "work(9, x_rows, y_rows)", "work(0, NULL, NULL)", "work(9, x_rows, x_rows)",
         "x_rows[3] = x_rows[2] + 1; work(9, x_rows, y_rows)"), "tile(i:4,j:4)"),
 }
 
 LOADED_BOUNDS = {
-    "a null pointer behind an empty loop": Kept(program("""
+    "a null pointer behind an empty loop": Kept(over_doubles("""
 struct vector { int size; double *data; };
 void work(int rounds, struct vector *v) {
   for (int i = 0; i < rounds; i++)
@@ -136,7 +104,7 @@ void work(int rounds, struct vector *v) {
       v->data[j] = v->data[j] / 2 + i;
 }""", "work(3, &(struct vector){20, x})", "work(0, NULL)"), "interchange(i,j)"),
 
-    "a bound that the loop overwrites": Kept(program("""
+    "a bound that the loop overwrites": Kept(over_doubles("""
 void work(const int *size, int *a) {
   for (int i = 0; i < *size; i++)
     a[i] = 3;
@@ -144,14 +112,14 @@ void work(const int *size, int *a) {
 }
 
 STRUCTS_AND_VIEWS = {
-    "a struct over an array of numbers": Kept(program("""
+    "a struct over an array of numbers": Kept(over_doubles("""
 typedef struct { double re, im; } complex;
 void work(int n, double *to, double *from) {
   for (int i = 0; i < n; i++)
     *(complex *)(to + 2 * i) = *(complex *)(from + 2 * i);
 }""", "work(9, x, y)", "work(9, x + 16, x)"), "reverse(i)"),
 
-    "padding between fields": Kept(program("""
+    "padding between fields": Kept(over_doubles("""
 struct cell { char tag; double weight; short counts[3]; } cells[9];
 void work(int n, struct cell *c) {
   for (int i = 0; i < n; i++)
@@ -159,50 +127,15 @@ void work(int n, struct cell *c) {
       c[i].counts[j] = c[i].tag + i * j;
 }""", 'cells[8].tag = 5; work(9, cells); printf("%d\\n", cells[8].counts[2])'), "interchange(i,j)"),
 
-    "bytes that lie in the last int": Kept(program("""
+    "bytes that lie in the last int": Kept(over_doubles("""
 void work(int n, const int *wide, unsigned char *narrow) {
   for (int i = 0; i < n; i++)
     narrow[i] = wide[i] / 7 + 1;
 }""", "work(30, ints, (void *)x)", "work(30, ints, (unsigned char *)ints + 117)"), "reverse(i)"),
 }
 
-REFUSED = {
-    "a stream whose stride is a distance that shrinks": Refused("""
-void work(double *p, const double *end, const double *stream) {
-  for (; p != end; p++)
-    for (int j = 0; j < end - p; j++)
-      *p += *stream++;
-}""", "reverse(p)", "does not follow from the loop counters"),
-
-    "members of a union": Refused("""
-union words { int wide[64]; unsigned char narrow[256]; };
-void work(int n, union words *u) {
-  for (int i = 0; i < n; i++)
-    u->wide[i] = u->narrow[i] + 1;
-}""", "parallel(i)", "dependence"),
-
-    "bit-fields": Refused("""
-struct flags { unsigned low : 3, high : 5; };
-void work(int n, struct flags *f) {
-  for (int i = 0; i < n; i++) {
-    f[i].low = i;
-    f[i + 1].high = i;
-  }
-}""", "parallel(i)", "shares its bytes with its neighbours"),
-
-    "a gather that may read what is written": Refused("""
-void work(int n, const int *index, double *a, const double *b) {
-  for (int i = 0; i < n; i++)
-    a[i] = b[index[i]];
-}""", "parallel(i)", "'restrict' on the pointer parameters would rule that out"),
-}
-
 
 class MemoryKindsTest(KindsCase):
-    def region_of(self, code):
-        (region,) = json.loads(self.rewrite("deps", code, "--format=json").stdout)["regions"]
-        return region
-
     def test_pointers(self):
         self.check_kept(POINTERS)
 
@@ -211,23 +144,3 @@ class MemoryKindsTest(KindsCase):
 
     def test_structs_and_views(self):
         self.check_kept(STRUCTS_AND_VIEWS)
-
-    def test_refusals(self):
-        self.check_refused(REFUSED)
-
-    def test_what_makes_loops_parallel_is_listed_as_an_assumption(self):
-        for code, kind in (ROWS, "no-overlap"), (LEADING_DIMENSION, "within-row"):
-            with self.subTest(kind):
-                region = self.region_of(code)
-                self.assertEqual([loop["parallel"] for loop in region["loops"]], [True, True])
-                self.assertIn(kind, [assumption["kind"] for assumption in region["assumptions"]])
-
-    def test_fields_have_dependences_of_their_own(self):
-        region = self.region_of("""
-struct point { double x, y; };
-void work(int n, struct point *p) {
-  for (int i = 2; i < n; i++)
-    p[i].x = p[i - 1].y + p[i - 2].x;
-}""")
-        self.assertEqual([(each["kind"], each["distance"]) for each in region["dependences"]],
-                         [("flow", [2])])

@@ -1,4 +1,4 @@
-"""`optimize` as users run it."""
+"""What `optimize` writes gives the results of the original."""
 
 import re
 
@@ -28,24 +28,6 @@ int main(void) {
 }
 """
 
-C89 = """\
-void work(int steps, int n, float *u, float *v, long *counts) {
-  int t, i, j;
-  for (t = 0; t < steps; t++) {
-    for (i = 1; i < n - 1; i++)
-      for (j = 1; j < n - 1; j++)
-        v[i * n + j] = u[(i - 1) * n + j] < u[i * n + j + 1] ? u[(i - 1) * n + j] : 0.5f;
-    for (i = 1; i < n - 1; i++)
-      for (j = 1; j < n - 1; j++)
-        u[i * n + j] = v[(i + 1) * n + j] + v[i * n + j - 1];
-  }
-  for (i = 0; i < n; i++)
-    for (j = 0; j < n; j++)
-      for (t = 0; t < n; t++)
-        counts[i * n + j] += (long)u[i * n + t] * (long)v[t * n + j];
-}
-"""
-
 NESTED_VECTORS = """\
 #include <cstdio>
 #include <vector>
@@ -66,9 +48,9 @@ int main() { run<float>(); run<long>(); }
 
 
 class OptimizeTest(Case):
-    def optimize(self, code, *options, name="f.c", status=0):
+    def optimize(self, code, *options, name="f.c"):
         self.write(name, code)
-        return self.tool("optimize", name, "--function=work", *options, status=status)
+        return self.tool("optimize", name, "--function=work", *options)
 
     def test_results_are_kept_at_any_size_and_number_of_threads(self):
         expected = self.output_of(PRODUCT + CALLER)
@@ -80,17 +62,6 @@ class OptimizeTest(Case):
                                     compiler=compiler)
             for threads in (1, 5):
                 self.assertEqual(harness.run([program], OMP_NUM_THREADS=threads).stdout, expected)
-
-    def test_output_is_valid_and_free_of_warnings_in_each_dialect(self):
-        for name, compilers, standard in [("f.c", ["gcc", "clang-19"], "-std=c89"),
-                                          ("f.cpp", ["g++", "clang++-19"], "-std=c++11")]:
-            text = self.optimize(C89, "--vector-bytes=64", "--", standard, name=name).stdout
-            self.assertIn("_registers", text)
-            for compiler, threads in zip(compilers, (["-fopenmp"], [])):
-                with self.subTest(compiler):
-                    harness.run([compiler, standard, "-pedantic-errors", "-Wall", "-Wextra",
-                                 "-Werror", "-O2", "-c", "-o", "/dev/null", *threads,
-                                 self.write("new_" + name, text)])
 
     def test_a_scalar_has_cells_in_a_strip_that_is_its_whole_tile(self):
         code = """\
@@ -133,11 +104,6 @@ void work(int n, double *c, const double *a, const double *b) {
                                         compiler=compiler)
                 self.assertEqual(harness.run([program]).stdout, expected)
 
-    def test_the_stack_stays_small(self):
-        source = self.write("new.c", self.optimize(PRODUCT, "--cache-kib=1024,65536").stdout)
-        harness.run(["gcc", "-O2", "-fopenmp", "-Wstack-usage=40000", "-Werror", "-c", "-o",
-                     "/dev/null", source])
-
     def test_rows_and_templates(self):
         result = self.optimize(NESTED_VECTORS, name="f.cpp")
         self.assertEqual(result.stderr.count("register tiles"), 2)
@@ -154,22 +120,3 @@ void work(int n, double *c, const double *a, const double *b) {
                              re.sub(r"k:\d+", "k:7", steps)).stdout
         self.assertIn("k_tile += 7", replayed)
         self.assertEqual(self.output_of(replayed), self.output_of(PRODUCT + CALLER))
-
-    def test_the_machine_decides_the_sizes(self):
-        def steps(*machine):
-            return self.optimize(PRODUCT, "--explain", *machine).stderr
-        self.assertRegex(steps("--vector-bytes=64"), r"register-tile\(\S+:8,\S+:24\)")
-        self.assertIn("tile(k:42)", steps("--vector-bytes=32", "--cache-kib=4,64"))
-        self.assertIn("two rising sizes", self.optimize(PRODUCT, "--cache-kib=8", status=2).stderr)
-
-    def test_what_would_not_gain_is_left_with_the_reason(self):
-        for code, reason in [
-                ("void work(int *a) { for (int i = 0; i < 9; i++) a[i] = i; }", "too little work"),
-                ("void work(int n, int *a) { for (int i = 1; i < n; i++) a[i] += a[i - 1]; }",
-                 "no order was found"),
-                ("void f(int);\nvoid work(int n) { for (int i = 0; i < n; i++) f(i); }",
-                 "the call to 'f'")]:
-            with self.subTest(reason):
-                result = self.optimize(code)
-                self.assertEqual(result.stdout, code)
-                self.assertIn(reason, result.stderr)

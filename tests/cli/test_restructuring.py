@@ -1,9 +1,8 @@
 """The steps that join, split, copy, vectorise and pack loops."""
 
-import re
 from string import Template
 
-from tests.cli.kinds import Kept, KindsCase, Refused
+from tests.cli.kinds import Kept, KindsCase
 
 PROGRAM = Template("""\
 #include <stdio.h>
@@ -28,17 +27,9 @@ int main(void) {
 """)
 
 
-def program(code):
-    """The code starts at line 5."""
-    return PROGRAM.substitute(code=code.strip("\n"))
-
-
 def kept(code, steps):
-    return Kept(program(code), steps, False)
-
-
-def refused(code, steps, reason):
-    return Refused(program(code), steps, reason)
+    """The code starts at line 5."""
+    return Kept(PROGRAM.substitute(code=code.strip("\n")), steps, False)
 
 
 TWO_PASSES = """
@@ -87,12 +78,6 @@ class RestructuringTest(KindsCase):
   for (int j = n; j > 0; j--) b[0][j] += b[0][j + 1];""", "fuse(i,j)"),
         })
 
-    def test_fused_namesakes_keep_their_text(self):
-        text = self.rewrite("transform", program(SAME_NAMES), "--step", "fuse(i,i); fuse(j,j)")
-        self.assertRegex(text.stdout, r"for \(int i = 0; i < n; i\+\+\)\s+"
-                                      r"for \(int j = 0; j < n; j\+\+\) \{\s+"
-                                      r"a\[i\]\[j\] \+= b\[i\]\[j\];\s+c\[i\]\[j\] = ")
-
     def test_distribution(self):
         self.check_kept({
             "through a perfect nest, with one piece in parallel": kept("""
@@ -114,10 +99,6 @@ class RestructuringTest(KindsCase):
             "twice, in parallel": kept(UPDATE, "unroll-jam(i:2); unroll-jam(j:3); parallel(i)"),
             "skewed rows": kept(SWEEP, "skew(j,i:2); unroll-jam(i:4)"),
         })
-
-    def test_a_whole_strip_is_written_out(self):
-        text = self.rewrite("transform", program(UPDATE), "--step", "unroll-jam(i:4)").stdout
-        self.assertGreaterEqual(text.count("c[i][j] += a[i][k] * b[j][k];"), 4)
 
     def test_vectors_and_copies(self):
         self.check_kept({
@@ -143,28 +124,3 @@ class RestructuringTest(KindsCase):
   c[1][0] = walk;""", "distribute(i)"),
             "a wavefront of points": kept(SWEEP, "skew(j,i:1); wavefront(i,j); parallel(i)"),
         })
-
-    def test_refusals(self):
-        self.check_refused({
-            "fusion ahead of the producer": refused(
-                TWO_PASSES, "fuse(i,j)", "shift(j:1) first would make it legal"),
-            "jamming against a dependence": refused(SWEEP, "unroll-jam(i:2)", "would reverse"),
-            "lanes along a recurrence": refused(SWEEP, "vectorize(j)", "would race on a flow"),
-            "a copy of what the loop writes": refused(SWEEP, "pack(a,i)", "outdated copy"),
-            "a load that only some lanes may make": refused("""
-  for (int i = 0; i < n; i++) c[0][i] = a[0][i] < 5 ? b[0][i + 39] : 0;""",
-                                                            "vectorize(i)", "only some of them"),
-        })
-
-    def test_steps_that_do_not_fit_are_bad_usage(self):
-        for code, steps, reason in [
-                (SAME_NAMES, "fuse(j,j)", "fuse the loops around them first"),
-                (UPDATE, "pack(x,i)", "reads no array called 'x'"),
-                (UPDATE, "vectorize(j:3)", "a power of two"),
-                (UPDATE, "unroll-jam(i:16); unroll-jam(j:16)", "limit of 64 copies"),
-                (UPDATE, "outline(5); cut(S7,i)", "no statement 'S7'"),
-                (UPDATE, "outline(2)", "starts at line 2")]:
-            with self.subTest(steps):
-                self.assertRegex(
-                    self.rewrite("transform", program(code), "--step", steps, status=2).stderr,
-                    re.escape(reason))

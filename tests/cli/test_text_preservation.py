@@ -68,6 +68,14 @@ class TextPreservationTest(Case):
         for line in STYLED.splitlines():
             self.assertIn(line.strip(), remaining)
 
+    def test_a_byte_order_mark_stays_ahead_of_the_kernels(self):
+        self.write("f.cpp", "\ufeffvoid fill(int (&a)[99]) {\r\n\tfor (auto &x : a) x = 1;\r\n}")
+        text = self.tool("offload", "f.cpp", "--always").stdout
+        self.assertIn("kernel void", text)
+        self.assertEqual(text.rfind("\ufeff"), 0)
+        self.assertNotIn("\n", text.replace("\r\n", ""))
+        self.assertTrue(text.endswith("}"))
+
     def test_macro_sizes_can_change_after_the_rewrite(self):
         expected = "".join(f"{2 * i + j + 1} " for j in range(26) for i in range(23))
         for steps in STEP_LISTS:

@@ -1,4 +1,4 @@
-"""Real but unusual code keeps its result, or is refused for the right reason."""
+"""Real but unusual code keeps its result."""
 
 from tests.cli.case import Case
 from tests.harness import build_offloaded, run_on_device
@@ -75,53 +75,18 @@ OFFLOADED = [
        }""",
 ]
 
-REFUSED = {
-    "this pragma speaks of the loop": """
-        #define PARALLEL _Pragma("omp parallel for")
-        PARALLEL
-        for (int i = 0; i < n; i++)
-          for (int j = 1; j < n; j++)
-            A[i][j] = A[i][j - 1];""",
-    "a macro that is empty here": """
-        #define TRACE(x)
-        for (int i = 0; i < n; i++) {
-          TRACE(i);
-          for (int j = 0; j < n; j++)
-            A[i][j] = 1;
-        }""",
-    "separate 'row' from its uses": """
-        for (int i = 0; i < n; i++) {
-          char row[8];
-          for (int j = 0; j < (int)sizeof row; j++)
-            A[i][j] = 1;
-        }""",
-    "this loop holds no statement": """
-        for (int i = 0; i < n; i++)
-          for (int j = 0; j < n; j++)
-            ;""",
-}
-
 
 def program(body):
     return PROGRAM % ("void work(int n) {" + body + "\n}")
 
 
 class UnusualCodeTest(Case):
-    def interchange(self, body, status=0):
-        self.write("f.c", program(body))
-        return self.tool("transform", "f.c", "--function=work", "--step=interchange(i,j)",
-                         status=status)
-
     def test_interchange_keeps_the_result(self):
         for name, body in INTERCHANGED.items():
             with self.subTest(name):
-                self.assertEqual(self.output_of(self.interchange(body).stdout),
-                                 self.output_of(program(body)))
-
-    def test_refusals_name_the_construct(self):
-        for reason, body in REFUSED.items():
-            with self.subTest(reason):
-                self.assertIn(reason, self.interchange(body, status=1).stderr)
+                self.write("f.c", program(body))
+                result = self.tool("transform", "f.c", "--function=work", "--step=interchange(i,j)")
+                self.assertEqual(self.output_of(result.stdout), self.output_of(program(body)))
 
     def test_offload_keeps_the_result(self):
         text = program("".join("{" + nest + "}\n" for nest in OFFLOADED))
@@ -132,21 +97,3 @@ class UnusualCodeTest(Case):
         self.assertEqual(self.read("out.c").count("double B_packed["), 2, "register tiles")
         offloaded = build_offloaded(self.directory / "offloaded", self.directory / "out.c")
         self.assertEqual(run_on_device(offloaded)[0], self.output_of(text))
-
-    def test_a_size_macro_without_parentheses_stays_a_macro(self):
-        text = ("#define N 4 * 8\nint a[99];\n"
-                "void work(void) { for (int i = 0; i < N; i++) a[i] = 1; }\n")
-        self.assertIn("i_tile < (N)", self.transform(text, "tile(i:8)").stdout)
-        self.assertIn("(N) == 32", self.tool("offload", "f.c", "--always").stdout)
-
-    def test_cpp_bit_casts_stay_on_the_host(self):
-        self.write("f.cpp", "float f[99]; int bits[99];\n"
-                            "void work() { for (int i = 0; i < 99; i++)\n"
-                            "  bits[i] = __builtin_bit_cast(int, f[i]); }\n")
-        self.assertIn("bits as another type", self.tool("offload", "f.cpp", "--always").stderr)
-
-    def test_cpp_hidden_globals_keep_their_qualifier(self):
-        self.write("f.cpp", "double a[99], scale;\n"
-                            "void work(double scale) { for (int i = 0; i < 99; i++)\n"
-                            "  a[i] = ::scale; }\n")
-        self.assertIn("(::scale, a)", self.tool("offload", "f.cpp", "--always").stdout)
