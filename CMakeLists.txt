@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.24)
-project(Loopwright VERSION 0.1.0 LANGUAGES C CXX)
+project(Loopwright VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Dependence analyser and loop transformer for C and C++")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -41,6 +42,8 @@ add_subdirectory(transforms)
 add_subdirectory(codegen)
 add_subdirectory(runtime)
 add_subdirectory(tools)
+
+include(cmake/Install.cmake)
 
 include(CTest)
 if(BUILD_TESTING)

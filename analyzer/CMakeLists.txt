@@ -1,6 +1,6 @@
 loopwright_layer(loopwright-frontend
-  SOURCES frontend/Approximation.cpp frontend/CallReader.cpp frontend/CompileFlags.cpp
-          frontend/DirectiveReader.cpp
+  SOURCES frontend/Approximation.cpp frontend/CallReader.cpp frontend/ClangQueries.cpp
+          frontend/CompileFlags.cpp frontend/DirectiveReader.cpp
           frontend/EffectReader.cpp frontend/ExpressionReader.cpp
           frontend/Frontend.cpp frontend/HostCalls.cpp frontend/Instances.cpp frontend/Iterators.cpp
           frontend/LaneReader.cpp frontend/LaneTerms.cpp

@@ -135,6 +135,9 @@ struct SourceFile {
   /// Every identifier and macro of the translation unit; generated names avoid them.
   std::set<std::string, std::less<>> identifiers;
 
+  /// It and the files that it includes, by their real paths.
+  std::set<std::string> inputs;
+
   bool c89 = false, hasIfConstexpr = false;
   /// As in its functions.
   bool hasHostCalls = false, lenient = false, hasSignatures = false;

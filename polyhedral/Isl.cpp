@@ -223,14 +223,6 @@ isl::set without(isl::set set, const Variables &variables) {
   return set;
 }
 
-isl::set onlyAbout(const isl::set &set, const Variables &variables) {
-  isl::set result = set;
-  for (int at = 0; at < parameterCount(set); ++at)
-    if (isl::id id = parameterAt(set, at); !std::ranges::count(variables, variableOf(id)))
-      result = result.project_out_param(id);
-  return result;
-}
-
 bool involves(const isl::set &set, const Variable *variable) {
   int at = isl_set_find_dim_by_id(set.get(), isl_dim_param, idOf(variable).get());
   return at >= 0 && checked(isl_set_involves_dims(set.get(), isl_dim_param, at, 1));

@@ -77,8 +77,6 @@ struct LastImages {
 LastImages lastImages(const isl::map &map, const isl::set &domain);
 
 isl::set without(isl::set set, const Variables &variables);
-/// Says nothing more than `set` does about anything but `variables`.
-isl::set onlyAbout(const isl::set &set, const Variables &variables);
 bool involves(const isl::set &set, const Variable *variable);
 bool involves(const isl::pw_aff &value, const Variable *variable);
 /// Whether it is finite for any one value of the sizes.

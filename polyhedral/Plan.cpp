@@ -83,7 +83,7 @@ void print(const Model &model, const Plan &plan, const PlanNode &node, const std
            std::string &out) {
   static const char *const kinds[] = {"",          "for",       "",    "kernel", "pack columns",
                                       "pack rows", "registers", "pack"};
-  static const char *const roles[] = {"", " parallel", " work-item", " vector"};
+  static const char *const roles[] = {"", " parallel", " work-item", " vector", " combining"};
   out += indent + kinds[node.kind];
   if (node.isLoop())
     out += " " + node.variable->name + (node.falling ? " falling" : "") + roles[node.role] +

@@ -35,7 +35,7 @@ target_compile_definitions(loopwright-runtime PRIVATE
   CL_TARGET_OPENCL_VERSION=120
   _XOPEN_SOURCE=700)
 target_include_directories(loopwright-runtime PUBLIC
-  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_link_libraries(loopwright-runtime PUBLIC OpenCL::OpenCL Threads::Threads)
 
 # `loopwright config` finds the header beside the binary, in the build tree as once installed.

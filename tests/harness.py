@@ -14,6 +14,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = Path(os.environ.get("LOOPWRIGHT", ROOT / "build/bin/loopwright")).resolve()
+LIBRARIES = BINARY.parent.parent / "lib"
 TIMEOUT_SECONDS = 600
 
 # To hand out a binary PoCL compiles each kernel once more, which a single run never repays.
@@ -90,5 +91,5 @@ def kernel_warnings(host_code, path):
 
 
 def commands(trace, kind=None):
-    """The trace's commands, or those of one kind: kernel, upload or download."""
+    """The trace's commands, or those of one kind, such as kernel or upload."""
     return [event for event in trace if event["ph"] == "X" and kind in (None, event["cat"])]

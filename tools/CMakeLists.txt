@@ -15,9 +15,9 @@ endforeach()
 
 loopwright_layer(loopwright-checks
   SOURCES checks/Advice.cpp checks/CarriedDependence.cpp checks/Check.cpp checks/Interchange.cpp
-          checks/LaneBarrier.cpp checks/LaneRace.cpp checks/LaneSpin.cpp checks/LaneUndefined.cpp
-          checks/Notes.cpp checks/OmpRace.cpp checks/OutOfBounds.cpp checks/Parallel.cpp
-          checks/Tile.cpp checks/UnsafePragma.cpp
+          checks/LaneBarrier.cpp checks/LaneRace.cpp checks/LaneSpin.cpp checks/LaneText.cpp
+          checks/LaneUndefined.cpp checks/Notes.cpp checks/OmpRace.cpp checks/OutOfBounds.cpp
+          checks/Parallel.cpp checks/Tile.cpp checks/UnsafePragma.cpp
   USES loopwright-codegen)
 target_precompile_headers(loopwright-checks REUSE_FROM loopwright-polyhedral)
 

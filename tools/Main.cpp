@@ -108,6 +108,8 @@ std::string runDeps(const Options &options, const SourceFile &file, const std::v
 void deliver(const Options &options, const SourceFile &file, const Rewrite &rewritten,
              Outcome &outcome) {
   outcome.messages += rewritten.messages;
+  if (!rewritten.isRefused && !options.depfile.empty())
+    writeOutput(options.depfile, makeRule(options.output, file.inputs));
   if (rewritten.isRefused)
     outcome.status = Refused;
   else if (options.graph != Picture::None)
@@ -161,6 +163,8 @@ ExitStatus runOnSources(const Options &options, const Flags &flags) {
     throw UsageError("rewriting several files needs --in-place or --diff");
   if (options.inPlace && (options.diff || isGiven(options.output)))
     throw UsageError("--in-place goes with neither -o nor --diff");
+  if (!options.depfile.empty() && (files.size() > 1 || !isGiven(options.output)))
+    throw UsageError("--depfile goes with a single file and -o");
   if (options.transform && options.steps.empty())
     throw UsageError("transform needs a --step, such as --step 'interchange(i,j)'");
   RewriteRequest request = rewriteFor(options);

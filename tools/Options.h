@@ -76,6 +76,8 @@ struct Options {
 
   cl::opt<bool> inPlace{"in-place", cl::desc("Replace FILE"), cl::sub(rewriters), ours};
   cl::opt<bool> diff{"diff", cl::desc("Print a unified diff"), cl::sub(rewriters), ours};
+  cl::opt<std::string> depfile{"depfile", cl::desc("Write a Makefile rule for the file of -o"),
+                               cl::value_desc("FILE"), cl::sub(rewriters), ours};
   cl::opt<FloatingPoint> rules{
       "fp", cl::desc("What may change in floating-point results"),
       cl::values(clEnumValN(FloatingPoint::Exact, "exact", "Nothing (default)"),

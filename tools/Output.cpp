@@ -1,6 +1,7 @@
 #include "tools/Output.h"
 #include "tools/Process.h"
 
+#include <clang/Basic/MakeSupport.h>
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Support/Error.h>
 #include <llvm/Support/FileSystem.h>
@@ -78,6 +79,18 @@ std::string shellWord(const std::string &word) {
 std::string unifiedDiff(const SourceFile &file, const std::string &rewritten) {
   return filter({"diff", "-u", "--label", file.path, "--label", file.path, "--", file.path},
                 rewritten, "--diff", 1);
+}
+
+std::string makeRule(const std::string &target, const std::set<std::string> &inputs) {
+  auto escaped = [](const std::string &path) {
+    llvm::SmallString<256> text;
+    clang::quoteMakeTarget(path, text);
+    return text.str().str();
+  };
+  std::string rule = escaped(target) + ":";
+  for (const std::string &input : inputs)
+    rule += " \\\n  " + escaped(input);
+  return rule + "\n";
 }
 
 std::string layOut(const std::string &graph) {

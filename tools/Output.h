@@ -20,6 +20,9 @@ struct CommandFrame {
 /// A unified diff from the file's text to `rewritten`, which `patch` applies.
 std::string unifiedDiff(const SourceFile &file, const std::string &rewritten);
 
+/// Says to Make or Ninja that `target` is made from `inputs`.
+std::string makeRule(const std::string &target, const std::set<std::string> &inputs);
+
 /// Has Graphviz lay out a graph in its language, as SVG.
 std::string layOut(const std::string &graph);
 

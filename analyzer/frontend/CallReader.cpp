@@ -15,11 +15,6 @@ constexpr int MaxCallDepth = 8;
 /// Expression nodes that the calls of one statement may come to.
 constexpr size_t MaxInlinedNodes = 20'000;
 
-bool isFromLibrary(const clang::FunctionDecl &callee) {
-  return callee.getASTContext().getSourceManager().isInSystemHeader(callee.getLocation()) ||
-         (callee.getBuiltinID() && !callee.hasBody());
-}
-
 struct Operands {
   /// Null for a free or static function.
   const clang::Expr *object = nullptr;
@@ -67,28 +62,6 @@ bool writesOutside(const Nodes &body) {
 }
 
 } // namespace
-
-llvm::StringRef libraryName(const clang::FunctionDecl *callee) {
-  bool standard = callee && callee->getIdentifier() && !isa<clang::CXXMethodDecl>(callee) &&
-                  isFromLibrary(*callee) &&
-                  (callee->isExternC() || callee->isInStdNamespace() ||
-                   !callee->getASTContext().getLangOpts().CPlusPlus);
-  return standard ? callee->getName() : "";
-}
-
-bool isMathFunction(llvm::StringRef name) {
-  static const std::set<llvm::StringRef> names = {
-      "acos", "acosh", "asin", "asinh", "atan",  "atan2", "atanh", "cbrt",   "ceil", "copysign",
-      "cos",  "cosh",  "erf",  "erfc",  "exp",   "exp2",  "expm1", "fabs",   "fdim", "floor",
-      "fma",  "fmax",  "fmin", "fmod",  "hypot", "log",   "log10", "log1p",  "log2", "pow",
-      "rint", "round", "sin",  "sinh",  "sqrt",  "tan",   "tanh",  "tgamma", "trunc"};
-  return names.contains(name);
-}
-
-bool isClosure(clang::QualType type) {
-  const clang::CXXRecordDecl *record = type.getNonReferenceType()->getAsCXXRecordDecl();
-  return record && record->isLambda();
-}
 
 void FunctionReader::spend(size_t amount, const clang::Stmt &use) {
   if (depth > MaxExpressionDepth)

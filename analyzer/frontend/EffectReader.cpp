@@ -21,16 +21,6 @@ bool copiesBytes(const clang::FunctionDecl *callee) {
 
 } // namespace
 
-const clang::Expr *targetOf(const clang::Stmt &statement) {
-  if (const clang::CXXOperatorCallExpr *call = asIteratorOperator(statement))
-    return movesIterator(*call) ? call->getArg(0) : nullptr;
-  const auto *unary = dyn_cast<clang::UnaryOperator>(&statement);
-  const auto *pair = dyn_cast<clang::BinaryOperator>(&statement);
-  return unary && unary->isIncrementDecrementOp() ? unary->getSubExpr()
-         : pair && pair->isAssignmentOp()         ? pair->getLHS()
-                                                  : nullptr;
-}
-
 Node &FunctionReader::emit(ExprPtr assignment, const clang::Stmt &use) {
   if (!effects)
     throw obstacle(use, "this has an effect that happens only on a condition, or in a loop's "

@@ -19,32 +19,6 @@ ExprPtr truthOf(ExprPtr value) {
   return isPredicate(value->op) ? value : binary(Op::Ne, value, convert(integer(0), value->type));
 }
 
-const clang::Expr *unwrapped(const clang::Expr &expr) {
-  if (const auto *full = dyn_cast<clang::FullExpr>(&expr))
-    return full->getSubExpr();
-  if (const auto *materialized = dyn_cast<clang::MaterializeTemporaryExpr>(&expr))
-    return materialized->getSubExpr();
-  if (const auto *argument = dyn_cast<clang::SubstNonTypeTemplateParmExpr>(&expr))
-    return argument->getReplacement();
-  if (const auto *given = dyn_cast<clang::CXXDefaultArgExpr>(&expr))
-    return given->getExpr();
-  if (const auto *given = dyn_cast<clang::CXXDefaultInitExpr>(&expr))
-    return given->getExpr();
-  return nullptr;
-}
-
-std::optional<Op> binaryOp(clang::BinaryOperatorKind kind) {
-  using namespace clang;
-  static const std::map<BinaryOperatorKind, Op> ops = {
-      {BO_Add, Op::Add},    {BO_Sub, Op::Sub},  {BO_Mul, Op::Mul}, {BO_Div, Op::Div},
-      {BO_Rem, Op::Rem},    {BO_Shl, Op::Shl},  {BO_Shr, Op::Shr}, {BO_And, Op::BitAnd},
-      {BO_Xor, Op::BitXor}, {BO_Or, Op::BitOr}, {BO_LT, Op::Lt},   {BO_LE, Op::Le},
-      {BO_GT, Op::Gt},      {BO_GE, Op::Ge},    {BO_EQ, Op::Eq},   {BO_NE, Op::Ne},
-      {BO_LAnd, Op::And},   {BO_LOr, Op::Or}};
-  auto found = ops.find(kind);
-  return found == ops.end() ? std::nullopt : std::optional(found->second);
-}
-
 ExprPtr FunctionReader::converted(const ExprPtr &value, clang::QualType to,
                                   clang::SourceRange where) {
   Type type = typeOf(to, where);

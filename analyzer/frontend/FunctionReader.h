@@ -3,6 +3,7 @@
 // ends up as an Opaque node and never gets back into Clang, which is built without exceptions.
 #pragma once
 
+#include "analyzer/frontend/ClangQueries.h"
 #include "analyzer/frontend/Iterators.h"
 #include "analyzer/frontend/Spelling.h"
 #include "analyzer/frontend/TypeNames.h"
@@ -60,7 +61,7 @@ private:
   std::optional<Type> numberType(clang::QualType type) const;
   Type typeOf(clang::QualType type, clang::SourceRange where) const;
   std::string typeText(clang::QualType type, const std::string &name = "") const;
-  int64_t sizeOf(clang::QualType type) const;
+  int64_t sizeOf(clang::QualType type) const { return bytesOf(type, context); }
   Variable describe(const std::string &name, clang::QualType type) const;
   const Variable *variable(const clang::VarDecl &declaration, clang::SourceRange use);
   void traceAlias(const clang::VarDecl &declaration, Variable &pointer);
@@ -262,21 +263,8 @@ private:
   size_t spent = 0;
 };
 
-/// The name of a class template of the standard library that `type` instantiates, or nothing.
-llvm::StringRef standardName(clang::QualType type);
-/// Empty unless it is a free function of the C or C++ library.
-llvm::StringRef libraryName(const clang::FunctionDecl *callee);
-/// The functions that C and OpenCL C both have under one name, and that only compute a value.
-bool isMathFunction(llvm::StringRef name);
-/// Whether `test` is true of the statement or of anything inside it.
-bool anyWithin(const clang::Stmt *statement, const std::function<bool(const clang::Stmt &)> &test);
-/// The operand that an assignment or increment changes, or null.
-const clang::Expr *targetOf(const clang::Stmt &statement);
+/// A loop statement, unless it only runs once, as `do { ... } while (0)` does.
 bool isLoop(const clang::Stmt &statement);
-bool isClosure(clang::QualType type);
-/// What a node that only C++'s bookkeeping adds stands for, or null.
-const clang::Expr *unwrapped(const clang::Expr &expr);
-std::optional<Op> binaryOp(clang::BinaryOperatorKind kind);
 /// With Min and Max for each `a < b ? a : b`, and `i < a && i < b` for `i < MIN(a, b)`. Generated
 /// code nests such bounds so deeply that their cases would outlast the solver.
 ExprPtr withExtremes(const ExprPtr &bound);

@@ -1,9 +1,9 @@
 #include "analyzer/frontend/LaneReader.h"
-#include "analyzer/frontend/FunctionReader.h"
 #include "analyzer/frontend/TranslationUnit.h"
 
 #include <clang/AST/Attr.h>
 
+#include <llvm/Support/SaveAndRestore.h>
 #include <numeric>
 
 namespace lw {
@@ -36,12 +36,6 @@ int64_t grainOf(clang::QualType type, const clang::ASTContext &context) {
 }
 
 } // namespace
-
-int64_t Reader::sizeOf(clang::QualType type) const {
-  return type->isIncompleteType() || type->isFunctionType() || !type->isConstantSizeType()
-             ? 0
-             : context.getTypeSizeInChars(type).getQuantity();
-}
 
 Span Reader::spanOf(const clang::Stmt &code) const {
   const clang::SourceManager &sources = context.getSourceManager();

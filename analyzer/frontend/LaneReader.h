@@ -2,6 +2,7 @@
 // construct, if only that its value is unknown.
 #pragma once
 
+#include "analyzer/frontend/ClangQueries.h"
 #include "analyzer/frontend/Spelling.h"
 #include "ir/LaneCode.h"
 
@@ -45,7 +46,7 @@ private:
 
   /// Nothing unless it is an integer or a pointer.
   std::optional<Type> exactType(clang::QualType type) const;
-  int64_t sizeOf(clang::QualType type) const;
+  int64_t sizeOf(clang::QualType type) const { return bytesOf(type, context); }
   /// Code from another file stands where the main file calls it.
   Span spanOf(const clang::Stmt &code) const;
 

@@ -1,7 +1,7 @@
-#include "analyzer/frontend/FunctionReader.h"
 #include "analyzer/frontend/LaneReader.h"
 
 #include <clang/AST/Attr.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace lw::lanes {
 namespace {

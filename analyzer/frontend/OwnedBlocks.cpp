@@ -1,5 +1,5 @@
 #include "analyzer/frontend/OwnedBlocks.h"
-#include "analyzer/frontend/FunctionReader.h"
+#include "analyzer/frontend/ClangQueries.h"
 
 using namespace clang;
 

@@ -48,12 +48,6 @@ bool isOverlay(const Place &place) {
 
 } // namespace
 
-llvm::StringRef standardName(clang::QualType type) {
-  const auto *record = llvm::dyn_cast_or_null<clang::ClassTemplateSpecializationDecl>(
-      type.getNonReferenceType()->getAsCXXRecordDecl());
-  return record && record->isInStdNamespace() ? record->getName() : "";
-}
-
 Place FunctionReader::follow(Place cell, clang::QualType element, Selector how,
                              const std::string &decay) {
   how.kind = Selector::Follow;

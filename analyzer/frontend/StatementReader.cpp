@@ -81,17 +81,8 @@ const clang::Stmt *runsOnce(const clang::Stmt &statement) {
 
 } // namespace
 
-bool anyWithin(const clang::Stmt *statement, const std::function<bool(const clang::Stmt &)> &test) {
-  if (!statement || test(*statement))
-    return statement != nullptr;
-  if (isa<clang::OMPExecutableDirective>(statement))
-    return anyWithin(underPragma(*statement), test);
-  return llvm::any_of(statement->children(), [&](auto *child) { return anyWithin(child, test); });
-}
-
 bool isLoop(const clang::Stmt &statement) {
-  return isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt, clang::CXXForRangeStmt>(statement) &&
-         !runsOnce(statement);
+  return isLoopStatement(&statement) && !runsOnce(statement);
 }
 
 FunctionReader::FunctionReader(const clang::FunctionDecl &definition, Function &function)
@@ -293,7 +284,7 @@ void FunctionReader::append(const clang::Stmt &statement, Node &parent) {
   try {
     spend(1, statement);
     llvm::SaveAndRestore around(breakable);
-    if (isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt, clang::CXXForRangeStmt>(statement))
+    if (isLoopStatement(&statement))
       breakable.push_back(&statement);
     const auto *expr = dyn_cast<clang::Expr>(&statement);
     if (isa<clang::CompoundStmt>(statement)) {

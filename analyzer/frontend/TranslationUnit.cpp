@@ -75,6 +75,8 @@ public:
     for (const auto &entry : context.Idents)
       file.identifiers.emplace(entry.getKey());
     const SourceManager &sources = context.getSourceManager();
+    for (auto input = sources.fileinfo_begin(); input != sources.fileinfo_end(); ++input)
+      file.inputs.emplace(sources.getFileManager().getCanonicalName(input->first));
     Lexer lexer(sources.getMainFileID(), sources.getBufferOrFake(sources.getMainFileID()), sources,
                 context.getLangOpts());
     lexer.SetCommentRetentionState(true);

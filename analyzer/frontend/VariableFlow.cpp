@@ -1,4 +1,5 @@
 #include "analyzer/frontend/VariableFlow.h"
+#include "analyzer/frontend/ClangQueries.h"
 #include "analyzer/frontend/Iterators.h"
 
 #include <clang/AST/Attr.h>
@@ -13,7 +14,7 @@ namespace lw {
 
 namespace {
 
-bool isStandardArray(const Expr &expr) {
+bool isStandardArray(const clang::Expr &expr) {
   const CXXRecordDecl *record = expr.getType()->getAsCXXRecordDecl();
   return record && record->isInStdNamespace() && record->getName() == "array";
 }
@@ -36,20 +37,7 @@ bool choosesArgument(const CallExpr &call) {
          (callee->getName() == "min" || callee->getName() == "max" || callee->getName() == "clamp");
 }
 
-bool isLoopStatement(const Stmt *statement) {
-  return isa_and_nonnull<ForStmt, WhileStmt, DoStmt, CXXForRangeStmt>(statement);
-}
-
 } // namespace
-
-const Stmt *underPragma(const Stmt &statement) {
-  if (const auto *directive = dyn_cast<OMPExecutableDirective>(&statement))
-    return directive->hasAssociatedStmt() && !directive->isStandaloneDirective()
-               ? directive->getRawStmt()
-               : nullptr;
-  const auto *marked = dyn_cast<AttributedStmt>(&statement);
-  return marked ? marked->getSubStmt() : nullptr;
-}
 
 VariableFlow::VariableFlow(const FunctionDecl &function, bool lenient)
     : function(function), lenient(lenient) {
@@ -98,7 +86,7 @@ void VariableFlow::scan(const Stmt *statement, Use use) {
     return scan(choice->getFalseExpr(), use);
   }
   if (const auto *call = dyn_cast<CallExpr>(statement); call && choosesArgument(*call)) {
-    for (const Expr *argument : call->arguments())
+    for (const clang::Expr *argument : call->arguments())
       scan(argument, use);
     return;
   }
@@ -108,7 +96,7 @@ void VariableFlow::scan(const Stmt *statement, Use use) {
     return scan(call->getArg(1), Use::Other);
   }
   if (const CXXOperatorCallExpr *call = asIteratorOperator(*statement)) {
-    for (const Expr *operand : call->arguments()) {
+    for (const clang::Expr *operand : call->arguments()) {
       bool moved = operand == call->getArg(0) && movesIterator(*call);
       scan(operand, !moved                                   ? Use::Read
                     : call->isGLValue() && use == Use::Other ? Use::Other
@@ -130,7 +118,7 @@ void VariableFlow::scan(const Stmt *statement, Use use) {
     }
   }
   // In C++ an assignment is an lvalue, which could be bound to a reference.
-  auto scanTarget = [&](const Expr *whole, const Expr *target) {
+  auto scanTarget = [&](const clang::Expr *whole, const clang::Expr *target) {
     scan(target, whole->isGLValue() && use == Use::Other ? Use::Other : Use::Write);
   };
   if (const auto *binary = dyn_cast<BinaryOperator>(statement)) {

@@ -9,9 +9,6 @@
 
 namespace lw {
 
-/// The code that an OpenMP directive, a loop hint or another attribute applies to, or null.
-const clang::Stmt *underPragma(const clang::Stmt &statement);
-
 class VariableFlow {
 public:
   /// Unless it is `lenient`, whatever an OpenMP region captures escapes.

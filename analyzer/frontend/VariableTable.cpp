@@ -42,12 +42,6 @@ std::string FunctionReader::typeText(clang::QualType type, const std::string &na
   return text;
 }
 
-int64_t FunctionReader::sizeOf(clang::QualType type) const {
-  return type->isIncompleteType() || type->isFunctionType() || !type->isConstantSizeType()
-             ? 0
-             : context.getTypeSizeInChars(type).getQuantity();
-}
-
 Variable FunctionReader::describe(const std::string &name, clang::QualType declared) const {
   clang::QualType type = declared.getNonReferenceType();
   std::optional<Type> number = numberType(type);

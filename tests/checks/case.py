@@ -11,7 +11,7 @@ from tests import harness
 from tests.cli.case import Case
 
 OPENMP = ["-fopenmp", "-fopenmp-version=60"]
-MODULE = harness.BINARY.parent.parent / "lib/loopwright-tidy.so"
+MODULE = harness.LIBRARIES / "loopwright-tidy.so"
 
 
 def diagnostics(output):

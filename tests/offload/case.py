@@ -38,7 +38,7 @@ int main(void) {
 
 def layer(name):
     """The variable that puts one of this folder's libraries in front of the driver."""
-    return {"LD_PRELOAD": harness.BINARY.parent.parent / "lib" / f"lib{name}-layer.so"}
+    return {"LD_PRELOAD": harness.LIBRARIES / f"lib{name}-layer.so"}
 
 
 def first_region(trace):

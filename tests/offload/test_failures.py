@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from tests.harness import BINARY, ROOT, build, run
+from tests.harness import LIBRARIES, ROOT, build, run
 from tests.offload.case import FEEDBACK, ON_DEVICE, OffloadCase, layer
 
 # Takes the number of calls and of time steps. Prints a result, and the peak of memory in KiB.
@@ -66,7 +66,7 @@ class FailureTest(OffloadCase):
         def symbols(*arguments):
             return set(re.findall(r" (cl[A-Z]\w+)", run(["nm", *arguments]).stdout))
 
-        runtime = BINARY.parent.parent / "lib/libloopwright-runtime.a"
+        runtime = LIBRARIES / "libloopwright-runtime.a"
         self.assertEqual(symbols("-u", runtime), symbols("-D", layer("call")["LD_PRELOAD"]))
 
     def test_each_call_fails_in_turn(self):

@@ -20,30 +20,43 @@ unsigned numberAfter(StringRef text, StringRef key) {
   return rest.consumeInteger(10, number) ? 0 : number;
 }
 
-/// The numbered metadata of a module's text, which must outlive it.
-class DebugInfo {
+/// The type that the instruction loads or stores, and what follows; empty for any other.
+StringRef accessIn(StringRef instruction) {
+  instruction = instruction.trim();
+  return instruction.consume_front("store ") ? instruction : instruction.split(" = load ").second;
+}
+
+/// The text of a module, which must outlive it.
+class Module {
 public:
-  DebugInfo(StringRef module, StringRef mainFile) {
-    for (StringRef line : llvm::split(module, '\n'))
+  Module(StringRef text, StringRef mainFile) {
+    StringRef function;
+    for (StringRef line : llvm::split(text, '\n'))
       if (line.size() > 1 && line[0] == '!' && llvm::isDigit(line[1]))
         nodes[numberAfter(line, "!")] = line;
+      else if (line.starts_with("define "))
+        function = line.split('@').second.split('(').first.trim('"');
+      else if (line.starts_with("  ") && !accessIn(line).empty())
+        accesses[function].push_back(line);
     llvm::raw_string_ostream out(fileName);
     llvm::printEscapedString(llvm::sys::path::filename(mainFile), out);
   }
 
-  /// Nothing unless it loads or stores a number.
-  std::optional<Instruction> instruction(StringRef text) {
-    bool stores = text.trim().starts_with("store ");
-    StringRef type = text.split(stores ? "store " : "= load ").second;
-    if (type.empty() || type.starts_with("ptr"))
+  /// Nothing for one that moves a pointer.
+  std::optional<Instruction> describe(StringRef access) {
+    if (accessIn(access).starts_with("ptr"))
       return std::nullopt;
-    StringRef place = nodes[numberAfter(text, "!dbg !")];
+    bool stores = access.trim().starts_with("store ");
+    StringRef place = nodes[numberAfter(access, "!dbg !")];
     StringRef file = nodes[numberAfter(nodes[numberAfter(place, "scope: !")], "file: !")];
     StringRef name = llvm::sys::path::filename(file.split("filename: \"").second.split('"').first);
-    if (name != fileName || place.contains("inlinedAt"))
+    if (!access.contains("!dbg") || name != fileName || place.contains("inlinedAt"))
       return Instruction{stores};
     return Instruction{stores, numberAfter(place, "line: "), numberAfter(place, "column: ")};
   }
+
+  /// Each function's loads and stores, in order.
+  std::map<StringRef, std::vector<StringRef>> accesses;
 
 private:
   std::map<unsigned, StringRef> nodes;
@@ -71,6 +84,38 @@ void readLevels(Answer &answer) {
     else if (!entry.empty())
       answer.levels.push_back({entry.contains('<'), entry.contains('='), entry.contains('>')});
   }
+}
+
+/// The printer numbers metadata afresh for each instruction, so its `!dbg` cannot be looked up. But
+/// it takes the pairs in order: the first with itself and each later one, then the second.
+std::vector<Answer> readAnswers(StringRef printed, StringRef moduleText, StringRef mainFile) {
+  Module module(moduleText, mainFile);
+  std::vector<Answer> answers;
+  llvm::ArrayRef<StringRef> accesses;
+  size_t first = 0, second = 0;
+  bool isPending = false;
+  auto isSame = [](StringRef a, StringRef b) {
+    return a.split(", !").first.trim() == b.split(", !").first.trim();
+  };
+  for (StringRef line : llvm::split(printed, '\n')) {
+    if (line.starts_with("Printing analysis")) {
+      accesses = module.accesses[line.split("function '").second.rsplit('\'').first];
+      first = second = 0;
+    } else if (line.consume_front("Src:")) {
+      auto [source, sink] = line.split("--> Dst:");
+      isPending = !accessIn(source).empty() && !accessIn(sink).empty();
+      if (isPending && !(second < accesses.size() && isSame(source, accesses[first]) &&
+                         isSame(sink, accesses[second])))
+        throw UsageError("this opt prints its dependences in a form that is not LLVM 19's");
+    } else if (line.consume_front("  da analyze - ") && std::exchange(isPending, false)) {
+      auto source = module.describe(accesses[first]), sink = module.describe(accesses[second]);
+      if (source && sink && (source->stores || sink->stores))
+        readLevels(answers.emplace_back(Answer{*source, *sink, line.rtrim("!").str()}));
+      if (++second == accesses.size())
+        second = ++first;
+    }
+  }
+  return answers;
 }
 
 Ended runTool(const std::string &line, const std::vector<std::string> &words,
@@ -110,26 +155,7 @@ std::vector<Answer> askLlvm(const LlvmTools &tools, const ParseRequest &source) 
   runTool(tools.opt, {"-passes=" + tools.passes, "-S", raw, "-o", prepared});
   std::string printed =
       runTool(tools.opt, {"-passes=print<da>", "-disable-output", prepared}).errors;
-  std::string module = readFile(prepared);
-
-  DebugInfo debugInfo(module, source.path);
-  std::vector<Answer> answers;
-  StringRef pair;
-  for (StringRef line : llvm::split(printed, '\n')) {
-    if (line.consume_front("Src:"))
-      pair = line;
-    if (!line.consume_front("  da analyze - "))
-      continue;
-    auto first = debugInfo.instruction(pair.split("--> Dst:").first);
-    auto second = debugInfo.instruction(pair.split("--> Dst:").second);
-    if (!first || !second || !(first->stores || second->stores))
-      continue;
-    // What follows tells where a loop could be split.
-    if (line.starts_with("split level"))
-      continue;
-    readLevels(answers.emplace_back(Answer{*first, *second, line.rtrim("!").str()}));
-  }
-  return answers;
+  return readAnswers(printed, readFile(prepared), source.path);
 }
 
 } // namespace lw::audit

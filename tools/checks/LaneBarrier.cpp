@@ -1,5 +1,5 @@
 // loopwright-lane-barrier: some work-items of a group reach a barrier and others do not.
-#include "tools/checks/Notes.h"
+#include "tools/checks/LaneText.h"
 
 namespace lw::checks {
 

@@ -1,5 +1,5 @@
 // loopwright-lane-race: two work-items of a group use one element with no barrier between.
-#include "tools/checks/Notes.h"
+#include "tools/checks/LaneText.h"
 
 namespace lw::checks {
 

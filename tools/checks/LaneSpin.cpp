@@ -1,5 +1,5 @@
 // loopwright-lane-spin: a loop polls a flag that no work-item can reach a store to.
-#include "tools/checks/Notes.h"
+#include "tools/checks/LaneText.h"
 
 namespace lw::checks {
 

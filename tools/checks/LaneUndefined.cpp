@@ -1,5 +1,5 @@
 // loopwright-lane-undefined: a value is defined under a narrower mask than it is used under.
-#include "tools/checks/Notes.h"
+#include "tools/checks/LaneText.h"
 
 namespace lw::checks {
 

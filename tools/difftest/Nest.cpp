@@ -141,7 +141,7 @@ std::optional<uint64_t> checksumOf(const Nest &program) {
   for (const Array &array : nest.arrays) {
     memory.emplace_back();
     for (int at = 0; at < array.count(); ++at)
-      memory.back().push_back((size_t(at) * FillFactor + memory.size() - 1) % FillModulus);
+      memory.back().push_back((size_t(at) * FillFactor + memory.size()) % FillModulus);
   }
   bool defined = true, runs = false;
   auto element = [&](const Use &use, const Point &point) -> uint64_t & {

@@ -140,7 +140,7 @@ void fit(Nest &nest);
 /// exact range of its type.
 std::optional<uint64_t> checksumOf(const Nest &nest);
 
-/// Element number k of array number a starts as (k * FillFactor + a) % FillModulus.
+/// Element number k of array number a, from 1, starts as (k * FillFactor + a) % FillModulus.
 inline constexpr int FillFactor = 7, FillModulus = 13, ChecksumFactor = 31, RealThreshold = 7;
 
 } // namespace lw::nests

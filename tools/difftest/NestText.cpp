@@ -81,8 +81,8 @@ public:
     for (size_t at = 0; at < nest.arrays.size(); ++at)
       line(1, overElements(at) + elementAtX(at) + " = " +
                   (nest.arrays[at].extents.empty()
-                       ? to_string(at)
-                       : "(x * " + to_string(FillFactor) + " + " + to_string(at) + ") % " +
+                       ? to_string(at + 1)
+                       : "(x * " + to_string(FillFactor) + " + " + to_string(at + 1) + ") % " +
                              to_string(FillModulus)) +
                   ";");
     line(1, "kernel(" + joined(arguments, ", ") + ");");

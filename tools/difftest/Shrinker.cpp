@@ -148,7 +148,14 @@ void lowerNumbers(Nest &nest, Site &here) {
       lower(subscript.constant, 0, here);
     }
   });
-  // `fit` grows an extent again as far as it must.
+  // `fit` moves subscripts back up, and grows extents again, as far as it must.
+  for (int number = 0; number < int(nest.arrays.size()); ++number)
+    for (size_t at = 0; at < nest.arrays[number].extents.size(); ++at)
+      if (here())
+        forEachUse(nest.body, [&](Use &use) {
+          if (nest.views[use.view].array == number)
+            use.subscripts[at].constant -= nest.arrays[number].extents[at];
+        });
   for (Array &array : nest.arrays)
     for (int &extent : array.extents)
       for (int smaller : {1, extent / 2})
