@@ -98,7 +98,7 @@ std::vector<Answer> readAnswers(StringRef printed, StringRef moduleText, StringR
     return a.split(", !").first.trim() == b.split(", !").first.trim();
   };
   for (StringRef line : llvm::split(printed, '\n')) {
-    if (line.starts_with("Printing analysis")) {
+    if (line.contains("Analysis' for function '")) {
       accesses = module.accesses[line.split("function '").second.rsplit('\'').first];
       first = second = 0;
     } else if (line.consume_front("Src:")) {

@@ -144,7 +144,7 @@ std::vector<std::string> Comparison::check(const std::vector<Version> &versions)
         }
       });
 
-  size_t passed = 0, overlapping = 0, blurred = 0;
+  size_t passed = 0, overlapping = 0, blurred = 0, leftOut = 0;
   double mostWork = 0;
   const Verdict *firstUndefined = nullptr;
   for (size_t at = 0; at < cases.size(); ++at) {
@@ -152,7 +152,10 @@ std::vector<std::string> Comparison::check(const std::vector<Version> &versions)
     if (verdict.mismatch)
       throw Mismatch(*verdict.mismatch);
     if (!verdict.undefined.empty()) {
-      firstUndefined = firstUndefined ? firstUndefined : &verdict;
+      // Few functions are meant to take a negative size.
+      if (std::ranges::none_of(cases[at].extents.sizes, [](int64_t size) { return size < 0; }) &&
+          leftOut++ == 0)
+        firstUndefined = &verdict;
       continue;
     }
     ++passed;
@@ -162,8 +165,9 @@ std::vector<std::string> Comparison::check(const std::vector<Version> &versions)
     mostWork = std::max(mostWork, cases[at].extents.work);
   }
   // Empty and tiny cases alone are no evidence.
-  if (firstUndefined && mostWork < chooser.caseOfWork(0).extents.work)
-    throw NoDriver("the original fails" + firstUndefined->undefined);
+  if (passed == 0 || (firstUndefined && mostWork < chooser.caseOfWork(0).extents.work))
+    throw NoDriver("the original fails" +
+                   (firstUndefined ? firstUndefined : verdicts.data())->undefined);
 
   std::set<std::string> outputs;
   for (const Part &part : memory.parts)
@@ -173,11 +177,11 @@ std::vector<std::string> Comparison::check(const std::vector<Version> &versions)
       "{0} under sanitizers, {1} with overlapping arguments; outputs: {2}", counted(passed, "case"),
       overlapping, joined({outputs.begin(), outputs.end()}, ", "))};
   if (firstUndefined)
-    lines.push_back(counted(cases.size() - passed, "more case") +
-                    " left out, in which the original fails, as" + firstUndefined->undefined);
-  if (blurred > 0)
+    lines.push_back(counted(leftOut, "more case") + " left out, since the original fails" +
+                    firstUndefined->undefined);
+  if (2 * blurred > passed)
     lines.push_back("in " + counted(blurred, "case") +
-                    " most results are infinite or NaN, which can hide a difference");
+                    " many results are infinite or NaN, which can hide a difference");
   if (std::ranges::count(memory.function.gaps, Gap::Calls, &Gap::kind))
     lines.emplace_back("it calls code that is not modelled, whose other effects are not compared");
   return lines;

@@ -12,19 +12,25 @@ namespace {
 
 constexpr size_t ShownColumns = 60;
 
-std::string elementName(const Memory &memory, const Case &call, const Part &part, size_t at) {
+std::string elementName(const Memory &memory, const Case &call, const Part &part, size_t at,
+                        size_t count) {
   if (&part == memory.result)
     return memory.function.signature->returnsRange
                ? "element " + std::to_string(at) + " of the result"
                : part.name;
   std::vector<const Part *> dimensions = part.dimensions();
   std::vector<std::string> subscripts(dimensions.size());
+  for (const Part *dimension : dimensions)
+    count /= call.extents.parts[dimension->id].visited.length();
+  // A complex number is recorded as two.
+  std::string half = count == 1 ? "" : at % 2 ? "the imaginary part of " : "the real part of ";
+  at /= count;
   for (size_t level = dimensions.size(); level-- > 0;) {
     Interval visited = call.extents.parts[dimensions[level]->id].visited;
     subscripts[level] = std::to_string(visited.low + int64_t(at) % visited.length());
     at /= visited.length();
   }
-  return part.text(subscripts);
+  return half + part.text(subscripts);
 }
 
 std::string numberText(long double value, Type type) {
@@ -65,7 +71,7 @@ Difference compare(const Memory &memory, const Case &call, const Results &origin
         scale = std::max(scale, std::abs(value));
         ++finite;
       }
-    result.isBlurred |= type.isReal() && part.isWritten && finite < count / 2;
+    result.isBlurred |= type.isReal() && part.isWritten && count - finite > count / 4;
     if (original.bytesOf(part) == rewritten.bytesOf(part))
       continue;
     double allowed = type.bits == 32 ? tolerance.ofFloat : tolerance.ofDouble;
@@ -81,9 +87,10 @@ Difference compare(const Memory &memory, const Case &call, const Results &origin
     }
     if (differing == 0)
       continue;
-    result.first = llvm::formatv("{0} is {1}, and not {2}", elementName(memory, call, part, first),
-                                 numberText(rewritten.value(part, first), type),
-                                 numberText(original.value(part, first), type));
+    result.first =
+        llvm::formatv("{0} is {1}, and not {2}", elementName(memory, call, part, first, count),
+                      numberText(rewritten.value(part, first), type),
+                      numberText(original.value(part, first), type));
     if (count > 1)
       result.first += llvm::formatv("; {0} of {1} elements {2}", differing, count,
                                     differing == 1 ? "differs" : "differ");

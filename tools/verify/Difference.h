@@ -16,7 +16,7 @@ struct Difference {
   std::string first;
   /// The largest that was tolerated, as such a share.
   double tolerated = 0;
-  /// Most of what the original wrote is infinite or not a number, which hides differences.
+  /// Much of what the original wrote is infinite or not a number, which hides differences.
   bool isBlurred = false;
 };
 

@@ -126,6 +126,16 @@ std::pair<long double, long double> valuesFor(const Memory &memory, const Part &
   return {bothSigns ? -9 : 1, 19};
 }
 
+/// A factorisation of a random matrix soon divides by nearly zero, or takes the root of a negative
+/// number. A large diagonal keeps it finite.
+int64_t diagonalRowOf(const Memory &memory, const Part &part, const Case &call) {
+  if (!part.isElements() || !part.number || !part.number->type.isReal() || !memory.divides ||
+      call.data % 2)
+    return 0;
+  const Extents::Subscripts &own = call.extents.parts[part.id];
+  return part.dimensions().size() == 2 ? own.visited.length() : own.flatRow;
+}
+
 template <class Number> long double load(const char *bytes) {
   Number number;
   std::memcpy(&number, bytes, sizeof number);
@@ -162,7 +172,7 @@ std::string caseText(const Memory &memory, const Case &call, const Givens &given
          << (shares ? call.first->id : -1) << " " << (&part == call.second ? call.offset : 0) << " "
          << (&part == call.first && !shares) << " " << (part.number && part.number->type.isReal())
          << " " << (part.number && (part.isWritten || recorded == Recorded::Everything)) << " "
-         << low << " " << high << "\n";
+         << low << " " << high << " " << diagonalRowOf(memory, part, call) << "\n";
   }
   return text.str();
 }

@@ -9,8 +9,9 @@
 namespace lw::verification {
 namespace {
 
-/// Of a large declared array, twice what is touched and this much more is filled and compared.
-constexpr int64_t Margin = 72;
+/// Of a large declared array, twice what is touched and a margin is filled and compared. This is
+/// the margin of the first subscript, and each later one has a quarter of the one before.
+constexpr int64_t Margin = 64;
 /// For a function without sizes.
 constexpr int64_t DefaultLength = 64;
 /// How far local variables are followed back to what they were computed from.
@@ -203,7 +204,14 @@ private:
       return false;
     own.visited = own.allocated;
     if (part.kind != Part::Contained)
-      own.visited.high = std::min(own.visited.high, 2 * std::max<int64_t>(used.high, 0) + Margin);
+      own.visited.high = std::min(
+          own.visited.high, 2 * std::max<int64_t>(used.high, 0) +
+                                std::max<int64_t>(Margin >> 2 * (part.dimensions().size() - 1), 4));
+    if (auto shape = model.shapes.find(part.number); shape != model.shapes.end() &&
+                                                     shape->second.extents.size() == 2 &&
+                                                     shape->second.extents[1])
+      own.flatRow = std::max<int64_t>(
+          exactRange(*shape->second.extents[1], point).value_or(Interval()).low, 0);
     own.elementBytes = part.step.bytes;
     if (!own.elementBytes && !part.children.empty()) {
       const Extents::Subscripts &row = result.parts[part.children[0]->id];
@@ -221,7 +229,7 @@ private:
   double bytesOf(const Part &part) const {
     double bytes = 0;
     if (part.kind == Part::Pointed || part.kind == Part::Contained)
-      bytes = double(result.parts[part.id].allocated.length()) *
+      bytes = double(result.parts[part.id].visited.length()) *
               double(result.parts[part.id].elementBytes);
     std::vector<const Part *> around = part.dimensions();
     if (part.number &&

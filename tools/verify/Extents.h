@@ -17,6 +17,8 @@ struct Extents {
     int64_t elementBytes = 0;
     /// For the flexible array at the end of a struct.
     int64_t spareBytes = 0;
+    /// The `n` of `a[i * n + j]`, or 0.
+    int64_t flatRow = 0;
   };
   /// By the id of each part that is elements.
   std::vector<Subscripts> parts;

@@ -62,7 +62,14 @@ Memory::Memory(const Function &function) : function(function) {
   }
 
   VariableSet mentioned;
-  walkExprs(model().region.nodes, [&](const ExprPtr &e) { mentioned.insert(e->variable); });
+  walkExprs(model().region.nodes, [&](const ExprPtr &e) {
+    mentioned.insert(e->variable);
+    divides |=
+        e->op == Op::Div && e->type.isReal() && anyNode(e->operands[1], [&](const Expr &part) {
+          return part.variable &&
+                 (part.variable->isArray() || model().usage.assigned.contains(part.variable));
+        });
+  });
   mentioned.erase(nullptr);
   std::vector<const Variable *> used(mentioned.begin(), mentioned.end());
   // A cast matters only where nothing else tells what the elements are, and a `size()` goes with
@@ -71,6 +78,8 @@ Memory::Memory(const Function &function) : function(function) {
   for (const Variable *variable : used)
     add(*variable);
   for (const Reference &reference : model().references) {
+    if (reference.writes && fills(reference.variable()) && isQuery(*reference.variable()))
+      throw NoDriver("it changes the length of '" + places[reference.variable()]->name + "'");
     if (reference.writes && fills(reference.variable()) && reference.variable()->reachable)
       places[reference.variable()]->isWritten = true;
     indexesByData |= !reference.affine() || reference.openEnded;
@@ -78,6 +87,7 @@ Memory::Memory(const Function &function) : function(function) {
   for (const Variable *size : model().sizes)
     if (!size->definition)
       addSize(size);
+  addSizesBesideData();
   addUnseenUses();
   // Parts may be added meanwhile.
   for (size_t id = 0; id < parts.size(); ++id) // NOLINT(modernize-loop-convert)
@@ -166,6 +176,26 @@ Part *Memory::add(const Variable &variable) {
   else if (variable.kind != Variable::Object)
     part->number = &variable;
   return places[&variable] = part;
+}
+
+/// The model has no use for the `n` of `i < n` in a loop that it cannot count, or for that of a
+/// subscript that is not affine.
+void Memory::addSizesBesideData() {
+  auto addIn = [&](const ExprPtr &root) {
+    walk(root, [&](const ExprPtr &e) {
+      if (e->op == Op::Access && fills(e->variable) && e->variable->kind == Variable::Scalar &&
+          !e->type.isReal())
+        addSize(e->variable);
+    });
+  };
+  for (const Statement &statement : model().statements)
+    if (statement.node->kind == Node::Loop) {
+      addIn(statement.node->start);
+      addIn(statement.node->expr);
+    }
+  for (const Reference &reference : model().references)
+    if (!reference.affine())
+      addIn(reference.expr);
 }
 
 /// What `memset` or a library does to an array is compared too, but only if it holds numbers.

@@ -83,11 +83,14 @@ public:
   std::vector<Size> sizes;
   /// Integers in memory decide on subscripts or bounds, and so must be fit for that.
   bool indexesByData = false;
+  /// It divides by an element of an array, or by what it computes.
+  bool divides = false;
 
 private:
   Part &addPart(Part part, Part *parent);
   Part *add(const Variable &variable);
   Part *addRoot(const Variable &object);
+  void addSizesBesideData();
   void addUnseenUses();
   void addSize(const Variable *variable);
 

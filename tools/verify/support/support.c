@@ -10,7 +10,7 @@
 #include <time.h>
 
 // No sanitizer and no function under test is likely to exit with it.
-enum { DRIVER_FAILED = 97, BLOCK_ALIGNMENT = 64 };
+enum { DRIVER_FAILED = 97 };
 
 struct part {
   long first, end;
@@ -20,9 +20,12 @@ struct part {
   long group, offset;
   long shares_rows, is_real, is_recorded;
   long double low, high;
+  // If not 0, the numbers are rows of this length, and those on the diagonal outweigh the rest.
+  long diagonal_row;
 
   char *latest_block;
   unsigned long blocks;
+  long filled;
   uint64_t random;
   FILE *stream;
   char *recorded;
@@ -33,7 +36,7 @@ static struct part *parts;
 static long part_count, size_count, *sizes, seed;
 static void **blocks;
 static size_t block_count;
-static int round_number, called;
+static int called;
 static double started, seconds;
 
 static void require(int holds, const char *what) {
@@ -87,9 +90,8 @@ void *lw_block(int part, unsigned long bytes) {
       require(longer != NULL, "no memory for the arguments");
       blocks = longer;
     }
-    require(posix_memalign(&blocks[block_count], BLOCK_ALIGNMENT, bytes) == 0,
-            "no memory for the arguments");
-    owner->latest_block = (char *)memset(blocks[block_count++], 0, bytes) + owner->bytes_before;
+    require((blocks[block_count] = calloc(1, bytes)) != NULL, "no memory for the arguments");
+    owner->latest_block = (char *)blocks[block_count++] + owner->bytes_before;
   }
   return owner->latest_block + own->offset;
 }
@@ -117,6 +119,8 @@ void lw_set_size(int index, const volatile void *number, unsigned long bytes) {
 
 static void fill(struct part *part, void *number, unsigned long bytes, int is_bool) {
   long double width = part->high - part->low, share = draw(part);
+  if (part->diagonal_row && part->filled++ % (part->diagonal_row + 1) == 0)
+    share += part->diagonal_row;
   if (is_bool && width > 0)
     store_integer(number, bytes, share < 0.5);
   else if (!part->is_real)
@@ -129,9 +133,13 @@ static void fill(struct part *part, void *number, unsigned long bytes, int is_bo
     *(long double *)number = part->low + share * width;
 }
 
-void lw_visit(int part, const volatile void *number, unsigned long bytes, int is_bool) {
+void lw_visit(int part, const volatile void *number, unsigned long bytes, int is_bool,
+              int is_complex) {
   struct part *own = &parts[part];
-  if (!called) {
+  if (is_complex) {
+    lw_visit(part, number, bytes / 2, 0, 0);
+    lw_visit(part, (const char *)number + bytes / 2, bytes / 2, 0, 0);
+  } else if (!called) {
     fill(own, (void *)number, bytes, is_bool);
   } else if (own->stream) {
     own->number_bytes = bytes;
@@ -157,10 +165,10 @@ static void read_case(const char *path) {
   for (long at = 0; at < size_count; ++at)
     require(fscanf(file, "%ld", &sizes[at]) == 1, path);
   for (struct part *part = parts; part < parts + part_count; ++part) {
-    require(fscanf(file, "%ld %ld %ld %ld %ld %ld %ld %ld %ld %Lg %Lg", &part->first, &part->end,
-                   &part->bytes_before, &part->bytes_after, &part->group, &part->offset,
-                   &part->shares_rows, &part->is_real, &part->is_recorded, &part->low,
-                   &part->high) == 11,
+    require(fscanf(file, "%ld %ld %ld %ld %ld %ld %ld %ld %ld %Lg %Lg %ld", &part->first,
+                   &part->end, &part->bytes_before, &part->bytes_after, &part->group, &part->offset,
+                   &part->shares_rows, &part->is_real, &part->is_recorded, &part->low, &part->high,
+                   &part->diagonal_row) == 12,
             path);
     if (part->is_recorded)
       require((part->stream = open_memstream(&part->recorded, &part->recorded_bytes)) != NULL,
@@ -187,10 +195,11 @@ int main(int argc, char **argv) {
   read_case(argv[1]);
   FILE *results = fopen(argv[2], "wb");
   require(results != NULL, argv[2]);
-  for (; round_number < atoi(argv[3]); ++round_number) {
+  for (int round_number = 0; round_number < atoi(argv[3]); ++round_number) {
     for (long at = 0; at < part_count; ++at) {
       parts[at].random = (uint64_t)(seed * 1009 + at + 1) * 0x9e3779b97f4a7c15U;
       parts[at].latest_block = NULL;
+      parts[at].filled = 0;
     }
     called = 0;
     lw_drive();

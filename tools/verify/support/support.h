@@ -21,8 +21,11 @@ long lw_size(int index);
 void lw_set_size(int index, const volatile void *number, unsigned long bytes);
 
 /* Before the call it fills the number in, and after the call it records it. */
-void lw_visit(int part, const volatile void *number, unsigned long bytes, int is_bool);
-#define LW_VISIT(part, number) lw_visit(part, &(number), sizeof(number), (__typeof__(number))2 != 2)
+void lw_visit(int part, const volatile void *number, unsigned long bytes, int is_bool,
+              int is_complex);
+#define LW_VISIT(part, number)                                                                     \
+  lw_visit(part, &(number), sizeof(number), (__typeof__(number))2 != 2,                            \
+           __builtin_classify_type(number) == __builtin_classify_type((_Complex float)0))
 
 void lw_before_call(void);
 void lw_after_call(void);
