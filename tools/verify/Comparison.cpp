@@ -139,6 +139,12 @@ std::vector<std::string> Comparison::check(const std::vector<Version> &versions)
             verdicts[at].difference = holdAgainst(original, program, rewritten, cases[at]);
           }
         } catch (const Mismatch &mismatch) {
+          Run again = run(programs.back(), cases[at], 1, OriginalSeconds);
+          if (!again.results || again.ended.output != original.ended.output ||
+              !compare(memory, cases[at], *original.results, *again.results, options.tolerance)
+                   .first.empty())
+            throw NoDriver("the original itself gives other results from run to run" +
+                           withCase(memory, cases[at]));
           verdicts[at].mismatch = mismatch;
           lastNeeded = at;
         }

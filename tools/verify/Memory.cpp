@@ -2,6 +2,7 @@
 #include "ir/Path.h"
 
 #include <algorithm>
+#include <climits>
 
 namespace lw::verification {
 namespace {
@@ -96,6 +97,9 @@ Memory::Memory(const Function &function) : function(function) {
         if (e->variable && e->variable->kind == Variable::Scalar)
           addSize(e->variable);
       });
+
+  std::ranges::stable_sort(sizes, {},
+                           [](const Size &size) { return size.part ? size.part->id : INT_MAX; });
 
   if (signature.result) {
     returned.type = *signature.result;
