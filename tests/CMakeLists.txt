@@ -72,3 +72,8 @@ add_python_test(offload-orders-cpu 40 unittest tests.offload.test_orders.CpuOrde
 add_python_test(offload-orders-gpu 60 unittest tests.offload.test_orders.GpuOrderTest)
 add_python_test(offload-failures 60 unittest tests.offload.test_failures)
 add_python_test(offload-simulator 60 unittest tests.offload.test_simulator)
+add_python_test(manual 90 unittest tests.docs.test_manual)
+add_python_test(install-package 40 unittest tests.install.test_cmake_package)
+# It builds the whole tool once more.
+add_python_test(install-clone 400 unittest tests.install.test_from_clone)
+set_tests_properties(install-clone PROPERTIES PROCESSORS 2 TIMEOUT 2400)

@@ -22,7 +22,7 @@ using llvm::formatv;
 using nests::Failure;
 
 /// A time-out costs its whole limit at each step that shrinks.
-constexpr int ShrinkAttempts = 400, TimeOutShrinkAttempts = 30;
+constexpr int ShrinkAttempts = 400, TimeOutShrinkAttempts = 20;
 
 /// How many programs with one symptom are shrunk. A wrong result says nothing of its cause.
 size_t quotaFor(const Failure &failure) {

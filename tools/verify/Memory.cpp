@@ -18,6 +18,13 @@ const Variable &declaredElements(const Function &function, const Variable &objec
                                                                                          : object;
 }
 
+/// Only the elements that the driver made are compared, so there must be no others.
+void noteWrite(Part &part) {
+  if (std::ranges::count(part.children, Part::Contained, &Part::kind))
+    throw NoDriver("it changes the length of '" + part.name + "'");
+  part.isWritten = part.number != nullptr;
+}
+
 bool boundsLoops(const Model &model, const Variable *size) {
   return std::ranges::any_of(
              model.statements,
@@ -79,10 +86,8 @@ Memory::Memory(const Function &function) : function(function) {
   for (const Variable *variable : used)
     add(*variable);
   for (const Reference &reference : model().references) {
-    if (reference.writes && fills(reference.variable()) && isQuery(*reference.variable()))
-      throw NoDriver("it changes the length of '" + places[reference.variable()]->name + "'");
     if (reference.writes && fills(reference.variable()) && reference.variable()->reachable)
-      places[reference.variable()]->isWritten = true;
+      noteWrite(*places[reference.variable()]);
     indexesByData |= !reference.affine() || reference.openEnded;
   }
   for (const Variable *size : model().sizes)

@@ -94,24 +94,31 @@ Program Workbench::build(const Version &version, Purpose purpose, const std::str
   auto threadPragmas = [](StringRef text) { return text.count("omp ") + text.count("<omp.h>"); };
   if (threadPragmas(version.text) > threadPragmas(original.text))
     words.emplace_back("-fopenmp");
+  if (version.isOffloaded)
+    append(words, runtimeCompileFlags());
+
+  std::string object = scratch.path(name + ".o");
+  Lines compiling = words, linking = words;
+  append(linking, {object, "-o", scratch.path(name)});
   if (!driver.empty()) {
     // The driver can then reach static functions and private members, and what only the user's
     // `main` calls need not be linked.
-    append(words, {"-Dmain=lw_users_main", "-ffunction-sections", "-Wl,--gc-sections", "-include",
-                   source, supportObject()});
+    append(compiling, {"-Dmain=lw_users_main", "-ffunction-sections", "-include", source});
     if (toolchain.settings.isCxx)
-      words.emplace_back("-fno-access-control");
+      compiling.emplace_back("-fno-access-control");
+    append(linking, {"-Wl,--gc-sections", supportObject()});
     source = scratch.write(name + "-driver" + suffix, "#include \"support.h\"\n" + driver);
   }
-  append(words, {"-x", toolchain.settings.isCxx ? "c++" : "c", source, "-x", "none", "-o",
-                 scratch.path(name)});
-  if (version.isOffloaded) {
-    append(words, runtimeCompileFlags());
-    append(words, runtimeLinkFlags());
-  }
-  // The shell puts the words between the compiler and the libraries.
+  append(compiling, {"-c", "-x", toolchain.settings.isCxx ? "c++" : "c", source, "-o", object});
+  compile(toolchain.compiler, compiling);
+
+  // Libraries must follow the objects that need them.
+  Lines libraries = version.isOffloaded ? runtimeLinkFlags() : Lines();
+  std::ranges::copy_if(toolchain.settings.flags, std::back_inserter(libraries),
+                       [](StringRef flag) { return flag.starts_with("-l") && flag.size() > 2; });
+  append(linking, libraries);
   compile("link() { " + toolchain.compiler + " \"$@\" " + toolchain.libraries + " -lm; }; link",
-          words);
+          linking);
   return {version, purpose, scratch.path(name)};
 }
 

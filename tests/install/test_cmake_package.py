@@ -1,0 +1,85 @@
+"""The installation of this build, and the CMake functions that rewrite at build time."""
+
+import os
+
+from tests import harness
+from tests.harness import run
+from tests.install.case import InstallationCase
+
+PROJECT = """\
+cmake_minimum_required(VERSION 3.20)
+project(Scaling CXX)
+find_package(Loopwright REQUIRED)
+add_library(loops STATIC "src dir/scale.cpp")
+target_compile_features(loops PRIVATE cxx_std_20)
+target_include_directories(loops PRIVATE include)
+target_compile_definitions(loops PRIVATE $<$<COMPILE_LANGUAGE:CXX>:ROWS=${ROWS}>)
+set_source_files_properties("src dir/scale.cpp" PROPERTIES COMPILE_DEFINITIONS "STEP=(1, 2)")
+loopwright_%s(loops SOURCES "src dir/scale.cpp" OPTIONS --always)
+add_executable(app main.cpp)
+target_link_libraries(app PRIVATE loops)
+"""
+
+SOURCE = """\
+#include "beside.h"
+#include <columns.h>
+#include <span>
+static int a[ROWS][COLUMNS];
+int total() {
+  const int step = STEP;
+  for (int i = 0; i < ROWS; i++)
+    for (int j = 0; j < COLUMNS; j++)
+      a[i][j] += step * FACTOR;
+  int sum = 0;
+  for (auto &row : a)
+    sum += std::span(row).size() * row[0];
+  return sum;
+}
+"""
+
+
+class PackageTest(InstallationCase):
+    def setUp(self):
+        super().setUp()
+        first = self.directory / "first"
+        run(["cmake", "--install", harness.BINARY.parent.parent, "--prefix", first])
+        self.prefix = first.rename(self.directory / "moved")
+
+    def test_a_moved_installation_works(self):
+        self.check_installation(self.prefix)
+
+    def check_rebuilds(self, command, generator):
+        self.write("project/CMakeLists.txt", PROJECT % command)
+        self.write("project/src dir/scale.cpp", SOURCE)
+        self.write("project/src dir/beside.h", "#define FACTOR 5\n")
+        header = self.write("project/include/columns.h", "#define COLUMNS 30\n")
+        self.write("project/main.cpp",
+                   '#include <cstdio>\nint total();\nint main() { std::printf("%d", total()); }\n')
+
+        def rebuild():
+            rewrote = f"loopwright {command} scale.cpp" in self.make()
+            return rewrote, int(run([self.directory / "build/app"]).stdout)
+
+        self.configure(self.prefix, "-DROWS=20", generator=generator)
+        self.assertEqual(rebuild(), (True, 20 * 30 * 10))
+        [copy] = self.directory.glob("build/loopwright/loops/*/scale.cpp")
+        self.assertIn("lw_launch" if command == "offload" else "#pragma omp", copy.read_text())
+        self.configure(self.prefix, "-DROWS=20", generator=generator)
+        self.assertEqual(rebuild(), (False, 20 * 30 * 10))
+        header.write_text("#define COLUMNS 7\n")
+        self.assertGreater(os.stat(header).st_mtime_ns, os.stat(copy).st_mtime_ns)
+        self.assertEqual(rebuild(), (True, 20 * 7 * 10))
+        self.configure(self.prefix, "-DROWS=3", generator=generator)
+        self.assertEqual(rebuild(), (True, 3 * 7 * 10))
+
+    def test_optimize_follows_headers_and_flags_under_ninja(self):
+        self.check_rebuilds("optimize", "Ninja")
+
+    def test_offload_follows_headers_and_flags_under_make(self):
+        self.check_rebuilds("offload", "Unix Makefiles")
+
+    def test_a_call_without_sources_shows_the_right_form(self):
+        self.write("project/CMakeLists.txt", "cmake_minimum_required(VERSION 3.20)\nproject(P C)\n"
+                   "find_package(Loopwright)\nadd_library(l)\nloopwright_optimize(l f.c)\n")
+        self.assertIn("usage: loopwright_optimize(TARGET SOURCES",
+                      self.configure(self.prefix, status=1).stderr)
