@@ -18,11 +18,16 @@ struct Signature {
   std::vector<Parameter> parameters;
   /// With its scopes and template arguments, or behind `this->`.
   std::string callee;
+  /// C has no way to name it once a parameter has the same name.
+  bool canBeHidden = false;
   /// Those around it, in which its names for global variables hold.
   std::vector<std::string> namespaces;
   /// Of the number that it returns, or of those in the vector or array that it does.
   std::optional<Type> result;
   bool returnsRange = false;
+  /// All numbers that lie near what it uses, and that a wrong rewrite might touch: the members of
+  /// structs behind its parameters, and the file's global variables.
+  std::vector<const Variable *> neighbours;
   /// Why a driver cannot call it; empty if one can.
   std::string obstacle;
 };

@@ -30,9 +30,9 @@ loopwright_layer(loopwright-tools
           audit/Audit.cpp audit/Enumeration.cpp audit/Judge.cpp audit/LlvmAnswers.cpp
           difftest/DiffTest.cpp difftest/Generator.cpp difftest/Nest.cpp difftest/NestText.cpp
           difftest/Shrinker.cpp difftest/Trial.cpp
-          verify/Cases.cpp verify/Comparison.cpp verify/Difference.cpp verify/Driver.cpp
-          verify/Extents.cpp verify/Memory.cpp verify/Tuner.cpp verify/Verify.cpp
-          verify/WholeProgram.cpp verify/Workbench.cpp
+          verify/Cases.cpp verify/Comparison.cpp verify/Constants.cpp verify/Difference.cpp
+          verify/Driver.cpp verify/Extents.cpp verify/Memory.cpp verify/Overlaps.cpp
+          verify/Tuner.cpp verify/Verify.cpp verify/WholeProgram.cpp verify/Workbench.cpp
   USES loopwright-checks loopwright-frontend clang-tidy-library llvm-support)
 set_source_files_properties(CheckSarif.cpp Main.cpp PROPERTIES
   COMPILE_DEFINITIONS LOOPWRIGHT_VERSION="${PROJECT_VERSION}")

@@ -213,6 +213,8 @@ VerifyRequest verifyFor(const Options &options, const Flags &flags) {
     throw UsageError("verify needs one of --step, --optimize, --offload, --against and --tune");
   if (options.tune ? options.usesMain || options.noTiming : isGiven(options.budget))
     throw UsageError("--tune goes with --budget, and with neither --main nor --no-timing");
+  if (options.budget == 0)
+    throw UsageError("--budget is at least 1");
   if (!(options.tolerance >= 0 && options.tolerance < 1))
     throw UsageError("--tolerance is a share of the largest result, such as 1e-9");
   std::string path = filesFor(options).front();

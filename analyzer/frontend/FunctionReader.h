@@ -208,6 +208,8 @@ private:
 
   // SignatureReader.cpp
   void readSignature();
+  void addNeighbours(const Place &place, clang::QualType type, int depth);
+  void addGlobalNeighbours();
   Signature::Parameter readParameter(const clang::ParmVarDecl &declaration);
 
   // LoopReader.cpp

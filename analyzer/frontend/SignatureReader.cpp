@@ -8,16 +8,22 @@ namespace {
 
 using clang::dyn_cast;
 
+/// Structs may lead to each other without end.
+constexpr int MaxNeighbourDepth = 6;
+constexpr size_t MaxNeighbours = 400;
+
 std::string calleeText(const clang::FunctionDecl &definition, bool onObject) {
   clang::PrintingPolicy policy = definition.getASTContext().getPrintingPolicy();
   policy.SuppressUnwrittenScope = true;
-  std::string text = onObject ? "this->" : "";
+  std::string text = onObject                                             ? "this->"
+                     : definition.getASTContext().getLangOpts().CPlusPlus ? "::"
+                                                                          : "";
   llvm::raw_string_ostream out(text);
   definition.getNameForDiagnostic(out, policy, !onObject);
   return text;
 }
 
-/// The number type of a vector or a std::array; null for any other type.
+/// The element type of a vector or a std::array; null for any other type.
 clang::QualType elementOfRange(clang::QualType type) {
   if (standardName(type) != "vector" && standardName(type) != "array")
     return {};
@@ -48,6 +54,43 @@ Signature::Parameter FunctionReader::readParameter(const clang::ParmVarDecl &dec
   return result;
 }
 
+void FunctionReader::addNeighbours(const Place &place, clang::QualType type, int depth) {
+  std::vector<const Variable *> &found = function.signature->neighbours;
+  type = type.getNonReferenceType();
+  if (depth > MaxNeighbourDepth || found.size() >= MaxNeighbours ||
+      type->isVariablyModifiedType() || type->isIncompleteType())
+    return;
+  const clang::RecordDecl *record = type->getAsRecordDecl();
+  if (numberType(type)) {
+    found.push_back(variableAt(function, place.root, place.path));
+  } else if (type->isPointerType() && type->getPointeeType()->isRecordType()) {
+    addNeighbours(follow(place, type->getPointeeType()), type->getPointeeType(), depth + 1);
+  } else if (std::optional<Place> first = firstElement(place, type)) {
+    if (clang::QualType element = type->isArrayType()
+                                      ? context.getAsArrayType(type)->getElementType()
+                                      : elementOfRange(type);
+        !element.isNull())
+      addNeighbours(*first, element, depth + 1);
+  } else if (record && !record->isUnion() &&
+             !context.getSourceManager().isInSystemHeader(record->getLocation())) {
+    for (const clang::FieldDecl *member : record->fields())
+      if (!member->isBitField() && !member->getType()->isReferenceType() &&
+          !member->getType()->isEnumeralType())
+        addNeighbours(field(place, *member, member->getSourceRange()), member->getType(),
+                      depth + 1);
+  }
+}
+
+void FunctionReader::addGlobalNeighbours() {
+  for (const clang::Decl *declaration : context.getTranslationUnitDecl()->decls())
+    if (const auto *global = dyn_cast<clang::VarDecl>(declaration);
+        global && context.getSourceManager().isInMainFile(global->getLocation()) &&
+        !global->hasExternalStorage() && !global->getType().isConstant(context) &&
+        global->getTLSKind() == clang::VarDecl::TLS_None && !global->hasAttrs() &&
+        !flow.declares(global->getIdentifier()))
+      addNeighbours({variable(*global, global->getSourceRange())}, global->getType(), 0);
+}
+
 void FunctionReader::readSignature() {
   const auto *method = dyn_cast<clang::CXXMethodDecl>(&definition);
   if (method && method->getParent()->isLambda())
@@ -55,6 +98,7 @@ void FunctionReader::readSignature() {
   Signature &signature = *function.signature;
   bool onObject = method && method->isInstance();
   signature.callee = calleeText(definition, onObject);
+  signature.canBeHidden = !context.getLangOpts().CPlusPlus;
   for (const clang::DeclContext *scope = definition.getParent(); scope; scope = scope->getParent())
     if (const auto *space = dyn_cast<clang::NamespaceDecl>(scope);
         space && !space->isAnonymousNamespace())
@@ -75,10 +119,14 @@ void FunctionReader::readSignature() {
   if (onObject) {
     std::string type = fullName(context.getRecordType(method->getParent()), context);
     signature.parameters.push_back({.variable = ownObject(), .boxedType = type, .referent = type});
+    addNeighbours({ownObject()}, context.getRecordType(method->getParent()), 0);
   }
   try {
-    for (const clang::ParmVarDecl *parameter : definition.parameters())
+    for (const clang::ParmVarDecl *parameter : definition.parameters()) {
       signature.parameters.push_back(readParameter(*parameter));
+      addNeighbours({signature.parameters.back().variable}, parameter->getType(), 0);
+    }
+    addGlobalNeighbours();
   } catch (const Refusal &refusal) {
     signature.obstacle = refusal.finding.message;
   }

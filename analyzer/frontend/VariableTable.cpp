@@ -231,8 +231,13 @@ ExprPtr FunctionReader::literal(const clang::Expr &expr) {
       result.HasSideEffects || result.HasUndefinedBehavior)
     return nullptr;
   Type type = typeOf(expr.getType(), expr.getSourceRange());
-  if (type.isReal())
-    return real(function.lenient ? 0 : result.Val.getFloat().convertToDouble(), type);
+  if (type.isReal()) {
+    // A lenient reading takes any floating type, also a complex or a wider one.
+    llvm::APFloat number = result.Val.isFloat() ? result.Val.getFloat() : llvm::APFloat(0.0);
+    bool rounded = false;
+    number.convert(llvm::APFloat::IEEEdouble(), llvm::APFloat::rmNearestTiesToEven, &rounded);
+    return real(number.convertToDouble(), type);
+  }
   if (!result.Val.isInt())
     return nullptr;
   const llvm::APSInt &number = result.Val.getInt();

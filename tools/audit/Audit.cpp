@@ -8,6 +8,7 @@
 #include "tools/difftest/NestText.h"
 
 #include <llvm/Support/FormatVariadic.h>
+#include <llvm/Support/Regex.h>
 
 namespace lw {
 namespace {
@@ -28,6 +29,10 @@ constexpr std::array Verdicts{Judgement::Exact, Judgement::Imprecise, Judgement:
 
 Audited auditFile(const AuditRequest &request, const ParseRequest &source, std::string &messages) {
   std::unique_ptr<SourceFile> file = parse(source, messages);
+  if (llvm::Regex("^[ \t]*#[ \t]*(line|[0-9])", llvm::Regex::Newline).match(file->text))
+    throw UsageError(
+        "'" + source.path +
+        "' renumbers its lines, so LLVM's places would be wrong; remove its #line directives");
   std::vector<Region> code = selectCode(*file, request.selection);
   return {audit::judge(*file, code, askLlvm(request.tools, source)), source.path};
 }

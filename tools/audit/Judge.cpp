@@ -67,6 +67,28 @@ isl::set definedSizes(const Model &model) {
   return sizes;
 }
 
+/// A size that the model takes to be free, while LLVM may know more of it from the code before the
+/// region. Null if there is none.
+const Variable *narrowedSize(const Model &model) {
+  const Function &function = *model.region.function;
+  Span region = model.region.span();
+  for (const Variable *size : model.sizes) {
+    const std::optional<Span> &declared = size->object()->declaration;
+    bool isNarrowed = declared && function.body->span.contains(*declared);
+    walk({function.body}, [&](const Node &node) {
+      bool isBefore = node.span.end <= region.begin,
+           isAround = node.span.begin < region.begin && !isBefore;
+      isNarrowed |=
+          (isBefore && node.kind == Node::Opaque) ||
+          ((isBefore || (isAround && size->reachable)) && node.kind != Node::Loop && node.expr &&
+           mentions(node.kind == Node::Statement ? node.expr->operands[0] : node.expr, size));
+    });
+    if (isNarrowed && !size->definition)
+      return size;
+  }
+  return nullptr;
+}
+
 /// LLVM counts a loop's iterations from each entry, so in a triangle its distances are not those of
 /// the counters.
 isl::map iterationsOf(const Model &model, const Statement &statement, size_t depth) {
@@ -125,7 +147,8 @@ std::string asDependence(const std::vector<Level> &levels, const Answer &answer)
 
 class PairJudge {
 public:
-  explicit PairJudge(const Model &model) : model(model), sizes(definedSizes(model)) {}
+  explicit PairJudge(const Model &model)
+      : model(model), sizes(definedSizes(model)), narrowed(narrowedSize(model)) {}
 
   std::optional<Judgement> judge(const Reference &first, const Reference &second,
                                  const Answer &answer) const {
@@ -162,6 +185,11 @@ public:
       result.detail = "a better answer needs that " + model.assumptions.front().what;
     else
       result.verdict = Judgement::Imprecise;
+    // With fewer sizes an imprecise answer stays so, while any other might change its class.
+    if (narrowed && result.verdict != Judgement::Imprecise && !distances.is_empty()) {
+      result.verdict = Judgement::NotJudged;
+      result.detail = "the code before the loops has a say in '" + narrowed->name + "'";
+    }
     return result;
   }
 
@@ -225,6 +253,7 @@ private:
 
   const Model &model;
   isl::set sizes;
+  const Variable *narrowed;
 };
 
 } // namespace

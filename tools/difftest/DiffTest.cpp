@@ -12,6 +12,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/FormatVariadic.h>
+#include <llvm/Support/Path.h>
 
 #include <atomic>
 
@@ -188,6 +189,8 @@ ExitStatus runDiffTest(const DiffTestRequest &request) {
   // Better now than after the whole run.
   if (llvm::sys::fs::exists(request.directory) && !llvm::sys::fs::is_directory(request.directory))
     throw UsageError("--out needs a directory, and '" + request.directory + "' is none");
+  if (llvm::StringRef folder = llvm::sys::path::parent_path(request.junit); !folder.empty())
+    makeDirectory(folder.str());
   checkCompiler(request.compiler);
   std::vector<Tested> all(request.series.count);
   std::atomic<size_t> failures = 0;

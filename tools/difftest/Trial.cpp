@@ -4,6 +4,7 @@
 #include "tools/difftest/NestText.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Regex.h>
 
 namespace lw::nests {
@@ -14,6 +15,15 @@ constexpr const char *CrashSigns[] = {
     "Assertion .*",       "UNREACHABLE .*",
     "LLVM ERROR.*",       "internal compiler error.*",
     "Running pass [^ ]*", "(failed due to signal|failed with exit code 1[3-9][0-9]).*"};
+
+/// It needs the dialect that nests do, which is C99 with GNU attributes.
+constexpr const char *PlainProgram = R"(#include <stdio.h>
+__attribute__((noinline)) int seven(void) { return 7; }
+int main(void) {
+  for (unsigned long long once = 0; once < 1; once++) printf("%d\n", seven());
+  return 0;
+}
+)";
 
 /// The last match, since Clang lists the innermost pass last.
 std::string lastMatch(const char *pattern, llvm::StringRef text) {
@@ -32,8 +42,12 @@ Failure compilerFailure(const Ended &ended) {
   for (const char *sign : CrashSigns)
     if (std::string symptom = lastMatch(sign, ended.errors); !symptom.empty())
       return {Failure::CompilerCrash, "the compiler crashed: " + symptom, ended.errors};
-  return {ended.status == 1 ? Failure::CompilerError : Failure::CompilerCrash,
-          "the compiler " + ended.summary, ended.errors};
+  // A shell reports a signal as a status above 128.
+  if (ended.how == Ended::Killed || ended.status > 128)
+    return {Failure::CompilerCrash, "the compiler " + ended.summary, ended.errors};
+  std::string error = lastMatch("error: .*", ended.errors);
+  return {Failure::CompilerError,
+          "the compiler " + ended.summary + (error.empty() ? "" : ": " + error), ended.errors};
 }
 
 std::optional<Failure> tryProgram(const Compiler &compiler, const std::string &text,
@@ -46,13 +60,16 @@ std::optional<Failure> tryProgram(const Compiler &compiler, const std::string &t
   build.environment = {"TMPDIR=" + scratch.directory()};
   if (Ended built = execute(build); !built.succeeded())
     return compilerFailure(built);
+  if (!llvm::sys::fs::exists(scratch.path("nest")))
+    return Failure{Failure::CompilerError, "the compiler wrote no program"};
   Ended ran = execute({.words = {scratch.path("nest")},
                        .directory = scratch.directory(),
                        .seconds = compiler.seconds});
   std::string printed = llvm::StringRef(ran.output).trim().str();
   if (ran.succeeded() && printed == std::to_string(expected))
     return std::nullopt;
-  if (ran.how == Ended::Exited && ran.status <= 1 && !printed.empty())
+  if (ran.how == Ended::Exited && ran.status <= 1 && !printed.empty() &&
+      printed != std::to_string(expected))
     return Failure{Failure::WrongResult, "the program computes a wrong result", printed};
   return Failure{ran.how == Ended::TimedOut ? Failure::ProgramTimeOut : Failure::ProgramCrash,
                  "the program " + ran.summary, ran.errors};
@@ -74,9 +91,9 @@ void checkCompiler(const Compiler &compiler) {
   if (llvm::StringRef(compiler.command).trim().empty() ||
       compiler.command.find_first_of("\r\n") != std::string::npos)
     throw UsageError("difftest needs a command of one line, as in --cc 'clang -O2'");
-  if (std::optional<Failure> failure = tryProgram(
-          compiler, "#include <stdio.h>\nint main(void) { return puts(\"7\") < 0; }\n", 7))
-    throw UsageError("'" + compiler.command + " FILE.c -o PROGRAM' fails even without a loop: " +
+  if (std::optional<Failure> failure = tryProgram(compiler, PlainProgram, 7))
+    throw UsageError("'" + compiler.command +
+                     " FILE.c -o PROGRAM' fails even on a trivial C99 program: " +
                      llvm::StringRef(failure->symptom + "\n" + failure->output).trim().str());
 }
 

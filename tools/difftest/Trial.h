@@ -36,7 +36,7 @@ const char *nameOf(Failure::Kind kind);
 
 std::optional<Failure> tryNest(const Compiler &compiler, const Nest &nest);
 
-/// Throws UsageError unless the command builds a program without loops that then runs.
+/// Throws UsageError unless the command builds a trivial program that then runs.
 void checkCompiler(const Compiler &compiler);
 
 } // namespace lw::nests

@@ -1,13 +1,12 @@
 #include "tools/verify/Comparison.h"
 #include "ir/ExprPrinter.h"
 #include "tools/Progress.h"
+#include "tools/verify/Constants.h"
 
 #include <llvm/Support/FormatVariadic.h>
 
 #include <algorithm>
 #include <cmath>
-#include <span>
-
 namespace lw::verification {
 namespace {
 
@@ -15,20 +14,28 @@ namespace {
 constexpr double RealisticSeconds = 0.5, FirstTimedWork = 3e7;
 constexpr int TimedRounds = 3, TimedRuns = 2;
 
+constexpr const char *ParamRemedy = "Give a size or the length of an array, as in --param n=100";
+
 void checkGivens(const Memory &memory, const Givens &givens) {
-  std::set<std::string> names;
+  std::map<std::string, bool> isReal;
   for (const Size &size : memory.sizes)
-    names.insert(size.name());
+    isReal[size.name()] = false;
   for (const Part &part : memory.parts)
     if (part.kind == Part::Pointed || part.kind == Part::Contained)
-      names.insert(part.name);
-    else if (part.number && part.number->kind == Variable::Scalar && &part != memory.result)
-      names.insert(part.number->name);
-  for (auto &[name, value] : givens)
-    if (!names.contains(name))
-      throw UsageError(
-          "'" + memory.function.name + "' has no '" + name + "' for --param to set" +
-          (names.empty() ? "" : "; it has " + joined({names.begin(), names.end()}, ", ")));
+      isReal[part.name] = false;
+    else if (part.number && part.number->kind == Variable::Scalar && &part != memory.result &&
+             !part.root().isNeighbour)
+      isReal[part.number->name] = part.number->type.isReal();
+  std::string names;
+  for (auto &[name, real] : isReal)
+    names += (names.empty() ? "; it has " : ", ") + name;
+  for (auto &[name, value] : givens) {
+    if (!isReal.contains(name))
+      throw UsageError(llvm::formatv("'{0}' has no '{1}' for --param to set{2}",
+                                     memory.function.name, name, names));
+    if (!isReal[name] && value != std::floor(value))
+      throw UsageError("--param " + name + " takes a whole number");
+  }
 }
 
 std::string withCase(const Memory &memory, const Case &call) {
@@ -44,9 +51,11 @@ Mismatch::Mismatch(Span where, const std::string &message, const std::vector<std
     finding.notes.push_back({where, note});
 }
 
-Comparison::Comparison(Workbench &bench, const Function &function, ComparisonOptions given)
-    : bench(bench), options(std::move(given)), memory(function), chooser(memory, options.givens),
-      driver(driverText(memory)) {
+Comparison::Comparison(Workbench &bench, const Function &function, std::string_view otherText,
+                       ComparisonOptions given)
+    : bench(bench), options(std::move(given)), memory(function, otherText),
+      chooser(memory, options.givens), driver(driverText(memory)),
+      constants(constantsOf(function, bench.original.text)) {
   checkGivens(memory, options.givens);
 }
 
@@ -55,7 +64,8 @@ Program Comparison::build(const Version &version, Purpose purpose) {
     return bench.build(version, purpose, driver);
   } catch (const BuildFailure &failure) {
     if (&version == &bench.original)
-      throw NoDriver(std::string("it does not build with one: ") + failure.what());
+      throw NoDriver(std::string("it does not build with one: ") + failure.what(),
+                     "Name any other sources and libraries that it needs with --link");
     throw Mismatch(memory.function.span, version.label + " does not build as the original does",
                    {failure.what()});
   }
@@ -66,10 +76,11 @@ Comparison::Run Comparison::run(const Program &program, const Case &call, int ro
   Scratch files;
   Recorded recorded =
       program.purpose == Purpose::Checking ? Recorded::Everything : Recorded::Outputs;
-  Run result{bench.run(program,
-                       {files.write("case", caseText(memory, call, options.givens, recorded)),
-                        files.write("results", ""), std::to_string(rounds)},
-                       seconds)};
+  Run result{
+      bench.run(program,
+                {files.write("case", caseText(memory, call, options.givens, constants, recorded)),
+                 files.write("results", ""), std::to_string(rounds)},
+                seconds)};
   if (result.ended.succeeded())
     result.results = Results::from(memory, readFile(files.path("results")));
   return result;
@@ -95,9 +106,10 @@ Difference Comparison::holdAgainst(const Run &original, const Program &program,
         rewritten.ended.errors.find("cannot offload") != std::string::npos)
       throw UsageError("--offload needs an OpenCL device: " + notes.back());
   }
-  if (call.first)
-    notes.emplace_back("all cases without an overlap agree; if no caller overlaps them, say so "
-                       "with 'restrict' or --no-overlap");
+  if (call.hasOverlap())
+    notes.push_back(
+        std::string("all cases without an overlap agree; if no caller has one, say so with ") +
+        (call.first ? "'restrict' or " : "") + "--no-overlap");
   throw Mismatch(function.span,
                  program.version.label +
                      (rewritten.results ? " changes the result of '" : " fails in '") +
@@ -105,51 +117,56 @@ Difference Comparison::holdAgainst(const Run &original, const Program &program,
                  notes);
 }
 
+Comparison::Verdict Comparison::judge(const Program &original, const std::vector<Program> &others,
+                                      Case call) const {
+  Run expected = run(original, call, 1, OriginalSeconds);
+  if (!expected.results && expected.ended.errors.find("integer overflow") != std::string::npos) {
+    if (call.data == Case::Positive)
+      overflows = true;
+    call.data = Case::Tiny;
+    expected = run(original, call, 1, OriginalSeconds);
+  }
+  if (!expected.results)
+    return {.undefined = withCase(memory, call) + ": " + bench.causeOf(original, expected.ended)};
+  Verdict verdict;
+  try {
+    for (const Program &program : others)
+      verdict.difference = holdAgainst(
+          expected, program,
+          run(program, call, 1, limitFor(program.version, expected.ended.seconds)), call);
+  } catch (const Mismatch &mismatch) {
+    Run again = run(original, call, 1, OriginalSeconds);
+    if (!again.results || again.ended.output != expected.ended.output ||
+        !compare(memory, call, *expected.results, *again.results, options.tolerance).first.empty())
+      throw NoDriver("the original itself gives other results from run to run" +
+                     withCase(memory, call));
+    verdict.mismatch = mismatch;
+  }
+  return verdict;
+}
+
 std::vector<std::string> Comparison::check(const std::vector<Version> &versions) {
-  std::vector<Program> programs(versions.size() + 1);
   // If the original does not build, that is the one to tell of.
-  programs.back() = build(bench.original, Purpose::Checking);
+  Program original = build(bench.original, Purpose::Checking);
+  std::vector<Program> others(versions.size());
   inParallel(versions.size(), options.jobs,
-             [&](size_t at) { programs[at] = build(versions[at], Purpose::Checking); });
+             [&](size_t at) { others[at] = build(versions[at], Purpose::Checking); });
   std::vector<Case> cases =
-      chooser.casesToCheck(edgesOf(bench.original.text, versions[0].text), options.withOverlaps);
-  struct Verdict {
-    Difference difference;
-    /// Why the original fails here, if it does.
-    std::string undefined;
-    std::optional<Mismatch> mismatch;
-  };
+      chooser.casesToCheck({edgesOf(bench.original.text, versions[0].text), constants,
+                            options.withOverlaps, options.isStrict});
   std::vector<Verdict> verdicts(cases.size());
   std::atomic<size_t> lastNeeded = cases.size();
   inParallel(
       cases.size(), options.jobs, [&] { return "cases of '" + memory.function.name + "'"; },
       [&](size_t at) {
-        if (at > lastNeeded)
-          return;
-        Run original = run(programs.back(), cases[at], 1, OriginalSeconds);
-        if (!original.results) {
-          verdicts[at].undefined =
-              withCase(memory, cases[at]) + ": " + bench.causeOf(programs.back(), original.ended);
-          return;
-        }
-        try {
-          for (const Program &program : std::span(programs).first(versions.size())) {
-            Run rewritten =
-                run(program, cases[at], 1, limitFor(program.version, original.ended.seconds));
-            verdicts[at].difference = holdAgainst(original, program, rewritten, cases[at]);
-          }
-        } catch (const Mismatch &mismatch) {
-          Run again = run(programs.back(), cases[at], 1, OriginalSeconds);
-          if (!again.results || again.ended.output != original.ended.output ||
-              !compare(memory, cases[at], *original.results, *again.results, options.tolerance)
-                   .first.empty())
-            throw NoDriver("the original itself gives other results from run to run" +
-                           withCase(memory, cases[at]));
-          verdicts[at].mismatch = mismatch;
+        if (at < lastNeeded && (verdicts[at] = judge(original, others, cases[at])).mismatch)
           lastNeeded = at;
-        }
       });
+  return summarise(cases, verdicts);
+}
 
+std::vector<std::string> Comparison::summarise(const std::vector<Case> &cases,
+                                               const std::vector<Verdict> &verdicts) {
   size_t passed = 0, overlapping = 0, blurred = 0, leftOut = 0;
   double mostWork = 0;
   const Verdict *firstUndefined = nullptr;
@@ -158,14 +175,15 @@ std::vector<std::string> Comparison::check(const std::vector<Version> &versions)
     if (verdict.mismatch)
       throw Mismatch(*verdict.mismatch);
     if (!verdict.undefined.empty()) {
-      // Few functions are meant to take a negative size.
-      if (std::ranges::none_of(cases[at].extents.sizes, [](int64_t size) { return size < 0; }) &&
+      // Few functions are meant to take a negative size, or any value at all.
+      if (cases[at].data != Case::Special &&
+          std::ranges::none_of(cases[at].extents.sizes, [](int64_t size) { return size < 0; }) &&
           leftOut++ == 0)
         firstUndefined = &verdict;
       continue;
     }
     ++passed;
-    overlapping += cases[at].first != nullptr;
+    overlapping += cases[at].hasOverlap();
     blurred += verdict.difference.isBlurred;
     tolerated = std::max(tolerated, verdict.difference.tolerated);
     mostWork = std::max(mostWork, cases[at].extents.work);
@@ -173,7 +191,8 @@ std::vector<std::string> Comparison::check(const std::vector<Version> &versions)
   // Empty and tiny cases alone are no evidence.
   if (passed == 0 || (firstUndefined && mostWork < chooser.caseOfWork(0).extents.work))
     throw NoDriver("the original fails" +
-                   (firstUndefined ? firstUndefined : verdicts.data())->undefined);
+                       (firstUndefined ? firstUndefined : verdicts.data())->undefined,
+                   ParamRemedy);
 
   std::set<std::string> outputs;
   for (const Part &part : memory.parts)
@@ -200,6 +219,7 @@ void Comparison::calibrate() {
   // Time grows faster than work once the data leaves the caches, so this takes a few steps.
   for (double work = FirstTimedWork;;) {
     Case call = chooser.caseOfWork(work);
+    call.data = overflows ? Case::Tiny : Case::Positive;
     if (baseline && call.extents.work <= baseline->call.extents.work)
       return;
     Run ran = run(program, call, 1, OriginalSeconds);
@@ -207,7 +227,8 @@ void Comparison::calibrate() {
       return;
     if (!ran.results)
       throw NoDriver("the original fails" + withCase(memory, call) + ": " +
-                     bench.causeOf(program, ran.ended));
+                         bench.causeOf(program, ran.ended),
+                     ParamRemedy);
     double shortfall = RealisticSeconds / ran.results->seconds[0];
     baseline = {program, call, std::move(ran)};
     if (shortfall < 2)

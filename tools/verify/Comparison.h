@@ -9,7 +9,8 @@ namespace lw::verification {
 struct ComparisonOptions {
   Givens givens;
   Tolerance tolerance;
-  bool withOverlaps = true;
+  /// As in CaseKinds.
+  bool withOverlaps = true, isStrict = false;
   unsigned jobs = 0;
 };
 
@@ -30,7 +31,9 @@ struct Timing {
 /// All its members throw NoDriver where the original is at fault, and a Mismatch where another is.
 class Comparison {
 public:
-  Comparison(Workbench &bench, const Function &function, ComparisonOptions options);
+  /// `otherText` is that of a version that will be compared.
+  Comparison(Workbench &bench, const Function &function, std::string_view otherText,
+             ComparisonOptions options);
 
   /// Runs every case under sanitizers, and returns lines that say what was shown.
   std::vector<std::string> check(const std::vector<Version> &versions);
@@ -56,6 +59,16 @@ private:
   Run run(const Program &program, const Case &call, int rounds, unsigned seconds) const;
   Difference holdAgainst(const Run &original, const Program &program, const Run &rewritten,
                          const Case &call) const;
+  /// What one case has shown.
+  struct Verdict {
+    Difference difference;
+    /// Why the original fails here, if it does.
+    std::string undefined;
+    std::optional<Mismatch> mismatch;
+  };
+  Verdict judge(const Program &original, const std::vector<Program> &others, Case call) const;
+  std::vector<std::string> summarise(const std::vector<Case> &cases,
+                                     const std::vector<Verdict> &verdicts);
   void calibrate();
 
   Workbench &bench;
@@ -63,6 +76,9 @@ private:
   Memory memory;
   CaseChooser chooser;
   std::string driver;
+  std::vector<double> constants;
+  /// The original has overflowed on the usual data, which the timed runs could not tell.
+  mutable std::atomic<bool> overflows = false;
 
   struct Baseline {
     Program program;

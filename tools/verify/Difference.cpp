@@ -52,6 +52,22 @@ llvm::SmallVector<llvm::StringRef> linesOf(llvm::StringRef text) {
   return lines;
 }
 
+/// The column at which `found` first differs, in a word that `again` has too.
+std::optional<size_t> firstChange(llvm::StringRef expected, llvm::StringRef again,
+                                  llvm::StringRef found) {
+  if (expected == again)
+    return expected == found ? std::nullopt
+                             : std::optional<size_t>(std::ranges::mismatch(expected, found).in1 -
+                                                     expected.begin());
+  std::array<llvm::SmallVector<llvm::StringRef>, 3> words;
+  for (auto [line, own] : llvm::zip(std::array{expected, again, found}, words))
+    llvm::SplitString(line, own, " \t,;=:");
+  for (auto [word, second, other] : llvm::zip(words[0], words[1], words[2]))
+    if (word == second && word != other)
+      return word.begin() - expected.begin();
+  return std::nullopt;
+}
+
 } // namespace
 
 Difference compare(const Memory &memory, const Case &call, const Results &original,
@@ -103,10 +119,10 @@ std::string compareLines(const std::string &original, const std::string &again,
                          const std::string &rewritten, const std::string &stream) {
   auto expected = linesOf(original), second = linesOf(again), found = linesOf(rewritten);
   for (size_t at = 0; at < std::min({expected.size(), second.size(), found.size()}); ++at) {
-    if (expected[at] != second[at] || expected[at] == found[at])
+    std::optional<size_t> column = firstChange(expected[at], second[at], found[at]);
+    if (!column)
       continue;
-    size_t column = std::ranges::mismatch(expected[at], found[at]).in1 - expected[at].begin();
-    size_t from = column - std::min(column, ShownColumns / 2);
+    size_t from = *column - std::min(*column, ShownColumns / 2);
     return llvm::formatv("line {0} of {1} has '{2}', and not '{3}'", at + 1, stream,
                          found[at].substr(from, ShownColumns),
                          expected[at].substr(from, ShownColumns));
@@ -117,11 +133,11 @@ std::string compareLines(const std::string &original, const std::string &again,
   return "";
 }
 
-size_t steadyLines(const std::string &original, const std::string &again) {
-  size_t count = 0;
+std::pair<size_t, size_t> countLines(const std::string &original, const std::string &again) {
+  size_t steady = 0;
   for (auto [first, second] : llvm::zip(linesOf(original), linesOf(again)))
-    count += first == second;
-  return count;
+    steady += first == second;
+  return {linesOf(original).size(), linesOf(original).size() - steady};
 }
 
 } // namespace lw::verification

@@ -24,10 +24,10 @@ Difference compare(const Memory &memory, const Case &call, const Results &origin
                    const Results &rewritten, Tolerance tolerance);
 
 /// For what a program prints; empty if it is the same. With `again`, a second run of the original,
-/// the lines that vary by themselves are passed over.
+/// the words that vary by themselves are passed over.
 std::string compareLines(const std::string &original, const std::string &again,
                          const std::string &rewritten, const std::string &stream);
-/// How many lines are not passed over.
-size_t steadyLines(const std::string &original, const std::string &again);
+/// How many lines there are, and how many of them vary.
+std::pair<size_t, size_t> countLines(const std::string &original, const std::string &again);
 
 } // namespace lw::verification

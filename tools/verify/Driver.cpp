@@ -21,10 +21,13 @@ public:
   /// may need the value of an earlier one.
   std::string write() {
     lines = {"#define this lw_this", "void lw_drive(void) {"};
+    if (signature.canBeHidden)
+      lines.push_back(formatv("__typeof__({0}) *lw_callee = {0};", signature.callee));
     for (const std::string &name : signature.namespaces)
       lines.push_back("using namespace " + name + ";");
     for (const Part *global : memory.globals)
-      setUp(*global);
+      if (!global->isNeighbour)
+        setUp(*global);
     std::vector<std::string> arguments;
     for (const Part *part : memory.parameters) {
       declare(*part);
@@ -38,7 +41,8 @@ public:
       else
         setSize(at);
 
-    std::string call = signature.callee + "(" + joined(arguments, ", ") + ")";
+    std::string call = (signature.canBeHidden ? "lw_callee" : signature.callee) + "(" +
+                       joined(arguments, ", ") + ")";
     append(lines,
            {"lw_before_call();", "{",
             !memory.result ? call + ";" : "__typeof__(" + call + ") lw_result = " + call + ";",
@@ -89,6 +93,9 @@ private:
                                 : part.kind == Part::Contained ? "lw_hold({0}, {1}, 0);"
                                                                : "lw_anchor({0}, &{1});",
                                 part.id, holder));
+      if (!beforeCall && part.kind == Part::Contained)
+        lines.push_back(formatv("lw_check_length({0}, {1}.size(), {2});", part.id, holder,
+                                lw::quoted(part.name)));
       subscripts.push_back("lw_at" + std::to_string(subscripts.size()));
       lines.push_back(formatv("{{ long {0} = lw_first({1}), {0}_end = lw_end({1}); "
                               "for (; {0} < {0}_end; ++{0}) {{",
@@ -107,30 +114,41 @@ private:
   Lines lines;
 };
 
+struct Values {
+  long double low = 0, high = 0;
+  /// The share of them that are special ones instead.
+  double special = 0;
+};
+
 /// Integers are small, so that their sums and products seldom overflow. A real scalar is often a
 /// rate, which must be small for repeated steps to stay finite.
-std::pair<long double, long double> valuesFor(const Memory &memory, const Part &part,
-                                              const Case &call, const Givens &givens) {
-  bool isScalar = part.number->kind == Variable::Scalar, bothSigns = call.data % 2;
+Values valuesFor(const Memory &memory, const Part &part, const Case &call, const Givens &givens) {
+  bool isScalar = part.number->kind == Variable::Scalar, bothSigns = call.data == Case::BothSigns;
+  Type type = part.number->type;
+  double special = call.data == Case::Special ? 0.6 : 0;
   if (auto given = givens.find(part.number->name); given != givens.end() && isScalar)
     return {given->second, given->second};
-  if (part.number->type.isReal())
-    return isScalar    ? std::pair(0.05, 0.15)
-           : bothSigns ? std::pair(-1.0, 1.0)
-                       : std::pair(0.1, 1.0);
+  if (type.isReal())
+    return isScalar ? Values{0.05, 0.15, special} : Values{bothSigns ? -1 : 0.1, 1, special};
+  auto fitting = [&](int64_t value) -> long double {
+    return std::min(value, toInteger(largest(type)).value_or(value));
+  };
+  if (const std::vector<int64_t> &sizes = call.extents.sizes; part.followsSizes && !sizes.empty())
+    return {fitting(std::ranges::max(sizes)), fitting(std::ranges::max(sizes))};
   if (int64_t highest = call.extents.indexLimit - 1; memory.indexesByData)
-    return {bothSigns ? 0 : std::min<int64_t>(1, highest),
-            std::min(highest, toInteger(largest(part.number->type)).value_or(highest))};
-  if (part.number->type.kind == Type::Unsigned)
-    return {bothSigns ? 0 : 1, bothSigns && !isScalar ? 255 : 19};
-  return {bothSigns ? -9 : 1, 19};
+    return {bothSigns || highest == 0 ? 0.0L : 1.0L, fitting(highest)};
+  if (call.data == Case::Tiny)
+    return {isScalar ? 1.0L : 0.0L, 1};
+  if (!bothSigns)
+    return {1, 19, special};
+  return type.kind == Type::Signed ? Values{-9, 19} : Values{0, isScalar ? 19.0L : 255.0L};
 }
 
 /// A factorisation of a random matrix soon divides by nearly zero, or takes the root of a negative
 /// number. A large diagonal keeps it finite.
 int64_t diagonalRowOf(const Memory &memory, const Part &part, const Case &call) {
   if (!part.isElements() || !part.number || !part.number->type.isReal() || !memory.divides ||
-      call.data % 2)
+      call.data != Case::Positive)
     return 0;
   const Extents::Subscripts &own = call.extents.parts[part.id];
   return part.dimensions().size() == 2 ? own.visited.length() : own.flatRow;
@@ -148,10 +166,14 @@ std::string driverText(const Memory &memory) {
   return DriverWriter(memory).write();
 }
 
-/// The seed and the two counts, the sizes, and then the first members of support.c's `struct part`
-/// for each part.
+/// The seed, the earlier calls and three counts; the sizes; the special values; and for each part
+/// the first members of support.c's `struct part`.
 std::string caseText(const Memory &memory, const Case &call, const Givens &givens,
-                     Recorded recorded) {
+                     const std::vector<double> &constants, Recorded recorded) {
+  std::vector<double> special{0, 0, 1};
+  for (double constant : constants)
+    special.insert(special.end(), {constant, constant, constant - 1, constant + 1});
+  int64_t shift = call.offset * call.numberBytes;
   auto bytesOf = [&](const Part &part, int64_t offset) {
     const Extents::Subscripts &own = call.extents.parts[part.id];
     return Interval{offset + own.allocated.low * own.elementBytes,
@@ -159,20 +181,24 @@ std::string caseText(const Memory &memory, const Case &call, const Givens &given
   };
   std::ostringstream text;
   text.precision(std::numeric_limits<long double>::max_digits10);
-  text << call.data << " " << memory.sizes.size() << " " << memory.parts.size() << "\n";
+  text << call.seed << " " << call.earlierCalls << " " << memory.sizes.size() << " "
+       << special.size() << " " << memory.parts.size() << "\n";
   for (int64_t size : call.extents.sizes)
     text << size << "\n";
+  for (double value : special)
+    text << value << "\n";
   for (const Part &part : memory.parts) {
     bool shares = call.first != call.second && (&part == call.first || &part == call.second);
-    Interval block = shares ? bytesOf(*call.first, 0).with(bytesOf(*call.second, call.offset))
-                            : bytesOf(part, 0);
+    Interval block =
+        shares ? bytesOf(*call.first, 0).with(bytesOf(*call.second, shift)) : bytesOf(part, 0);
     Interval visited = call.extents.parts[part.id].visited;
-    auto [low, high] = part.number ? valuesFor(memory, part, call, givens) : std::pair(0.0L, 0.0L);
+    Values values = part.number ? valuesFor(memory, part, call, givens) : Values();
     text << visited.low << " " << visited.high + 1 << " " << -block.low << " " << block.high << " "
-         << (shares ? call.first->id : -1) << " " << (&part == call.second ? call.offset : 0) << " "
+         << (shares ? call.first->id : -1) << " " << (&part == call.second ? shift : 0) << " "
          << (&part == call.first && !shares) << " " << (part.number && part.number->type.isReal())
          << " " << (part.number && (part.isWritten || recorded == Recorded::Everything)) << " "
-         << low << " " << high << " " << diagonalRowOf(memory, part, call) << "\n";
+         << values.low << " " << values.high << " " << values.special << " "
+         << diagonalRowOf(memory, part, call) << "\n";
   }
   return text.str();
 }

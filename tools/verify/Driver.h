@@ -14,7 +14,7 @@ enum class Recorded {
   Outputs
 };
 std::string caseText(const Memory &memory, const Case &call, const Givens &givens,
-                     Recorded recorded);
+                     const std::vector<double> &constants, Recorded recorded);
 
 /// What a driver wrote.
 class Results {

@@ -32,7 +32,7 @@ public:
     for (;; result.indexLimit /= 2) {
       touched.assign(memory.parts.size(), NoValues);
       result.work = 0;
-      result.runningStatements = 0;
+      result.runningStatements = result.busyLoops = 0;
       dataStrays = false;
       if (!std::ranges::all_of(model.statements, [&](auto &each) { return addStatement(each); }))
         return std::nullopt;
@@ -123,6 +123,7 @@ private:
     double work = 1;
     for (const Node *loop : statement.loops) {
       Interval range = counters[loop->variable] = rangeOfCounter(*loop, instances);
+      result.busyLoops += range.length() > 2;
       work *= double(range.high - range.low) / double(std::abs(loop->step)) + 1;
     }
     result.work += work;
@@ -184,6 +185,13 @@ private:
     return range;
   }
 
+  /// After the last row of a submatrix, or the last element of a stride, there may be nothing.
+  bool isRowAsLongAsALoop(int64_t row) const {
+    return result.isUsual && std::ranges::any_of(memory.sizes, [&](const Size &size) {
+             return size.boundsLoops && values.at(size.variable) == row;
+           });
+  }
+
   bool settle(const Part &part) {
     Extents::Subscripts &own = result.parts[part.id];
     Interval used = touched[part.id].with(sizesIn(part));
@@ -194,8 +202,19 @@ private:
     bool isOutermost = part.dimensions().size() == 1 || part.kind != Part::Declared;
     if (auto given = givens.find(part.name); given != givens.end() && isOutermost && !limit)
       used = used.with({0, int64_t(given->second) - 1});
-    else if (part.isUsedUnseen)
+    else if (part.isUsedUnseen &&
+             !(used.length() == 1 && part.kind == Part::Pointed && !part.children.empty() &&
+               part.children[0]->kind == Part::Member))
       used = used.with({0, limit.value_or(least ? least : largest) - 1});
+    if (auto shape = model.shapes.find(part.number); shape != model.shapes.end() &&
+                                                     shape->second.extents.size() == 2 &&
+                                                     shape->second.extents[1])
+      own.flatRow = std::max<int64_t>(
+          exactRange(*shape->second.extents[1], point).value_or(Interval()).low, 0);
+    // A flat array has whole rows.
+    if (own.flatRow > 1 && part.kind == Part::Pointed && used.high > 0 &&
+        isRowAsLongAsALoop(own.flatRow))
+      used.high += own.flatRow - 1 - used.high % own.flatRow;
     own.allocated = limit
                         ? Interval{0, *limit - 1}
                         : Interval{std::min<int64_t>(used.low, 0), std::max(used.high, least - 1)};
@@ -207,11 +226,6 @@ private:
       own.visited.high = std::min(
           own.visited.high, 2 * std::max<int64_t>(used.high, 0) +
                                 std::max<int64_t>(Margin >> 2 * (part.dimensions().size() - 1), 4));
-    if (auto shape = model.shapes.find(part.number); shape != model.shapes.end() &&
-                                                     shape->second.extents.size() == 2 &&
-                                                     shape->second.extents[1])
-      own.flatRow = std::max<int64_t>(
-          exactRange(*shape->second.extents[1], point).value_or(Interval()).low, 0);
     own.elementBytes = part.step.bytes;
     if (!own.elementBytes && !part.children.empty()) {
       const Extents::Subscripts &row = result.parts[part.children[0]->id];

@@ -27,7 +27,8 @@ struct Extents {
 
   /// Upper bounds: statement instances, and memory that is filled.
   double work = 0, bytes = 0;
-  size_t runningStatements = 0;
+  /// Those that run at all, and the loops around them that run a few times.
+  size_t runningStatements = 0, busyLoops = 0;
   /// Subscripts such as `i * ld + j` stay within their rows.
   bool isUsual = true;
 };

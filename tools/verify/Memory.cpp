@@ -52,7 +52,7 @@ std::string Part::text(const std::vector<std::string> &subscripts) const {
   return isElements() ? around + "[" + subscripts[dimensions().size() - 1] + "]" : around;
 }
 
-Memory::Memory(const Function &function) : function(function) {
+Memory::Memory(const Function &function, std::string_view otherText) : function(function) {
   const Signature &signature = *function.signature;
   if (!signature.obstacle.empty())
     throw NoDriver(signature.obstacle);
@@ -85,16 +85,16 @@ Memory::Memory(const Function &function) : function(function) {
   std::ranges::stable_sort(used, {}, [](auto *v) { return isQuery(*v) ? 2 : int(isViewed(v)); });
   for (const Variable *variable : used)
     add(*variable);
-  for (const Reference &reference : model().references) {
-    if (reference.writes && fills(reference.variable()) && reference.variable()->reachable)
-      noteWrite(*places[reference.variable()]);
-    indexesByData |= !reference.affine() || reference.openEnded;
-  }
   for (const Variable *size : model().sizes)
     if (!size->definition)
       addSize(size);
   addSizesBesideData();
   addUnseenUses();
+  for (const Reference &reference : model().references) {
+    if (reference.writes && fills(reference.variable()) && reference.variable()->reachable)
+      noteWrite(*places[reference.variable()]);
+    indexesByData |= !reference.affine() || reference.openEnded;
+  }
   // Parts may be added meanwhile.
   for (size_t id = 0; id < parts.size(); ++id) // NOLINT(modernize-loop-convert)
     for (const ExprPtr &extent : {parts[id].step.value, parts[id].step.hint})
@@ -105,6 +105,9 @@ Memory::Memory(const Function &function) : function(function) {
 
   std::ranges::stable_sort(sizes, {},
                            [](const Size &size) { return size.part ? size.part->id : INT_MAX; });
+
+  addNeighbours(otherText);
+  markFollowers();
 
   if (signature.result) {
     returned.type = *signature.result;
@@ -227,6 +230,50 @@ void Memory::addUnseenUses() {
         !std::ranges::count(sizes, part.object, &Size::end))
       throw NoDriver("what it does with '" + part.root().name + "' is not modelled");
   }
+}
+
+/// They get no memory of their own: only what lies within blocks that are there anyway is added.
+void Memory::addNeighbours(std::string_view otherText) {
+  for (const Variable *number : function.signature->neighbours) {
+    const Variable *object = number->object();
+    auto lastHop = std::find_if(number->path.rbegin(), number->path.rend(),
+                                [](auto &step) { return step.kind == Selector::Follow; });
+    const Part *reached = fills(object) ? places[object] : nullptr;
+    for (auto step = number->path.begin(); reached && step != lastHop.base(); ++step) {
+      auto next = std::ranges::find_if(reached->children, [&](const Part *child) {
+        return step->kind == Selector::Member ? sameSelector(child->step, *step)
+                                              : child->isElements();
+      });
+      reached = next == reached->children.end()  ? nullptr
+                : step->kind == Selector::Follow ? reached
+                                                 : *next;
+    }
+    if (lastHop != number->path.rend()
+            ? !reached
+            : !fills(object) && otherText.find(object->name) == std::string_view::npos)
+      continue;
+    size_t known = parts.size();
+    add(*number);
+    for (; known < parts.size(); ++known)
+      parts[known].isNeighbour = true;
+  }
+}
+
+void Memory::markFollowers() {
+  auto isSize = [&](const Expr &e) {
+    return e.variable && std::ranges::count(sizes, e.variable, &Size::variable) > 0;
+  };
+  walkExprs(model().region.nodes, [&](const ExprPtr &test) {
+    if (isComparison(test->op) && anyNode(test, isSize))
+      walk(test, [&](const ExprPtr &e) {
+        if (fills(e->variable) && e->variable->kind == Variable::Scalar)
+          places[e->variable]->followsSizes = true;
+      });
+  });
+  for (Part &part : parts)
+    part.followsSizes |= part.isNeighbour && part.kind == Part::Member;
+  for (Size &size : sizes)
+    size.boundsLoops |= size.part && size.part->followsSizes;
 }
 
 void Memory::addSize(const Variable *variable) {

@@ -9,7 +9,10 @@ namespace lw::verification {
 
 /// No driver can be made for the function, or none that it runs under. The message says why.
 struct NoDriver : std::runtime_error {
-  using std::runtime_error::runtime_error;
+  explicit NoDriver(const std::string &why, std::string remedy = "")
+      : std::runtime_error(why), remedy(std::move(remedy)) {}
+  /// What the user can do, other than write a `main`.
+  std::string remedy;
 };
 
 struct Part {
@@ -39,6 +42,10 @@ struct Part {
   /// Set if it is a number.
   const Variable *number = nullptr;
   bool isWritten = false, holdsSize = false;
+  /// The function never uses it. A global one is then left as the program starts with it.
+  bool isNeighbour = false;
+  /// An integer that callers are likely to keep equal to a size, as in `if (a->n != b->n) return;`.
+  bool followsSizes = false;
   /// Code that is not modelled uses the object that it lies in.
   bool isUsedUnseen = false;
 
@@ -58,6 +65,7 @@ struct Size {
   const Variable *start = nullptr, *end = nullptr;
   /// The model's variable is `start - end`.
   bool isNegated = false;
+  /// Or is compared with one that does.
   bool boundsLoops = false;
 
   std::string name() const { return end ? end->name + "-" + start->name : variable->name; }
@@ -65,8 +73,9 @@ struct Size {
 
 class Memory {
 public:
-  /// `function` was read for a driver. Throws NoDriver.
-  explicit Memory(const Function &function);
+  /// `function` was read for a driver. Global variables that it does not use are left out unless
+  /// `otherText` names them too. Throws NoDriver.
+  Memory(const Function &function, std::string_view otherText);
   Memory(const Memory &) = delete;
 
   const Model &model() const { return sketch->model; }
@@ -92,6 +101,8 @@ private:
   Part *addRoot(const Variable &object);
   void addSizesBesideData();
   void addUnseenUses();
+  void addNeighbours(std::string_view otherText);
+  void markFollowers();
   void addSize(const Variable *variable);
 
   std::unique_ptr<Sketch> sketch;

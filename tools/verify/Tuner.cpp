@@ -174,6 +174,8 @@ private:
 
 Tuned tune(const SourceFile &file, const std::vector<Region> &code, const RewriteRequest &request,
            Comparison &comparison, unsigned seconds) {
+  // Finding the realistic size is no part of the search.
+  comparison.originalRunSeconds();
   return Tuner(file, code, request, comparison, seconds).search();
 }
 

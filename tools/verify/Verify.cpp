@@ -60,6 +60,7 @@ public:
   explicit Verifier(const VerifyRequest &request)
       : request(request), options{.givens = givensOf(request.parameters),
                                   .withOverlaps = request.withOverlaps,
+                                  .isStrict = request.against.empty(),
                                   .jobs = request.jobs} {
     ParseRequest source = request.source;
     source.hasHostCalls = request.rewrite.command == RewriteRequest::Offload;
@@ -154,19 +155,42 @@ private:
     llvm::sys::fs::make_absolute(path);
     Version other{"'" + request.against + "'", readFile(request.against), path.str().str()};
     Functions functions = selectedFunctions();
-    // Without --function: those whose text is not in the other file, or else all with loops.
-    if (request.selection.function.empty()) {
-      Functions changed = functions;
-      std::erase_if(changed, [&](const Function *function) {
-        return other.text.find(file->textOf(function->span)) != std::string::npos;
+    // A function with the same text may still have changed, through a macro or a callee.
+    Functions seemSame;
+    if (request.selection.function.empty())
+      std::erase_if(functions, [&](const Function *function) {
+        if (other.text.find(file->textOf(function->span)) == std::string::npos)
+          return false;
+        if (containsLoop(function->body) && function->name != "main")
+          seemSame.push_back(function);
+        return true;
       });
-      std::erase_if(functions, [](auto *function) { return !containsLoop(function->body); });
-      functions = changed.empty() ? functions : changed;
-    }
+    if (functions.empty())
+      std::swap(functions, seemSame);
     if (functions.empty())
       throw UsageError("'" + file->path +
                        "' has no function with a loop; name one with --function");
     verifyAll(functions, {other});
+    for (const Function *function : request.usesMain ? Functions() : seemSame) {
+      try {
+        Comparison comparison(*bench, *function, other.text, withoutGivens());
+        std::vector<std::string> shown = comparison.check({other});
+        report(*function, shown, comparison.tolerated, std::nullopt);
+      } catch (const NoDriver &why) {
+        llvm::errs() << format(
+            *file, "remark",
+            {function->span,
+             explain(*function, why),
+             {{function->span, "its text is the same in both files, and it is not compared"}},
+             "verify"});
+      }
+    }
+  }
+
+  ComparisonOptions withoutGivens() const {
+    ComparisonOptions plain = options;
+    plain.givens.clear();
+    return plain;
   }
 
   ExitStatus verifyTuned() {
@@ -183,7 +207,7 @@ private:
       return Refused;
     }
     try {
-      Comparison comparison(*bench, *functions[0], options);
+      Comparison comparison(*bench, *functions[0], file->text, options);
       Tuned tuned = tune(*file, code, request.rewrite, comparison, *request.tuneSeconds);
       if (tuned.steps.empty()) {
         writeOutput("-", "no steps were found that are legal and come near the original's speed\n");
@@ -208,28 +232,28 @@ private:
     Functions mains = functionsWhere([](const Function &each) { return each.name == "main"; });
     if (request.usesMain && mains.empty())
       throw UsageError("'" + file->path + "' has no main");
-    bool needsMain = request.usesMain;
+    Functions leftToMain = request.usesMain ? functions : Functions();
     for (const Function *function : request.usesMain ? Functions() : functions) {
       try {
-        Comparison comparison(*bench, *function, options);
+        Comparison comparison(*bench, *function, versions[0].text, options);
         verifyWith(comparison, *function, versions);
       } catch (const NoDriver &why) {
         if (mains.empty())
-          throw UsageError(explain(*function, why) +
-                           "\nGive a size or the length of an array with --param, as in --param "
-                           "n=100, or give the file a main that calls it and prints its results.");
+          throw UsageError(explain(*function, why) + "\n" +
+                           (why.remedy.empty() ? "Give" : why.remedy + ", or give") +
+                           " the file a main that calls it and prints its results.");
         if (function != mains[0])
           llvm::errs() << format(*file, "remark",
                                  {function->span,
                                   explain(*function, why),
                                   {{mains[0]->span, "this is run in its place"}},
                                   "verify"});
-        needsMain = true;
+        leftToMain.push_back(function);
       }
     }
-    if (!needsMain)
+    if (leftToMain.empty())
       return;
-    std::string shown = checkWholeProgram(*bench, *mains[0], versions);
+    std::string shown = checkWholeProgram(*bench, *mains[0], leftToMain, versions);
     report(*mains[0], {shown}, 0,
            request.withTiming ? std::optional(timeWholeProgram(*bench, *mains[0], versions[0]))
                               : std::nullopt);

@@ -21,19 +21,32 @@ Program build(Workbench &bench, const Function &main, const Version &version, Pu
   }
 }
 
+/// A program that never gets to the function would pass with any rewrite of it.
+void checkIsCalled(Workbench &bench, const Function &main, const Function &function) {
+  Version trapped{"the original", bench.original.text};
+  size_t brace = function.body->span.begin;
+  if (&function == &main || trapped.text[brace] != '{' || function.isConstexpr)
+    return;
+  trapped.text.insert(brace + 1, "__builtin_trap();");
+  if (bench.run(build(bench, main, trapped, Purpose::Checking), {}, OriginalSeconds).succeeded())
+    throw UsageError("run without arguments, main never calls '" + function.name + "'");
+}
+
 } // namespace
 
 std::string checkWholeProgram(Workbench &bench, const Function &main,
+                              const std::vector<const Function *> &callees,
                               const std::vector<Version> &versions) {
   Program original = build(bench, main, bench.original, Purpose::Checking);
   Ended first = bench.run(original, {}, OriginalSeconds);
   if (!first.succeeded())
     throw UsageError("the original program fails: " + bench.causeOf(original, first));
   Ended again = bench.run(original, {}, OriginalSeconds);
-  size_t steady = steadyLines(first.output, again.output) + steadyLines(first.errors, again.errors);
-  if (steady == 0)
-    throw UsageError("the original program prints nothing that is the same in two runs, so there "
-                     "is nothing to compare");
+  auto [lines, varying] = countLines(first.output + first.errors, again.output + again.errors);
+  if (lines == 0)
+    throw UsageError("the original program prints nothing, so there is nothing to compare");
+  for (const Function *function : callees)
+    checkIsCalled(bench, main, *function);
   for (const Version &version : versions) {
     Program program = build(bench, main, version, Purpose::Checking);
     Ended ran = bench.run(program, {}, limitFor(version, first.seconds));
@@ -46,8 +59,9 @@ std::string checkWholeProgram(Workbench &bench, const Function &main,
       if (!difference.empty())
         throw Mismatch(main.span, version.label + " changes what the program prints", {difference});
   }
-  return "one run under sanitizers; outputs: the " + counted(steady, "printed line") +
-         " that two runs of the original agree on";
+  return "one run under sanitizers; outputs: " + counted(lines, "printed line") +
+         (varying ? ", less the words in " + std::to_string(varying) + " that vary from run to run"
+                  : "");
 }
 
 Timing timeWholeProgram(Workbench &bench, const Function &main, const Version &version) {

@@ -5,6 +5,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/Regex.h>
 
 namespace lw::verification {
 namespace {
@@ -91,8 +92,7 @@ Program Workbench::build(const Version &version, Purpose purpose, const std::str
   if (purpose == Purpose::Checking)
     append(words, {"-g1", "-fsanitize=address,undefined", "-fno-sanitize=vla-bound",
                    "-fno-sanitize-recover=all"});
-  auto threadPragmas = [](StringRef text) { return text.count("omp ") + text.count("<omp.h>"); };
-  if (threadPragmas(version.text) > threadPragmas(original.text))
+  if (llvm::Regex("[Pp]ragma[[:space:](\"]*omp|<omp[.]h>").match(version.text))
     words.emplace_back("-fopenmp");
   if (version.isOffloaded)
     append(words, runtimeCompileFlags());

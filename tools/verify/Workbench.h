@@ -20,7 +20,8 @@ struct Version {
 
 struct Toolchain {
   BuildSettings settings;
-  /// For the shell: the compiler, and what follows the sources when it links.
+  /// For the shell: the compiler, and what follows the objects when it links. Both run in the
+  /// directory of the settings.
   std::string compiler, libraries;
   bool allowsContraction = false;
 };

@@ -20,6 +20,8 @@ struct part {
   long group, offset;
   long shares_rows, is_real, is_recorded;
   long double low, high;
+  // The share of its numbers that take one of the special values instead.
+  double special;
   // If not 0, the numbers are rows of this length, and those on the diagonal outweigh the rest.
   long diagonal_row;
 
@@ -33,10 +35,11 @@ struct part {
 };
 
 static struct part *parts;
-static long part_count, size_count, *sizes, seed;
+static long part_count, size_count, *sizes, seed, earlier_calls, special_count;
+static double *specials;
 static void **blocks;
 static size_t block_count;
-static int called;
+static int called, records;
 static double started, seconds;
 
 static void require(int holds, const char *what) {
@@ -109,6 +112,13 @@ void lw_clear(const volatile void *object, unsigned long bytes) {
   memset((void *)object, 0, bytes);
 }
 
+void lw_check_length(int part, unsigned long length, const char *name) {
+  if (length != (unsigned long)parts[part].end) {
+    fprintf(stderr, "the length of '%s' changed from %ld to %lu\n", name, parts[part].end, length);
+    _Exit(DRIVER_FAILED);
+  }
+}
+
 long lw_size(int index) {
   return sizes[index];
 }
@@ -118,19 +128,22 @@ void lw_set_size(int index, const volatile void *number, unsigned long bytes) {
 }
 
 static void fill(struct part *part, void *number, unsigned long bytes, int is_bool) {
-  long double width = part->high - part->low, share = draw(part);
+  double share = draw(part), width = (double)(part->high - part->low);
   if (part->diagonal_row && part->filled++ % (part->diagonal_row + 1) == 0)
     share += part->diagonal_row;
-  if (is_bool && width > 0)
-    store_integer(number, bytes, share < 0.5);
+  long double value = part->low + (part->is_real ? share * width : (int64_t)(share * (width + 1)));
+  if (part->special > 0 && draw(part) < part->special)
+    value = specials[(long)(draw(part) * special_count)];
+  if (is_bool)
+    store_integer(number, bytes, width > 0 ? share < 0.5 : value != 0);
   else if (!part->is_real)
-    store_integer(number, bytes, (int64_t)part->low + (int64_t)(share * (width + 1)));
+    store_integer(number, bytes, (int64_t)value);
   else if (bytes == sizeof(float))
-    *(float *)number = (float)(part->low + share * width);
+    *(float *)number = (float)value;
   else if (bytes == sizeof(double))
-    *(double *)number = (double)(part->low + share * width);
+    *(double *)number = (double)value;
   else if (bytes == sizeof(long double))
-    *(long double *)number = part->low + share * width;
+    *(long double *)number = value;
 }
 
 void lw_visit(int part, const volatile void *number, unsigned long bytes, int is_bool,
@@ -141,7 +154,7 @@ void lw_visit(int part, const volatile void *number, unsigned long bytes, int is
     lw_visit(part, (const char *)number + bytes / 2, bytes / 2, 0, 0);
   } else if (!called) {
     fill(own, (void *)number, bytes, is_bool);
-  } else if (own->stream) {
+  } else if (records && own->stream) {
     own->number_bytes = bytes;
     require(fwrite((const void *)number, bytes, 1, own->stream) == 1, "no memory for the results");
   }
@@ -158,17 +171,22 @@ void lw_after_call(void) {
 
 static void read_case(const char *path) {
   FILE *file = fopen(path, "r");
-  require(file && fscanf(file, "%ld %ld %ld", &seed, &size_count, &part_count) == 3, path);
+  require(file && fscanf(file, "%ld %ld %ld %ld %ld", &seed, &earlier_calls, &size_count,
+                         &special_count, &part_count) == 5,
+          path);
   sizes = (long *)calloc(size_count + 1, sizeof *sizes);
   parts = (struct part *)calloc(part_count + 1, sizeof *parts);
-  require(sizes && parts, path);
+  specials = (double *)calloc(special_count, sizeof *specials);
+  require(sizes && parts && specials, path);
   for (long at = 0; at < size_count; ++at)
     require(fscanf(file, "%ld", &sizes[at]) == 1, path);
+  for (long at = 0; at < special_count; ++at)
+    require(fscanf(file, "%lg", &specials[at]) == 1, path);
   for (struct part *part = parts; part < parts + part_count; ++part) {
-    require(fscanf(file, "%ld %ld %ld %ld %ld %ld %ld %ld %ld %Lg %Lg %ld", &part->first,
+    require(fscanf(file, "%ld %ld %ld %ld %ld %ld %ld %ld %ld %Lg %Lg %lg %ld", &part->first,
                    &part->end, &part->bytes_before, &part->bytes_after, &part->group, &part->offset,
                    &part->shares_rows, &part->is_real, &part->is_recorded, &part->low, &part->high,
-                   &part->diagonal_row) == 12,
+                   &part->special, &part->diagonal_row) == 13,
             path);
     if (part->is_recorded)
       require((part->stream = open_memstream(&part->recorded, &part->recorded_bytes)) != NULL,
@@ -181,7 +199,6 @@ static void write_numbers(FILE *file) {
   for (struct part *part = parts; part < parts + part_count; ++part) {
     if (part->stream)
       fclose(part->stream);
-    part->stream = NULL;
     uint64_t header[] = {part->number_bytes, part->recorded_bytes};
     fwrite(header, sizeof header, 1, file);
     if (part->recorded)
@@ -195,17 +212,19 @@ int main(int argc, char **argv) {
   read_case(argv[1]);
   FILE *results = fopen(argv[2], "wb");
   require(results != NULL, argv[2]);
-  for (int round_number = 0; round_number < atoi(argv[3]); ++round_number) {
+  for (long round_number = -earlier_calls; round_number < atoi(argv[3]); ++round_number) {
     for (long at = 0; at < part_count; ++at) {
       parts[at].random = (uint64_t)(seed * 1009 + at + 1) * 0x9e3779b97f4a7c15U;
       parts[at].latest_block = NULL;
       parts[at].filled = 0;
     }
     called = 0;
+    records = round_number == 0;
     lw_drive();
-    if (round_number == 0)
+    if (records)
       write_numbers(results);
-    fwrite(&seconds, sizeof seconds, 1, results);
+    if (round_number >= 0)
+      fwrite(&seconds, sizeof seconds, 1, results);
     while (block_count > 0)
       free(blocks[--block_count]);
   }

@@ -17,6 +17,9 @@ void lw_attach(int part, const volatile void *pointer);
 void lw_anchor(int part, const volatile void *array);
 void lw_clear(const volatile void *object, unsigned long bytes);
 
+/* Ends the program unless the container still has the elements that it was given. */
+void lw_check_length(int part, unsigned long length, const char *name);
+
 long lw_size(int index);
 void lw_set_size(int index, const volatile void *number, unsigned long bytes);
 

@@ -1,0 +1,15 @@
+// The numbers in a function's text at which its behaviour is likely to change.
+#pragma once
+
+#include "ir/Tree.h"
+
+namespace lw::verification {
+
+/// The integers, as might be tile sizes, that `rewritten` holds more often than `original`.
+std::vector<int64_t> edgesOf(const std::string &original, const std::string &rewritten);
+
+/// What the function compares values with, in tests, `case` labels, minima and maxima. `text` is
+/// that of its file.
+std::vector<double> constantsOf(const Function &function, std::string_view text);
+
+} // namespace lw::verification
