@@ -66,7 +66,8 @@ CaseChooser::CaseChooser(const Memory &memory, Givens given)
     std::vector<int64_t> sizes = sizesAt(base);
     sizes[at] = 1000;
     if (std::optional<Extents> more = extentsOf(sizes);
-        roles[at] == Full && roles.size() > 1 && more && more->bytes == bytes)
+        roles[at] == Full && roles.size() > 1 && more && more->bytes == bytes &&
+        !(memory.sizes[at].part && memory.sizes[at].part->followsSizes))
       roles[at] = Repeats;
   }
 }

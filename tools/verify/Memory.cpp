@@ -263,13 +263,15 @@ void Memory::markFollowers() {
   auto isSize = [&](const Expr &e) {
     return e.variable && std::ranges::count(sizes, e.variable, &Size::variable) > 0;
   };
-  walkExprs(model().region.nodes, [&](const ExprPtr &test) {
+  auto markIn = [&](const ExprPtr &test) {
     if (isComparison(test->op) && anyNode(test, isSize))
       walk(test, [&](const ExprPtr &e) {
         if (fills(e->variable) && e->variable->kind == Variable::Scalar)
           places[e->variable]->followsSizes = true;
       });
-  });
+  };
+  walk(model().region.nodes,
+       [&](const Node &node) { walk(node.kind == Node::Loop ? nullptr : node.expr, markIn); });
   for (Part &part : parts)
     part.followsSizes |= part.isNeighbour && part.kind == Part::Member;
   for (Size &size : sizes)
