@@ -20,9 +20,11 @@ const Reference *referenceAt(const SourceFile &file, const Model &model,
                              const Instruction &instruction) {
   llvm::StringRef text = file.text;
   auto holds = [&](Span span, size_t begin, size_t end) {
-    size_t lineStart = text.take_front(span.begin).rfind('\n') + 1;
-    for (unsigned line = span.line; line < instruction.line && lineStart <= end; ++line)
-      lineStart = std::min(text.find('\n', lineStart), text.size()) + 1;
+    size_t lineStart = span.begin + 1 - span.column;
+    for (unsigned line = span.line; line < instruction.line && lineStart <= end; ++line) {
+      size_t lineEnd = std::min(text.find_first_of("\r\n", lineStart), text.size());
+      lineStart = lineEnd + (text.substr(lineEnd).starts_with("\r\n") ? 2 : 1);
+    }
     size_t offset = lineStart + instruction.column - 1;
     return span.line && span.line <= instruction.line && begin <= offset && offset < end;
   };

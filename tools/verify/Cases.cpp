@@ -41,17 +41,17 @@ CaseChooser::CaseChooser(const Memory &memory, Givens given)
     : memory(memory), givens(std::move(given)) {
   Fitness best;
   std::pair<std::vector<Role>, int64_t> chosen;
-  for (int64_t scale : {12, 6, 3, 1, 100, 1000}) {
+  for (int64_t scale : {12, 6, 3, 1, 100, 1000, 1'000'000}) {
     base = scale;
     chooseRoles();
     if (fitness() > best) {
       best = fitness();
       chosen = {roles, base};
     }
-    if (best >= Fitness(true, true, memory.model().statements.size(), 0) || memory.sizes.empty())
+    if (best >= Fitness(true, true, !memory.model().loops.empty(), 1) || memory.sizes.empty())
       break;
   }
-  if (std::get<2>(best) == 0)
+  if (std::get<3>(best) == 0)
     throw NoDriver("at each size that was tried it leaves an array, or does nothing",
                    "Give its sizes, as in --param n=100");
   std::tie(roles, base) = chosen;
@@ -93,7 +93,7 @@ CaseChooser::Fitness CaseChooser::fitness() const {
   std::optional<Extents> extents = extentsOf(sizesAt(base));
   if (!extents || extents->runningStatements == 0)
     return {bool(extents), false, 0, 0};
-  return {true, extents->isUsual, extents->runningStatements, extents->busyLoops};
+  return {true, extents->isUsual, extents->busyLoops, extents->runningStatements};
 }
 
 void CaseChooser::chooseRoles() {
@@ -110,9 +110,9 @@ void CaseChooser::chooseRoles() {
   for (size_t at = 0; at < roles.size(); ++at)
     if (!memory.sizes[at].boundsLoops)
       attempt(at, One, true);
-  Fitness ideal{true, true, memory.model().statements.size(), 0};
+  Fitness ideal{true, true, 0, memory.model().statements.size()};
   for (const Statement &statement : memory.model().statements)
-    std::get<3>(ideal) += statement.loops.size();
+    std::get<2>(ideal) += statement.loops.size();
   for (Role role : {Small, Double, Square, One, Zero})
     for (size_t at = 0; at < roles.size() && best < ideal; ++at)
       attempt(at, role, false);

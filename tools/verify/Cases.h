@@ -54,7 +54,7 @@ private:
   /// What a size is at a given scale. A lower bound or a window must stay below an upper one, and
   /// the length of a row may have to be more than that of the loop over it.
   enum Role { Full, One, Small, Double, Square, Zero, Repeats };
-  /// Defined, usual, and then the counts of statements that run and of their busy loops.
+  /// Defined, usual, and then the counts of busy loops and of statements that run.
   using Fitness = std::tuple<bool, bool, size_t, size_t>;
 
   std::vector<int64_t> sizesAt(int64_t scale) const;

@@ -27,6 +27,7 @@ public:
   std::optional<Extents> find() {
     if (!fixSizes())
       return std::nullopt;
+    findSkippedCode();
     result.indexLimit =
         std::max<int64_t>(result.sizes.empty() ? largest : std::ranges::min(result.sizes), 1);
     for (;; result.indexLimit /= 2) {
@@ -77,6 +78,24 @@ private:
     return holds(model.context);
   }
 
+  /// The model goes on past `if (n != m) return;`, whatever the sizes are.
+  void findSkippedCode() {
+    for (const Gap &gap : memory.function.gaps) {
+      const Node *holder = nullptr;
+      walk(model.region.nodes, [&](const Node &node) {
+        if (node.parent && node.parent->kind == Node::If && node.span.contains(gap.where))
+          holder = &node;
+      });
+      if (gap.kind == Gap::Jumps && holder && model.reach.contains(holder) &&
+          !nearest(holder,
+                   [&](const Node &outer) {
+                     return outer.kind == Node::Loop || model.dataTests.contains(&outer);
+                   }) &&
+          !model.reach.at(holder).intersect(point).is_empty())
+        skipped.push_back({gap.where.end, gap.reach.end});
+    }
+  }
+
   /// Where nothing tells, it guesses. The sanitizers show if that falls short.
   Interval rangeOf(const ExprPtr &expr, int hops = 0) const {
     Interval guess{0, std::max<int64_t>(largest, 0)};
@@ -117,7 +136,9 @@ private:
 
   bool addStatement(const Statement &statement) {
     isl::set instances = statement.instances.intersect(point);
-    if (instances.is_empty())
+    if (instances.is_empty() || std::ranges::any_of(skipped, [&](Span span) {
+          return span.contains(statement.node->span);
+        }))
       return true;
     counters.clear();
     double work = 1;
@@ -270,6 +291,7 @@ private:
   /// Around the statement that is being added.
   std::map<const Variable *, Interval> counters;
   std::vector<Interval> touched;
+  std::vector<Span> skipped;
   /// A subscript from data may leave its array, so the data must be smaller.
   bool dataStrays = false;
 };
