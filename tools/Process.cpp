@@ -64,8 +64,8 @@ Scratch::Scratch() {
 }
 
 Scratch::~Scratch() {
-  // What cannot be removed is only litter.
-  std::ignore = fs::remove_directories(root);
+  // NOLINTNEXTLINE(bugprone-unused-return-value): what cannot be removed is only litter.
+  fs::remove_directories(root);
 }
 
 std::string Scratch::write(const std::string &name, const std::string &text) const {

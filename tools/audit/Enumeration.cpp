@@ -50,13 +50,11 @@ private:
   void visit(const ExprPtr &expr) {
     if (expr == reference.expr)
       return record();
-    for (size_t at = 0; at < expr->operands.size(); ++at) {
-      bool wanted = expr->op != Op::Or && at == 1;
-      if (std::optional<int64_t> test;
-          !isLazy(expr->op) || at == 0 ||
-          ((test = evaluate(expr->operands[0], values)) && (*test != 0) == wanted))
+    bool lazy = isLazy(expr->op);
+    std::optional<int64_t> test = lazy ? evaluate(expr->operands[0], values) : std::nullopt;
+    for (size_t at = 0; at < expr->operands.size(); ++at)
+      if (!lazy || at == 0 || (test && (*test != 0) == (expr->op != Op::Or && at == 1)))
         visit(expr->operands[at]);
-    }
   }
 
   void record() {

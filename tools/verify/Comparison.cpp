@@ -159,7 +159,9 @@ std::vector<std::string> Comparison::check(const std::vector<Version> &versions)
   inParallel(
       cases.size(), options.jobs, [&] { return "cases of '" + memory.function.name + "'"; },
       [&](size_t at) {
-        if (at < lastNeeded && (verdicts[at] = judge(original, others, cases[at])).mismatch)
+        if (at < lastNeeded)
+          verdicts[at] = judge(original, others, cases[at]);
+        if (verdicts[at].mismatch)
           lastNeeded = at;
       });
   return summarise(cases, verdicts);

@@ -5,11 +5,11 @@
 #include "tools/verify/WholeProgram.h"
 
 #include <llvm/ADT/ScopeExit.h>
-#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/Process.h>
 
 #include <cmath>
+#include <filesystem>
 
 namespace lw {
 namespace {
@@ -151,9 +151,8 @@ private:
   }
 
   void verifyOtherFile() {
-    llvm::SmallString<256> path(request.against);
-    llvm::sys::fs::make_absolute(path);
-    Version other{"'" + request.against + "'", readFile(request.against), path.str().str()};
+    std::string path = std::filesystem::absolute(request.against);
+    Version other{"'" + request.against + "'", readFile(request.against), path};
     Functions functions = selectedFunctions();
     // A function with the same text may still have changed, through a macro or a callee.
     Functions seemSame;
