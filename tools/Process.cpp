@@ -6,6 +6,8 @@
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Program.h>
 
+#include <filesystem>
+
 namespace lw {
 
 namespace fs = llvm::sys::fs;
@@ -59,13 +61,13 @@ Scratch::Scratch() {
   llvm::SmallString<128> made;
   if (std::error_code problem = fs::createUniqueDirectory("loopwright", made))
     throw UsageError("cannot make a temporary directory: " + problem.message());
-  fs::make_absolute(made);
-  root = made.str();
+  root = std::filesystem::absolute(made.c_str());
 }
 
 Scratch::~Scratch() {
-  // NOLINTNEXTLINE(bugprone-unused-return-value): what cannot be removed is only litter.
-  fs::remove_directories(root);
+  // What cannot be removed is only litter.
+  std::error_code ignored;
+  std::filesystem::remove_all(root, ignored);
 }
 
 std::string Scratch::write(const std::string &name, const std::string &text) const {
