@@ -20,7 +20,7 @@ loopwright_layer(loopwright-analyzer
           ModelBuilder.cpp PrivateValues.cpp Reductions.cpp Regions.cpp Subscripts.cpp Vectors.cpp
           faults/BrokenPromises.cpp faults/Conflicts.cpp faults/Exclusion.cpp faults/LoopRaces.cpp
           faults/Overruns.cpp faults/Preconditions.cpp faults/RegionRaces.cpp faults/Sharing.cpp
-          faults/Sketch.cpp
+          faults/Sketch.cpp faults/TaskOrder.cpp faults/TaskRaces.cpp faults/ThreadValues.cpp
           lanes/Accesses.cpp lanes/Evaluation.cpp lanes/Launches.cpp lanes/SharedMemory.cpp
           lanes/Simulator.cpp lanes/Summary.cpp lanes/Synchronisation.cpp lanes/Values.cpp
           normalize/ClosedForms.cpp normalize/FixedSubscripts.cpp normalize/LoopResolver.cpp

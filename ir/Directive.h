@@ -16,6 +16,8 @@ struct Directive {
     Master,
     Sections,
     Task,
+    Taskwait,
+    Taskgroup,
     Barrier,
     Flush,
     Critical,
@@ -32,6 +34,8 @@ struct Directive {
     Independent
   } kind = Region;
   bool reorders() const { return kind == Tile || kind == Interchange || kind == Reverse; }
+  /// It gives its code to some of the threads, or to a task.
+  bool sharesWork() const { return kind >= SharedLoop && kind <= Task; }
   /// As in "omp parallel for".
   std::string name;
   Span where;
@@ -42,7 +46,10 @@ struct Directive {
   bool forks = false;
   /// It may start several teams, or deals iterations out to them.
   bool startsTeams = false, distributes = false;
-  /// Its clauses leave it one thread, or do unless all of `severalIf` are true.
+  /// Its code runs on a device, in a team of its own.
+  bool offloads = false;
+  /// Its clauses leave it one thread, or do unless all of `severalIf` are true. For a Task, that is
+  /// the thread that creates it.
   bool oneThread = false;
   std::vector<ExprPtr> severalIf;
   bool simd = false;
@@ -59,6 +66,16 @@ struct Directive {
   std::vector<int64_t> sizes;
   /// Of a Sink: how far back, in each counter, the iterations lie that it waits for.
   std::vector<std::vector<int64_t>> sinks;
+  /// The tasks within this one run as they are created.
+  bool isFinal = false;
+  /// One item of a `depend` clause.
+  struct DependItem {
+    bool writes = true;
+    /// What a Statement at the start of the Block assigns, from an Unknown that reads the item and
+    /// stands for no real access. Null if the item may be anything.
+    const Variable *marker = nullptr;
+  };
+  std::vector<DependItem> dependItems;
   /// The name of a Critical.
   std::string lock;
   /// The location that an Atomic protects.
@@ -92,7 +109,8 @@ struct Gap {
   Span reach;
 };
 
-/// The `text` of an Unknown whose value tells threads apart.
-inline constexpr const char *ThreadIdentity = "thread";
+/// The `text` of an Unknown whose value tells threads apart, and of one that is exactly the
+/// thread's number in its team.
+inline constexpr const char *ThreadIdentity = "thread", *ThreadNumber = "thread number";
 
 } // namespace lw

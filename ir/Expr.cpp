@@ -159,6 +159,10 @@ void walk(const ExprPtr &root, const std::function<void(const ExprPtr &)> &visit
     walk(operand, visit);
 }
 
+const Expr &withoutCasts(const Expr &expr) {
+  return expr.op == Op::Cast ? withoutCasts(*expr.operands[0]) : expr;
+}
+
 bool mentions(const ExprPtr &root, const Variable *variable) {
   return root && (root->variable == variable ||
                   std::ranges::any_of(root->operands, [&](const ExprPtr &operand) {

@@ -233,6 +233,7 @@ bool sameExpr(const Expr &a, const Expr &b);
 /// Calls `visit` on every node, parents first.
 void walk(const ExprPtr &root, const std::function<void(const ExprPtr &)> &visit);
 bool mentions(const ExprPtr &root, const Variable *variable);
+const Expr &withoutCasts(const Expr &expr);
 bool anyNode(const ExprPtr &root, const std::function<bool(const Expr &)> &test);
 
 /// Rebuilds `root`. Where `replace` returns an expression, that stands for the whole subtree.

@@ -51,6 +51,13 @@ bool Region::isTemporary(const Variable *array) const {
   return last != source().rend() && (*last)->lastUses.contains(array->object());
 }
 
+const Node *runnerOf(const Node *node) {
+  return nearest(node, [](const Node &at) {
+    return at.directive &&
+           (at.directive->sharesWork() || at.directive->forks || at.directive->offloads);
+  });
+}
+
 ExprPtr firstHostCall(const Nodes &roots) {
   ExprPtr found;
   walkExprs(roots, [&](const ExprPtr &e) {

@@ -195,6 +195,9 @@ bool encloses(const Node *outer, const Node *inner);
 bool containsLoop(const Node *node);
 /// The innermost node, from `node` outwards, of which `test` is true; null if there is none.
 const Node *nearest(const Node *node, const std::function<bool(const Node &)> &test);
+/// The innermost Block, from `node` outwards, whose directive has its code run by other threads or
+/// another task than the code around it; null if there is none.
+const Node *runnerOf(const Node *node);
 /// The first HostCall in the nodes, or null.
 ExprPtr firstHostCall(const Nodes &roots);
 /// A loop's header if it has one of its own, and else the whole node.

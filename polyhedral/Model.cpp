@@ -72,12 +72,16 @@ std::vector<isl::pw_aff> originalTime(const Model &model, const Node *node) {
   return time;
 }
 
-std::vector<isl::pw_aff> originalTime(const Model &model, const Statement &statement) {
-  std::vector<isl::pw_aff> time = originalTime(model, statement.node);
+std::vector<isl::pw_aff> originalTime(const Model &model, const Node *node, const Nodes &loops) {
+  std::vector<isl::pw_aff> time = originalTime(model, node);
   // A loop's test comes first in each of its iterations.
-  if (!statement.loops.empty() && statement.loops.back() == statement.node)
-    time[2 * statement.loops.size() - 1] = progressOf(statement.node);
+  if (!loops.empty() && loops.back() == node)
+    time[2 * loops.size() - 1] = progressOf(node);
   return time;
+}
+
+std::vector<isl::pw_aff> originalTime(const Model &model, const Statement &statement) {
+  return originalTime(model, statement.node, statement.loops);
 }
 
 const Variable *anchorOf(const Function &function, const Variable &variable) {

@@ -142,6 +142,8 @@ isl::pw_aff progressOf(const Node *loop);
 isl::map progressOf(const Statement &statement, size_t depth);
 /// A vector of one length for all nodes that orders their instances as the original code does.
 std::vector<isl::pw_aff> originalTime(const Model &model, const Node *node);
+/// Where the node is the last of `loops`, the time of its test.
+std::vector<isl::pw_aff> originalTime(const Model &model, const Node *node, const Nodes &loops);
 std::vector<isl::pw_aff> originalTime(const Model &model, const Statement &statement);
 /// The object behind a pointer that must exist for the variable's address to be computed, or null.
 const Variable *anchorOf(const Function &function, const Variable &variable);

@@ -12,10 +12,6 @@ isl::set instancesOf(const Access &access) {
   return access.instances.unbind_params(tuple("instance", countersOf(access.loops)));
 }
 
-const Expr &withoutCasts(const Expr &expr) {
-  return expr.op == Op::Cast ? withoutCasts(*expr.operands[0]) : expr;
-}
-
 isl::pw_aff iterationNumber(const Model &model, const Node *loop) {
   return named(loop->variable)
       .sub(model.loops.at(loop).start)

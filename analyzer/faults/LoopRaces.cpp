@@ -86,8 +86,7 @@ private:
   bool isContested(const Access &access, const Node *scope, const ConflictFinder &finder) const {
     Sharing sharing = sharingOf(access, scope);
     if (sharing == Sharing::Private || !encloses(nest.loops.front(), access.node) ||
-        sharedDepth(access.loops, nest.loops) < nest.loops.size() ||
-        enclosing(access.node, Directive::Task) != enclosing(&block, Directive::Task))
+        sharedDepth(access.loops, nest.loops) < nest.loops.size())
       return false;
     if (finder.moves(access))
       return true;

@@ -8,8 +8,7 @@ namespace lw {
 namespace {
 
 bool sharesWork(const Node &node) {
-  Directive::Kind kind = node.directive ? node.directive->kind : Directive::Region;
-  return kind >= Directive::SharedLoop && kind <= Directive::Task;
+  return node.directive && node.directive->sharesWork();
 }
 
 /// Some code of a parallel region, by who runs it.
@@ -67,7 +66,8 @@ private:
          inner = at, at = at->parent) {
       if (at != team && at->directive && at->directive->forks)
         return std::nullopt;
-      if (sharesWork(*at))
+      // A task belongs to the part that creates it: only a barrier orders it with other parts.
+      if (sharesWork(*at) && at->directive->kind != Directive::Task)
         part = {at, at->directive->kind == Directive::Sections ? inner : at};
     }
     for (const Node *loop : access.loops)
@@ -83,7 +83,7 @@ private:
                isPerThread(e.variable, access.node, team);
       });
     });
-    if (chosen || ownIndex || enclosing(access.node, Directive::Task) ||
+    if (chosen || ownIndex || (part.block && access.threads != Access::All) ||
         (!part.block && (!team || access.unclear)))
       return std::nullopt;
     return part;
@@ -91,17 +91,13 @@ private:
 
   /// A call that is not seen into may hold one.
   void findBarriers() {
-    std::vector<Gap> calls = sketch.gaps(Gap::Calls);
     walk(sketch.model.region.nodes, [&](const Node &node) {
-      bool calling =
-          node.kind != Node::Block && std::ranges::any_of(calls, [&](const Gap &call) {
-            return (node.kind == Node::Statement ? node.span : node.header).contains(call.where);
-          });
       const Node *outer = nearest(node.parent, [&](const Node &at) {
         return &at == team || sharesWork(at) || (at.directive && at.directive->forks);
       });
       if (outer == team && !(team && sharesWork(*team)) &&
-          (calling || (node.directive && node.directive->endsInBarrier && !node.directive->forks)))
+          (sketch.callsUnseen(node) ||
+           (node.directive && node.directive->endsInBarrier && !node.directive->forks)))
         barriers.push_back(&node);
     });
   }
@@ -169,7 +165,11 @@ private:
 
   std::optional<Conflict> between(const Access &a, const Access &b) {
     const Part &first = parts.at(&a), &second = parts.at(&b);
-    if (first.kind() == Directive::Master && second.kind() == Directive::Master)
+    auto threadsOf = [](const Access &access, const Part &part) {
+      return part.kind() == Directive::Master ? Access::First : access.threads;
+    };
+    // A team of two has only one thread besides the first.
+    if (threadsOf(a, first) != Access::All && threadsOf(a, first) == threadsOf(b, second))
       return std::nullopt;
     for (const auto &[access, part] : {std::pair(&a, &first), std::pair(&b, &second)})
       if (part->kind() == Directive::SharedLoop && !isInside(*access, *part))
@@ -212,7 +212,7 @@ void findRegionRaces(const Function &function, const Node *team, const RaceRepor
                     team->directive->kind != Directive::Master;
   // Without `nowait`, barriers keep all the parts of a function apart.
   walk(team ? Nodes() : Nodes{function.body}, [&](const Node &node) {
-    worthwhile |= sharesWork(node) &&
+    worthwhile |= sharesWork(node) && node.directive->kind != Directive::Task &&
                   (!node.directive->endsInBarrier || node.directive->kind == Directive::Sections) &&
                   !nearest(&node, [](auto &at) { return at.directive && at.directive->forks; });
   });

@@ -1,6 +1,7 @@
 #include "analyzer/faults/Sharing.h"
 #include "analyzer/Dataflow.h"
 #include "analyzer/DependenceAnalysis.h"
+#include "analyzer/faults/Exclusion.h"
 #include "ir/Path.h"
 
 #include <algorithm>
@@ -105,6 +106,12 @@ bool canBeListed(const Sketch &sketch, const Variable &variable, const Node &blo
       !object->spelling.empty() || block.directive->listed.contains(object) ||
       (object->declaration && block.span.contains(*object->declaration)))
     return false;
+  // A task may outlive the copy, or would now take one of its own.
+  if (std::ranges::any_of(sketch.accesses, [&](const Access &access) {
+        const Node *task = enclosing(access.node, Directive::Task);
+        return access.variable()->object() == object && task && sketch.model.reach.contains(task);
+      }))
+    return false;
   // Bounds are evaluated with the copy in some compilers, and pointers and callees know nothing of
   // it.
   bool bounds = false;
@@ -150,6 +157,15 @@ bool isPerThread(const Variable *variable, const Node *use, const Node *scope) {
   const Directive *directive = privatiser(variable->object(), use, scope);
   return directive ? !directive->copied.contains(variable->object())
                    : isDeclaredIn(variable->object(), scope);
+}
+
+bool leaksPrivateValue(const Sketch &sketch, const Node &block) {
+  Usage usage = usageOf({&block});
+  return std::ranges::any_of(block.directive->privates, [&](const Variable *object) {
+    return sketch.model.region.resolution->variables.contains(object) &&
+           (usage.assigned.contains(object) || usage.counters.contains(object)) &&
+           isReadAfter(sketch.function(), block, object);
+  });
 }
 
 bool isTemporaryIn(const Sketch &sketch, const Variable *variable, const Nodes &loops) {

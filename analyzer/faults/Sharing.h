@@ -20,6 +20,10 @@ Sharing sharingOf(const Access &access, const Node *scope);
 /// Whether the threads of `scope` may each have another value in the variable at `use`.
 bool isPerThread(const Variable *variable, const Node *use, const Node *scope);
 
+/// Whether the sketch carries on past a directive with an index or pointer that was changed only in
+/// the directive's copy. `block` is in the function's own tree.
+bool leaksPrivateValue(const Sketch &sketch, const Node &block);
+
 /// Whether each iteration of the innermost of `loops` sets what it reads of the variable.
 bool isTemporaryIn(const Sketch &sketch, const Variable *variable, const Nodes &loops);
 

@@ -26,24 +26,35 @@ bool setsPointer(const Node &node) {
   return node.kind == Node::Statement && node.expr && node.expr->operands[1]->op == Op::Address;
 }
 
-bool dependsOn(const ExprPtr &expr, const VariableSet &threadValues) {
-  return anyNode(expr, [&](const Expr &e) {
-    return e.op == Op::Unknown ? e.text == ThreadIdentity
-                               : e.variable && threadValues.contains(e.variable->object());
-  });
+/// The marker of the `depend` item that the node stands for, or null.
+const Variable *markerOf(const Node &node) {
+  const Variable *target =
+      node.kind == Node::Statement && node.expr ? node.expr->operands[0]->variable : nullptr;
+  return target && node.parent && node.parent->directive &&
+                 std::ranges::count(node.parent->directive->dependItems, target,
+                                    &Directive::DependItem::marker)
+             ? target
+             : nullptr;
 }
 
-VariableSet threadValuesOf(const Function &function) {
-  VariableSet found;
-  for (size_t known = 1; std::exchange(known, found.size()) != found.size();)
-    walk({function.body}, [&](const Node &node) {
-      const Variable *target =
-          node.kind == Node::Statement && node.expr ? node.expr->operands[0]->variable : nullptr;
-      if (target && !target->root && !target->type.isReal() && target->automatic &&
-          dependsOn(node.expr->operands[1], found))
-        found.insert(target);
-    });
-  return found;
+/// Where a statement reads the loop's counter from a task that shares it with the loop; or null.
+ExprPtr sharedCounterIn(const Node &statement, const Node &loop) {
+  const Variable *counter = loop.original->variable;
+  if (statement.kind != Node::Statement || statement.inlines || counter->implicit ||
+      markerOf(statement))
+    return nullptr;
+  bool inTask = false;
+  for (const Node *at = &statement; at != &loop; at = at->parent) {
+    if (at->directive && at->directive->privates.contains(counter))
+      return nullptr;
+    inTask |= at->directive && at->directive->kind == Directive::Task;
+  }
+  ExprPtr read;
+  walk(inTask && statement.original ? statement.original->expr : nullptr, [&](const ExprPtr &e) {
+    if (e->variable == counter && e->span.line)
+      read = e;
+  });
+  return read;
 }
 
 bool isGoverned(const Node &loop) {
@@ -54,8 +65,7 @@ bool isGoverned(const Node &loop) {
 } // namespace
 
 Sketch::Sketch(const Function &function, const Nodes &nodes, Surroundings surroundings)
-    : model{.region = {&function, nodes}}, threadValues(threadValuesOf(function)),
-      span(model.region.span()) {
+    : model{.region = {&function, nodes}}, threadValues(function), span(model.region.span()) {
   for (const Gap &gap : gaps(Gap::Changes))
     changed.insert(gap.object);
   for (const Gap &gap : gaps(Gap::Touches))
@@ -87,6 +97,14 @@ std::vector<Gap> Sketch::gaps(Gap::Kind kind) const {
     return gap.kind == kind && span.contains(gap.where);
   });
   return found;
+}
+
+bool Sketch::callsUnseen(const Node &node) const {
+  Span own = node.kind == Node::If && node.header.line ? node.header : node.span;
+  return node.kind != Node::Block && std::ranges::any_of(function().gaps, [&](const Gap &gap) {
+           return gap.kind == Gap::Calls && own.contains(gap.where) &&
+                  (node.inlines || !node.body.contains(gap.where));
+         });
 }
 
 const Node *Sketch::copyOf(const Node *source) const {
@@ -210,15 +228,20 @@ Node &Sketch::copy(const Node &source, const Node *parent) {
 
 void Sketch::addGuards(Access &access) const {
   for (const ExprPtr &subscript : access.expr->operands)
-    access.followsThread |= dependsOn(subscript, threadValues);
+    access.followsThread |= threadValues.affect(subscript);
   for (const Gap &jump : gaps(Gap::Jumps))
     access.unclear |= jump.reach.contains(access.node->span);
   for (const Node *inner = access.node; inner->parent; inner = inner->parent) {
     const Node &outer = *inner->parent;
     if (outer.kind != Node::If && outer.kind != Node::Loop)
       continue;
-    access.followsThread |=
-        dependsOn(outer.expr, threadValues) || dependsOn(outer.start, threadValues);
+    if (std::optional<bool> first = access.threads == Access::All && model.reach.contains(&outer)
+                                        ? threadValues.choosesFirst(outer)
+                                        : std::nullopt) {
+      access.threads = *first == (inner == outer.children[0]) ? Access::First : Access::Others;
+      continue;
+    }
+    access.followsThread |= threadValues.affect(outer.expr) || threadValues.affect(outer.start);
     if (!model.dataTests.contains(&outer))
       continue;
     auto changes = [&](const Expr &e) {
@@ -246,8 +269,12 @@ void Sketch::addAccesses(const Node &node, Nodes loops) {
     access.node = &node;
     access.position = accesses.size();
     addGuards(access);
-    if (!access.variable()->object()->implicit)
+    if (const Variable *marker = markerOf(node)) {
+      if (std::ranges::count(node.expr->operands[1]->operands, access.expr))
+        dependItems.emplace(marker, std::move(access));
+    } else if (!access.variable()->object()->implicit) {
       accesses.push_back(std::move(access));
+    }
   };
   auto addHiddenWrite = [&](const Variable *variable, Span where) {
     add({.expr = accessTo(function(), {variable->object(), variable->path}, variable->name, where),
@@ -285,10 +312,19 @@ void Sketch::addAccesses(const Node &node, Nodes loops) {
           access.subscripts.push_back(*subscript);
       add(access);
     }
+  for (const Node *loop : loops)
+    if (ExprPtr read = sharedCounterIn(node, *loop)) {
+      add({.expr = read, .loops = loops, .instances = model.reach.at(&node)});
+      sharedCounters.insert(loop);
+    }
   if (node.kind == Node::Loop)
     loops.push_back(&node);
   for (const Node *child : node.children)
     addAccesses(*child, loops);
+  if (sharedCounters.contains(&node)) {
+    addHiddenWrite(node.original->variable, headOf(*node.original));
+    accesses.back().instances = model.loops.at(&node).iterations;
+  }
   for (const Variable *total : node.directive ? node.directive->reduced : VariableSet())
     if (total->kind == Variable::Scalar && !total->implicit) {
       addHiddenWrite(total, node.directive->where);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyzer/ModelBuilder.h"
+#include "analyzer/faults/ThreadValues.h"
 
 namespace lw {
 
@@ -29,6 +30,8 @@ struct Access {
   bool combines = false;
   /// Which thread runs it decides whether it happens, or where.
   bool followsThread = false;
+  /// Those that a test for thread 0 leaves to run it. That test is not among the above.
+  enum Threads { All, First, Others } threads = All;
 
   const Variable *variable() const { return expr->variable; }
   /// Its place in the text, among the sketch's accesses.
@@ -48,12 +51,16 @@ public:
   const Node *copyOf(const Node *source) const;
   /// The positions of the node's accesses are [first, second).
   std::pair<size_t, size_t> rangeOf(const Node *node) const { return ranges.at(node); }
+  /// Whether the node's own statement or header calls a function that is not seen into.
+  bool callsUnseen(const Node &node) const;
   /// The gaps of one kind that lie in the sketched code.
   std::vector<Gap> gaps(Gap::Kind kind) const;
 
   Model model;
   /// In the order of the text.
   std::vector<Access> accesses;
+  /// The items of `depend` clauses that the model has, by their markers.
+  std::map<const Variable *, Access> dependItems;
 
 private:
   Node &copy(const Node &source, const Node *parent);
@@ -66,8 +73,9 @@ private:
 
   /// Objects in or behind which something may change unseen, and those that may change themselves.
   VariableSet touched, changed;
-  /// Variables whose values differ from thread to thread.
-  VariableSet threadValues;
+  ThreadValues threadValues;
+  /// Loops whose counters a task shares. Those reads are listed, and so is each step.
+  std::set<const Node *> sharedCounters;
   std::set<const Node *> omitted;
   std::deque<Node> storage;
   std::map<const Node *, const Node *> copies;

@@ -1,4 +1,4 @@
-// Data races among the threads and vector lanes that OpenMP starts.
+// Data races among the threads, tasks and vector lanes that OpenMP starts.
 #pragma once
 
 #include "analyzer/faults/Conflicts.h"
@@ -14,7 +14,9 @@ struct Race {
     Threads,
     Lanes,
     /// Between parts of a parallel region that no barrier separates.
-    Parts
+    Parts,
+    /// Between a task and another, or the code that creates it, for which `second` is null.
+    Tasks
   } kind = Threads;
   /// The clause that would end it; empty if none would.
   std::string clause;
@@ -31,5 +33,9 @@ void findLoopRaces(const Function &function, const Node &block, bool withDoubts,
 /// Between the parts of the region of a directive that forks. With a null `team`, between the
 /// function's directives that share work among the threads of its caller.
 void findRegionRaces(const Function &function, const Node *team, const RaceReport &report);
+
+/// Among the tasks that one thread of the `team` creates, and that thread. A null `team` is that of
+/// the function's caller.
+void findTaskRaces(const Function &function, const Node *team, const RaceReport &report);
 
 } // namespace lw

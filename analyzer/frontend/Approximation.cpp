@@ -175,9 +175,14 @@ ExprPtr FunctionReader::lenientValue(const clang::Expr &expr) {
 }
 
 ExprPtr FunctionReader::unknownValue(const clang::Stmt &code, Type type) {
+  const auto *call = dyn_cast<clang::CallExpr>(&code);
+  bool isNumber = call && call->getDirectCallee() &&
+                  call->getDirectCallee()->getNameAsString() == "omp_get_thread_num";
   Expr result{.op = Op::Unknown,
               .type = type,
-              .text = anyWithin(&code, identifiesThread) ? ThreadIdentity : "",
+              .text = isNumber                             ? ThreadNumber
+                      : anyWithin(&code, identifiesThread) ? ThreadIdentity
+                                                           : "",
               .span = spanOf(code.getSourceRange())};
   salvage(&code, &result.operands);
   return std::make_shared<Expr>(std::move(result));

@@ -27,7 +27,8 @@ Directive::Kind kindOf(clang::OpenMPDirectiveKind kind) {
       {OMPD_scan, Directive::Flush},        {OMPD_critical, Directive::Critical},
       {OMPD_atomic, Directive::Atomic},     {OMPD_ordered, Directive::Ordered},
       {OMPD_tile, Directive::Tile},         {OMPD_interchange, Directive::Interchange},
-      {OMPD_reverse, Directive::Reverse},   {OMPD_unroll, Directive::Unroll}};
+      {OMPD_reverse, Directive::Reverse},   {OMPD_unroll, Directive::Unroll},
+      {OMPD_taskwait, Directive::Taskwait}, {OMPD_taskgroup, Directive::Taskgroup}};
   if (auto found = kinds.find(kind); found != kinds.end())
     return found->second;
   return clang::isOpenMPLoopDirective(kind) && kind != OMPD_simd && kind != OMPD_target_simd
@@ -148,6 +149,13 @@ void FunctionReader::readClause(const clang::OMPClause &clause, Directive &direc
   case OMPC_nowait:
     directive.endsInBarrier = false;
     return;
+  case OMPC_final:
+    directive.isFinal = argument().value_or(0) != 0;
+    return;
+  case OMPC_detach:
+    // Whoever fulfils the event orders tasks by hand.
+    directive.kind = Directive::Flush;
+    return;
   case OMPC_collapse:
     directive.loops = argument().value_or(1);
     return;
@@ -166,11 +174,13 @@ void FunctionReader::readClause(const clang::OMPClause &clause, Directive &direc
     return;
   case OMPC_if: {
     auto on = cast<clang::OMPIfClause>(clause).getNameModifier();
-    directive.oneThread |= !directive.distributes && argument() == 0 &&
-                           (on == OMPD_unknown || on == OMPD_parallel || on == OMPD_taskloop);
+    directive.oneThread |=
+        !directive.distributes && argument() == 0 &&
+        (on == OMPD_unknown || on == OMPD_parallel || on == OMPD_taskloop || on == OMPD_task);
     if (argument() == 0 && (on == OMPD_unknown || on == OMPD_simd))
       directive.simd = false;
-    return on == OMPD_unknown || on == OMPD_parallel ? severalIf(Op::Ne, 0) : void();
+    return on == OMPD_unknown || on == OMPD_parallel || on == OMPD_task ? severalIf(Op::Ne, 0)
+                                                                        : void();
   }
   case OMPC_schedule: {
     auto kind = cast<clang::OMPScheduleClause>(clause).getScheduleKind();
@@ -198,6 +208,62 @@ void FunctionReader::readClause(const clang::OMPClause &clause, Directive &direc
   }
 }
 
+Place FunctionReader::startOfItem(const clang::Expr &item, clang::QualType &type) {
+  const auto *section = dyn_cast<clang::ArraySectionExpr>(item.IgnoreParens());
+  if (!section) {
+    type = item.getType();
+    return place(item);
+  }
+  const clang::Expr &base = *section->getBase();
+  Place start;
+  if (base.getType()->isPointerType()) {
+    start = pointee(base);
+    type = base.getType()->getPointeeType();
+  } else {
+    Place row = startOfItem(base, type);
+    const clang::ArrayType *array = context.getAsArrayType(type);
+    if (!array)
+      throw obstacle(item, "a section of separate rows has no single start");
+    start = *firstElement(row, type);
+    type = array->getElementType();
+  }
+  if (const clang::Expr *lower = section->getLowerBound())
+    offset(start, value(*lower), item);
+  return start;
+}
+
+void FunctionReader::readDependItems(const clang::OMPDependClause &clause, Directive &directive,
+                                     Node &block) {
+  clang::OpenMPDependClauseKind kind = clause.getDependencyKind();
+  bool isPlain = (directive.kind == Directive::Task || directive.kind == Directive::Taskwait) &&
+                 !clause.getModifier() && kind != clang::OMPC_DEPEND_depobj &&
+                 kind != clang::OMPC_DEPEND_outallmemory &&
+                 kind != clang::OMPC_DEPEND_inoutallmemory;
+  if (!isPlain) {
+    directive.dependItems.emplace_back();
+    return;
+  }
+  llvm::SaveAndRestore pure(effects, static_cast<Effects *>(nullptr));
+  for (const clang::Expr *item : clause.varlists()) {
+    directive.dependItems.push_back({.writes = kind != clang::OMPC_DEPEND_in});
+    try {
+      clang::QualType type;
+      Place start = startOfItem(*item, type);
+      // OpenMP compares addresses, so an array is the same item as its first element.
+      for (; type->isArrayType(); type = context.getAsArrayType(type)->getElementType())
+        start = *firstElement(start, type);
+      ExprPtr read = accessTo(function, start, textAt(*item), spanOf(item->getSourceRange()));
+      const Variable *marker = &function.add({.name = "depend", .implicit = true});
+      Node &statement = add(Node::Statement, *item);
+      statement.expr = binary(Op::Assign, access(marker),
+                              std::make_shared<Expr>(Expr{.op = Op::Unknown, .operands = {read}}));
+      adopt(block, statement);
+      directive.dependItems.back().marker = marker;
+    } catch (const Refusal &) { // NOLINT(bugprone-empty-catch): the item may then be anything.
+    }
+  }
+}
+
 Node &FunctionReader::readDirective(const clang::OMPExecutableDirective &statement) {
   clang::OpenMPDirectiveKind kind = statement.getDirectiveKind();
   Node &node = add(Node::Block, statement);
@@ -211,6 +277,7 @@ Node &FunctionReader::readDirective(const clang::OMPExecutableDirective &stateme
       .startsTeams = teams,
       .distributes = clang::isOpenMPDistributeDirective(kind) ||
                      (teams && kindOf(kind) == Directive::SharedLoop),
+      .offloads = clang::isOpenMPTargetExecutionDirective(kind),
       .simd = clang::isOpenMPSimdDirective(kind),
       .endsInBarrier = clang::isOpenMPWorksharingDirective(kind) || kind == OMPD_loop ||
                        kind == OMPD_barrier || kind == OMPD_scope});
@@ -238,6 +305,9 @@ Node &FunctionReader::readDirective(const clang::OMPExecutableDirective &stateme
   if (const auto *atomic = dyn_cast<clang::OMPAtomicDirective>(&statement);
       atomic && atomic->getX())
     directive.atomicTarget = spanOf(atomic->getX()->IgnoreParenImpCasts()->getSourceRange());
+  if (kind != OMPD_ordered)
+    for (const auto *clause : statement.getClausesOfKind<clang::OMPDependClause>())
+      readDependItems(*clause, directive, node);
   node.directive = &directive;
   node.inlines = frame != nullptr;
   llvm::SaveAndRestore inside(breakable, Statements());

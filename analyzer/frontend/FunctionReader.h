@@ -187,6 +187,9 @@ private:
   // DirectiveReader.cpp: pragmas, in a lenient reading.
   Node &readDirective(const clang::OMPExecutableDirective &statement);
   void readClause(const clang::OMPClause &clause, Directive &directive);
+  void readDependItems(const clang::OMPDependClause &clause, Directive &directive, Node &block);
+  /// An item of a `depend` clause, or the first element of a section. Sets `type` to its type.
+  Place startOfItem(const clang::Expr &item, clang::QualType &type);
   void listVariablesOf(const clang::Stmt *code, VariableSet &into);
   Node &readHints(const clang::AttributedStmt &statement);
   /// The declared object that the expression names, or a part of which it selects; or null.

@@ -209,6 +209,25 @@ class OmpRaceTest(CheckCase):
             loop("parallel for // warning: 'a'\n#pragma omp tile sizes(4)", header,
                  "a[i / 8] += 1;")))
 
+    def test_a_test_for_thread_0(self):
+        def region(body, warning="", before="int me = omp_get_thread_num();"):
+            comment = f" // warning: {warning}" if warning else ""
+            return f"#pragma omp parallel{comment}\n{{\n{before}\n{body}\n}}"
+
+        use = "\n#pragma omp for\nfor (int i = 0; i < n; i++) p[i] = g;"
+        self.expect(each(
+            region("if (me == 0) g = 1;" + use, "'g' between 'omp parallel' and the 'omp for'"),
+            region("if (!omp_get_thread_num()) g = 1; else printf(\"%g\", g);", "'g'"),
+            region("if (me) printf(\"%g\", g); else g = 1;", "'g'"),
+            region("if (me == 0) g = 1;\n#pragma omp barrier" + use),
+            region("if (me == 0) g = 1; if (0 == me) g++;"),
+            region("for (int t = 0; t < n; t++) if (me == 0) g++;"),
+            region("if (me != 0) {} else g = 1;\n#pragma omp master\ng++;"),
+            region("if (me == 0) a[0] = 1; else g++;"),
+            region("me /= 2; if (me == 0) g = 1; else g = 2;"),
+            "int me = omp_get_thread_num();\n"
+            + region("if (me == 0) printf(\"%g\", g); else g = 1;", before="")))
+
     def test_barriers(self):
         def region(*parts):
             return "#pragma omp parallel\n{\n" + "\n".join(parts) + "\n}"

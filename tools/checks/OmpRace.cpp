@@ -1,4 +1,4 @@
-// loopwright-omp-race: two threads or vector lanes use one element, and at least one writes it.
+// loopwright-omp-race: two threads, tasks or vector lanes use one element, and one writes it.
 #include "analyzer/faults/ThreadRaces.h"
 #include "tools/checks/Notes.h"
 
@@ -7,21 +7,30 @@
 namespace lw::checks {
 namespace {
 
+std::string partiesOf(const Race &race) {
+  std::string own = "'" + race.first->name + "'";
+  if (race.kind == Race::Threads || race.kind == Race::Lanes)
+    return "iterations of " + own;
+  if (race.first == race.second)
+    return (race.kind == Race::Tasks ? "the tasks of " : "the threads of ") + own;
+  if (!race.second)
+    return own + " and the code that creates it";
+  return own + " and the '" + race.second->name + "' at line " +
+         std::to_string(race.second->where.line);
+}
+
 Warning warningFor(const Sketch &sketch, const Race &race) {
+  static const std::map<Race::Kind, std::string> endings = {
+      {Race::Threads, ", which may be on another thread"},
+      {Race::Lanes, ", which may be in the same vector"},
+      {Race::Parts, ", with no barrier between"},
+      {Race::Tasks, ", which does not wait for it"}};
   const Directive &directive = *race.first;
-  std::string own = "'" + directive.name + "'";
-  std::string between = race.kind != Race::Parts ? "between iterations of " + own
-                        : race.first == race.second
-                            ? "between the threads of " + own
-                            : "between " + own + " and the '" + race.second->name + "' at line " +
-                                  std::to_string(race.second->where.line);
   Warning warning{{directive.where,
                    std::string(race.conflict.witness ? "data race" : "possible data race") +
-                       " on '" + race.conflict.first->variable()->name + "' " + between,
-                   notesOn(sketch, race.conflict,
-                           race.kind == Race::Lanes     ? ", which may be in the same vector"
-                           : race.kind == Race::Threads ? ", which may be on another thread"
-                                                        : ", with no barrier between")}};
+                       " on '" + race.conflict.first->variable()->name + "' between " +
+                       partiesOf(race),
+                   notesOn(sketch, race.conflict, endings.at(race.kind))}};
   if (race.clause.empty() || !race.conflict.witness)
     return warning;
   warning.finding.message += "; it needs " + race.clause;
@@ -65,8 +74,12 @@ Warnings ompRace(Subject &subject) {
       why = subject.attempt(function, [&] { findRegionRaces(function, &block, report); });
     if (why && withDoubts)
       warnings.push_back(notChecked(directive, *why));
-    if (functions.insert(&function).second)
+    if (directive.forks)
+      subject.attempt(function, [&] { findTaskRaces(function, &block, report); });
+    if (functions.insert(&function).second) {
       subject.attempt(function, [&] { findRegionRaces(function, nullptr, report); });
+      subject.attempt(function, [&] { findTaskRaces(function, nullptr, report); });
+    }
   });
   withdrawDisputedFixes(subject.lenient(), warnings);
   return warnings;

@@ -1,0 +1,190 @@
+#include "analyzer/faults/Exclusion.h"
+#include "analyzer/faults/Sharing.h"
+#include "analyzer/faults/TaskOrder.h"
+#include "analyzer/faults/ThreadRaces.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+/// How many witnesses of one pair of accesses may turn out to be ordered by chains.
+constexpr int MaxWitnesses = 6;
+
+const Node *teamAround(const Node *node) {
+  return nearest(node, [](const Node &at) {
+    return at.directive && (at.directive->forks || at.directive->offloads);
+  });
+}
+
+Nodes tasksOf(const Nodes &code, const Node *team) {
+  Nodes tasks;
+  walk(code, [&](const Node &node) {
+    if (node.directive && node.directive->kind == Directive::Task && teamAround(&node) == team)
+      tasks.push_back(&node);
+  });
+  return tasks;
+}
+
+/// The node itself, or the one around it, that is a child of `outer`.
+const Node *partOf(const Node *outer, const Node *node) {
+  return nearest(node, [&](const Node &at) { return at.parent == outer; });
+}
+
+/// Two tests on data in one iteration may rule each other out, as two branches do.
+bool mayRunTogether(const Access &a, const Access &b, const Node *common) {
+  auto isGuarded = [&](const Access &access) {
+    return std::ranges::any_of(access.guards, [&](const Node *guard) {
+      return guard->kind == Node::If && encloses(common, guard);
+    });
+  };
+  return !isGuarded(a) || !isGuarded(b);
+}
+
+/// The pair of runs that the conflict's witness names.
+isl::map witnessedPair(const Conflict &conflict) {
+  auto only = [](const Nodes &loops, const std::vector<int64_t> &counters) {
+    isl::set run = imageIn(loops, {}).domain();
+    for (size_t at = 0; at < counters.size(); ++at)
+      run = withValue(run, int(at), counters[at]);
+    return imageIn(loops, {}).intersect_domain(run);
+  };
+  return coincides(only(conflict.first->loops, conflict.witness->source),
+                   only(conflict.second->loops, conflict.witness->sink));
+}
+
+class TaskExaminer {
+public:
+  TaskExaminer(const Function &function, const Nodes &code, const Node *source)
+      : sketch(function, code), team(source ? sketch.copyOf(source) : nullptr), exclusion(sketch),
+        order(sketch) {}
+
+  void run(const Nodes &sourceTasks, const RaceReport &report) {
+    if (std::ranges::any_of(sketch.model.region.nodes,
+                            [](auto *node) { return Exclusion::synchronisesByHand(*node); }) ||
+        std::ranges::any_of(sourceTasks,
+                            [&](auto *task) { return leaksPrivateValue(sketch, *task); }))
+      return;
+    auto contested = [&](const Access &access) {
+      const Node *task = enclosing(access.node, Directive::Task);
+      // A callee's task reads its copies of the arguments, and not the variables that gave them.
+      return teamAround(access.node) == team && !access.combines &&
+             access.threads != Access::Others &&
+             !(task && task->inlines && !access.writes && access.subscripts.empty());
+    };
+    for (const std::vector<const Access *> &accesses : contestedVariables(sketch, contested)) {
+      std::optional<Race> best;
+      for (const Access *a : accesses) {
+        if (!enclosing(a->node, Directive::Task))
+          continue;
+        for (const Access *b : accesses)
+          if ((a->writes || b->writes) &&
+              (!best || improvesOn({a, b, Witness()}, best->conflict)) &&
+              !exclusion.excludes(*a, *b, false))
+            if (std::optional<Race> race = between(*a, *b))
+              best = race;
+      }
+      if (best)
+        report(sketch, *best);
+    }
+  }
+
+private:
+  /// With `a` left running in a task, and `b` later.
+  std::optional<Race> between(const Access &a, const Access &b) {
+    size_t shared = sharedDepth(a.loops, b.loops);
+    for (size_t depth = shared + 1; depth-- > 0;)
+      if (std::optional<Race> race = within(depth, depth < shared ? a.loops[depth] : nullptr, a, b))
+        return race;
+    return std::nullopt;
+  }
+
+  /// In the same iteration of the first `depth` loops, and in two iterations of any `carrier`.
+  std::optional<Race> within(size_t depth, const Node *carrier, const Access &a, const Access &b) {
+    const Node *common =
+        carrier ? carrier : nearest(a.node, [&](const Node &at) { return encloses(&at, b.node); });
+    std::optional<PendingTask> pending = order.pendingAround(a.node, common);
+    // A race within one call is the callee's own.
+    bool inOneCall = a.node->inlines && b.node->inlines &&
+                     a.node->span.begin == b.node->span.begin && (!carrier || !carrier->isLoop);
+    if (!pending || inOneCall || (carrier ? isSharedOut(*carrier) : !mayRunTogether(a, b, common)))
+      return std::nullopt;
+    const Node *successor = nullptr;
+    for (const Node *at = b.node; at != common; at = at->parent)
+      successor = runnerOf(at) == at ? at : successor;
+    if (successor && successor->directive->kind != Directive::Task)
+      return std::nullopt;
+    // Each iteration has its own of what the carrier's body declares.
+    bool outlivesIteration = !carrier || carrier->original->variable == a.variable();
+    for (const Access *access : {&a, &b})
+      if (access->node != common &&
+          sharingOf(*access, outlivesIteration ? partOf(common, access->node) : carrier) !=
+              Sharing::Shared)
+        return std::nullopt;
+
+    Handover handover{{a.node, a.loops}, *pending, {b.node, b.loops}, successor, b.writes};
+    std::vector<isl::pw_aff> outer;
+    outer.reserve(depth);
+    for (size_t at = 0; at < depth; ++at)
+      outer.push_back(named(a.loops[at]->variable));
+    isl::map pairs = coincides(imageIn(a.loops, outer), imageIn(b.loops, outer));
+    pairs = pairs.intersect(carrier ? precedes(imageIn(a.loops, {progressOf(carrier)}),
+                                               imageIn(b.loops, {progressOf(carrier)}))
+                                    : order.before(handover.first, handover.second));
+    std::optional<Conflict> conflict =
+        unordered(a, b, handover, pairs, carrier ? Nodes{carrier} : Nodes());
+    if (!conflict)
+      return std::nullopt;
+    return Race{*conflict, pending->block->directive, successor ? successor->directive : nullptr,
+                Race::Tasks};
+  }
+
+  /// A conflict among the `pairs` that nothing orders. Each test costs more than the last.
+  std::optional<Conflict> unordered(const Access &a, const Access &b, const Handover &handover,
+                                    isl::map pairs, const Nodes &spread) {
+    auto find = [&] {
+      return ConflictFinder(
+                 sketch, spread, [&](auto &, auto &) { return pairs; }, false)
+          .between(a, b);
+    };
+    if (!find())
+      return std::nullopt;
+    pairs = pairs.subtract(order.awaited(handover));
+    for (int tried = 0; tried < MaxWitnesses; ++tried) {
+      std::optional<Conflict> conflict = find();
+      if (!conflict || !order.isChained(handover, witnessedPair(*conflict)))
+        return conflict;
+      pairs = pairs.subtract(witnessedPair(*conflict));
+    }
+    return std::nullopt;
+  }
+
+  /// Whether the loop's iterations go to different threads, which is checked with the loop.
+  bool isSharedOut(const Node &loop) const {
+    const Node *runner = runnerOf(&loop);
+    return runner && runner->directive->kind == Directive::SharedLoop &&
+           std::ranges::count(governedLoops(sketch, *runner, runner->directive->loops).loops,
+                              &loop) > 0;
+  }
+
+  Sketch sketch;
+  const Node *team;
+  Exclusion exclusion;
+  TaskOrder order;
+};
+
+} // namespace
+
+void findTaskRaces(const Function &function, const Node *team, const RaceReport &report) {
+  Nodes code = team ? Nodes{team} : function.body->children, tasks = tasksOf(code, team);
+  // `main` has a team of one.
+  if (tasks.empty() || (team ? team->directive->oneThread : function.name == "main"))
+    return;
+  // What is set before the first task can stand as a size or a pointer of its own.
+  code.erase(code.begin(), std::ranges::find_if(code, [&](const Node *node) {
+               return encloses(node, tasks.front());
+             }));
+  TaskExaminer(function, code, team).run(tasks, report);
+}
+
+} // namespace lw
