@@ -35,8 +35,7 @@ class TaskOrder {
 public:
   explicit TaskOrder(const Sketch &sketch);
 
-  /// The pairs in which `a` would run first if there were no pragmas.
-  isl::map before(const Site &a, const Site &b);
+  Site siteOf(const Node *node) const;
 
   /// The outermost task around `node` within `scope`, unless the node surely runs before `scope`
   /// goes on from there.
@@ -50,7 +49,8 @@ public:
 
 private:
   enum class Wait { None, Children, All };
-  Site siteOf(const Node *node) const;
+  /// The pairs in which `a` would run first if there were no pragmas.
+  isl::map before(const Site &a, const Site &b);
   Wait waitAt(const Node &node) const;
   bool runsAtOnce(const Node &block) const;
   bool isAwaitedIn(const Node *parent, const Node *task) const;

@@ -10,12 +10,9 @@ namespace {
 
 /// How many witnesses of one pair of accesses may turn out to be ordered by chains.
 constexpr int MaxWitnesses = 6;
-
-const Node *teamAround(const Node *node) {
-  return nearest(node, [](const Node &at) {
-    return at.directive && (at.directive->forks || at.directive->offloads);
-  });
-}
+/// Recursive tasks bring in their callees many times over, which would only use up the solver's
+/// time.
+constexpr size_t MaxTaskStatements = 500;
 
 Nodes tasksOf(const Nodes &code, const Node *team) {
   Nodes tasks;
@@ -39,6 +36,19 @@ bool mayRunTogether(const Access &a, const Access &b, const Node *common) {
     });
   };
   return !isGuarded(a) || !isGuarded(b);
+}
+
+/// The pairs of runs in one iteration of the first `depth` loops, and in two of any `carrier`.
+isl::map pairsOf(const Handover &handover, size_t depth, const Node *carrier) {
+  const Nodes &a = handover.first.loops, &b = handover.second.loops;
+  std::vector<isl::pw_aff> outer;
+  outer.reserve(depth);
+  for (size_t at = 0; at < depth; ++at)
+    outer.push_back(named(a[at]->variable));
+  isl::map pairs = coincides(imageIn(a, outer), imageIn(b, outer));
+  return carrier ? pairs.intersect(precedes(imageIn(a, {progressOf(carrier)}),
+                                            imageIn(b, {progressOf(carrier)})))
+                 : pairs;
 }
 
 /// The pair of runs that the conflict's witness names.
@@ -101,6 +111,8 @@ private:
 
   /// In the same iteration of the first `depth` loops, and in two iterations of any `carrier`.
   std::optional<Race> within(size_t depth, const Node *carrier, const Access &a, const Access &b) {
+    if (!carrier && (a.position > b.position || encloses(b.node, a.node)))
+      return std::nullopt;
     const Node *common =
         carrier ? carrier : nearest(a.node, [&](const Node &at) { return encloses(&at, b.node); });
     std::optional<PendingTask> pending = order.pendingAround(a.node, common);
@@ -123,20 +135,27 @@ private:
         return std::nullopt;
 
     Handover handover{{a.node, a.loops}, *pending, {b.node, b.loops}, successor, b.writes};
-    std::vector<isl::pw_aff> outer;
-    outer.reserve(depth);
-    for (size_t at = 0; at < depth; ++at)
-      outer.push_back(named(a.loops[at]->variable));
-    isl::map pairs = coincides(imageIn(a.loops, outer), imageIn(b.loops, outer));
-    pairs = pairs.intersect(carrier ? precedes(imageIn(a.loops, {progressOf(carrier)}),
-                                               imageIn(b.loops, {progressOf(carrier)}))
-                                    : order.before(handover.first, handover.second));
-    std::optional<Conflict> conflict =
-        unordered(a, b, handover, pairs, carrier ? Nodes{carrier} : Nodes());
+    if (isAlwaysAwaited(handover, depth, carrier))
+      return std::nullopt;
+    std::optional<Conflict> conflict = unordered(a, b, handover, pairsOf(handover, depth, carrier),
+                                                 carrier ? Nodes{carrier} : Nodes());
     if (!conflict)
       return std::nullopt;
     return Race{*conflict, pending->block->directive, successor ? successor->directive : nullptr,
                 Race::Tasks};
+  }
+
+  /// Whether the whole task ends first, which settles all its accesses at once.
+  bool isAlwaysAwaited(Handover handover, size_t depth, const Node *carrier) {
+    handover.first = order.siteOf(handover.pending.block);
+    if (handover.successor)
+      handover.second = order.siteOf(handover.successor);
+    auto [known, fresh] =
+        awaitedTasks.try_emplace({handover.first.node, handover.pending.endsWithTask,
+                                  handover.second, handover.afterCalls, carrier});
+    if (fresh)
+      known->second = pairsOf(handover, depth, carrier).is_subset(order.awaited(handover));
+    return known->second;
   }
 
   /// A conflict among the `pairs` that nothing orders. Each test costs more than the last.
@@ -171,9 +190,16 @@ private:
   const Node *team;
   Exclusion exclusion;
   TaskOrder order;
+  std::map<std::tuple<const Node *, bool, Site, bool, const Node *>, bool> awaitedTasks;
 };
 
 } // namespace
+
+const Node *teamAround(const Node *node) {
+  return nearest(node, [](const Node &at) {
+    return at.directive && (at.directive->forks || at.directive->offloads);
+  });
+}
 
 void findTaskRaces(const Function &function, const Node *team, const RaceReport &report) {
   Nodes code = team ? Nodes{team} : function.body->children, tasks = tasksOf(code, team);
@@ -184,6 +210,12 @@ void findTaskRaces(const Function &function, const Node *team, const RaceReport 
   code.erase(code.begin(), std::ranges::find_if(code, [&](const Node *node) {
                return encloses(node, tasks.front());
              }));
+  size_t statements = 0;
+  walk(code, [&](const Node &node) { statements += node.kind == Node::Statement && node.expr; });
+  if (statements > MaxTaskStatements)
+    throw unknown(tasks.front()->directive->where,
+                  "these tasks and their callees are past the limit of " +
+                      std::to_string(MaxTaskStatements) + " statements");
   TaskExaminer(function, code, team).run(tasks, report);
 }
 

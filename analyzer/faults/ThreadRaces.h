@@ -34,6 +34,9 @@ void findLoopRaces(const Function &function, const Node &block, bool withDoubts,
 /// function's directives that share work among the threads of its caller.
 void findRegionRaces(const Function &function, const Node *team, const RaceReport &report);
 
+/// The innermost Block, from the node outwards, that starts a team; or null.
+const Node *teamAround(const Node *node);
+
 /// Among the tasks that one thread of the `team` creates, and that thread. A null `team` is that of
 /// the function's caller.
 void findTaskRaces(const Function &function, const Node *team, const RaceReport &report);

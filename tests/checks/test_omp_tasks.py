@@ -141,6 +141,14 @@ class OmpTasksTest(CheckCase):
             "static void spawn(int i) {", task("a[i] = i;"), "}",
             "void f(int n) {", single("twice();", repeated("spawn(i);")), "}", ""))
 
+    def test_too_much_code_is_a_doubt(self):
+        def tasks(warning):
+            return each(lines(task("g++;\n" * 500, warning=warning), task("g++;")))
+
+        self.expect(tasks(""))
+        self.configure(ReportDoubts="true")
+        self.expect(tasks("past the limit of 500 statements"))
+
     def test_no_clause_is_offered_for_what_a_task_uses(self):
         text = each(shared(task("g += p[i];")))
         self.assertEqual(self.fixed(text), text)

@@ -64,7 +64,7 @@ Warnings ompRace(Subject &subject) {
   RaceReport report = [&](const Sketch &sketch, const Race &race) {
     warnings.push_back(warningFor(sketch, race));
   };
-  std::set<const Function *> functions;
+  std::set<const Function *> functions, creators;
   forEachDirective(subject.lenient(), [&](const Function &function, const Node &block) {
     const Directive &directive = *block.directive;
     std::optional<Finding> why;
@@ -72,14 +72,16 @@ Warnings ompRace(Subject &subject) {
       why = subject.attempt(function, [&] { findLoopRaces(function, block, withDoubts, report); });
     else if (directive.forks)
       why = subject.attempt(function, [&] { findRegionRaces(function, &block, report); });
+    if (directive.forks && !why)
+      why = subject.attempt(function, [&] { findTaskRaces(function, &block, report); });
+    if (functions.insert(&function).second)
+      subject.attempt(function, [&] { findRegionRaces(function, nullptr, report); });
+    // The first task outside any team of the function's own stands for them all.
+    if (directive.kind == Directive::Task && !teamAround(&block) &&
+        creators.insert(&function).second)
+      why = subject.attempt(function, [&] { findTaskRaces(function, nullptr, report); });
     if (why && withDoubts)
       warnings.push_back(notChecked(directive, *why));
-    if (directive.forks)
-      subject.attempt(function, [&] { findTaskRaces(function, &block, report); });
-    if (functions.insert(&function).second) {
-      subject.attempt(function, [&] { findRegionRaces(function, nullptr, report); });
-      subject.attempt(function, [&] { findTaskRaces(function, nullptr, report); });
-    }
   });
   withdrawDisputedFixes(subject.lenient(), warnings);
   return warnings;
