@@ -66,7 +66,7 @@ struct Directive {
   std::vector<int64_t> sizes;
   /// Of a Sink: how far back, in each counter, the iterations lie that it waits for.
   std::vector<std::vector<int64_t>> sinks;
-  /// The tasks within this one run as they are created.
+  /// The tasks within this one may run as they are created.
   bool isFinal = false;
   /// One item of a `depend` clause.
   struct DependItem {

@@ -19,6 +19,7 @@ struct Part {
   const Node *piece = nullptr;
   /// The loops of the region around it, which every thread runs.
   Nodes around;
+  Access::Threads threads = Access::All;
 
   Directive::Kind kind() const { return block ? block->directive->kind : Directive::Region; }
 };
@@ -70,6 +71,7 @@ private:
       if (sharesWork(*at) && at->directive->kind != Directive::Task)
         part = {at, at->directive->kind == Directive::Sections ? inner : at};
     }
+    part.threads = part.kind() == Directive::Master ? Access::First : access.threads;
     for (const Node *loop : access.loops)
       if (!part.block || !encloses(part.block, loop))
         part.around.push_back(loop);
@@ -84,6 +86,7 @@ private:
       });
     });
     if (chosen || ownIndex || (part.block && access.threads != Access::All) ||
+        (enclosing(access.node, Directive::Task) && !sketch.gaps(Gap::Locks).empty()) ||
         (!part.block && (!team || access.unclear)))
       return std::nullopt;
     return part;
@@ -139,21 +142,42 @@ private:
                : GovernedLoops();
   }
 
+  /// The iterations of a shared loop that need not be on the thread of the `other` part. A static
+  /// schedule gives its first chunk to thread 0.
+  static isl::set awayFromFirstThread(const Part &part, const GovernedLoops &nest,
+                                      const Part &other) {
+    if (nest.loops.empty() || other.threads != Access::First || part.block->directive->dynamic)
+      return everything();
+    isl::set later = nest.numbers.back().ge_set(constant(part.block->directive->chunk));
+    for (size_t at = 0; at + 1 < nest.numbers.size(); ++at)
+      later = later.unite(nest.numbers[at].gt_set(constant(0)));
+    return later;
+  }
+
   ConflictFinder &finderFor(const Part &a, const Part &b, size_t depth, bool next) {
-    std::tuple key(a.piece, b.piece, a.around, depth, next);
+    std::tuple key(a.piece, b.piece, a.around, depth, next, a.threads, b.threads);
     if (auto found = finders.find(key); found != finders.end())
       return found->second;
     GovernedLoops first = nestOf(a), second = nestOf(b);
     Nodes spread = first.loops, around = a.around;
     spread.insert(spread.end(), second.loops.begin(), second.loops.end());
     bool alike = dealAlike(a, b, first, second);
+    isl::set leftRuns = awayFromFirstThread(a, first, b),
+             rightRuns = awayFromFirstThread(b, second, a);
     auto relation = [=](const Nodes &left, const Nodes &right) {
       std::vector<isl::pw_aff> now, then;
       for (size_t at = 0; at < depth + next; ++at) {
         now.push_back(named(around[at]->variable));
         then.push_back(now.back().add_constant(at == depth ? around[at]->step : 0));
       }
+      auto runsIn = [](const isl::set &runs, const Nodes &loops) {
+        return runs.unbind_params(tuple("instance", countersOf(loops)));
+      };
       isl::map pairs = coincides(imageIn(left, then), imageIn(right, now));
+      if (!first.loops.empty() && std::ranges::count(left, first.loops.back()))
+        pairs = pairs.intersect_domain(runsIn(leftRuns, left));
+      if (!second.loops.empty() && std::ranges::count(right, second.loops.back()))
+        pairs = pairs.intersect_range(runsIn(rightRuns, right));
       return alike && std::ranges::count(left, first.loops.back()) &&
                      std::ranges::count(right, second.loops.back())
                  ? pairs.subtract(
@@ -165,11 +189,9 @@ private:
 
   std::optional<Conflict> between(const Access &a, const Access &b) {
     const Part &first = parts.at(&a), &second = parts.at(&b);
-    auto threadsOf = [](const Access &access, const Part &part) {
-      return part.kind() == Directive::Master ? Access::First : access.threads;
-    };
-    // A team of two has only one thread besides the first.
-    if (threadsOf(a, first) != Access::All && threadsOf(a, first) == threadsOf(b, second))
+    // A team of two has only one thread besides the first, and `masked` may choose it.
+    if (first.threads != Access::All && second.threads != Access::All &&
+        (first.threads == second.threads || first.block || second.block))
       return std::nullopt;
     for (const auto &[access, part] : {std::pair(&a, &first), std::pair(&b, &second)})
       if (part->kind() == Directive::SharedLoop && !isInside(*access, *part))
@@ -201,7 +223,10 @@ private:
   Nodes barriers;
   std::map<const Access *, Part> parts;
   std::map<const Node *, const Node *> innermost;
-  std::map<std::tuple<const Node *, const Node *, Nodes, size_t, bool>, ConflictFinder> finders;
+  std::map<
+      std::tuple<const Node *, const Node *, Nodes, size_t, bool, Access::Threads, Access::Threads>,
+      ConflictFinder>
+      finders;
 };
 
 } // namespace

@@ -26,13 +26,17 @@ bool setsPointer(const Node &node) {
   return node.kind == Node::Statement && node.expr && node.expr->operands[1]->op == Op::Address;
 }
 
+const Node *directiveAround(const Node &node) {
+  return nearest(&node, [](const Node &at) { return at.directive != nullptr; });
+}
+
 /// The marker of the `depend` item that the node stands for, or null.
 const Variable *markerOf(const Node &node) {
   const Variable *target =
       node.kind == Node::Statement && node.expr ? node.expr->operands[0]->variable : nullptr;
-  return target && node.parent && node.parent->directive &&
-                 std::ranges::count(node.parent->directive->dependItems, target,
-                                    &Directive::DependItem::marker)
+  const Node *block = target && target->implicit ? directiveAround(node) : nullptr;
+  return block && std::ranges::count(block->directive->dependItems, target,
+                                     &Directive::DependItem::marker)
              ? target
              : nullptr;
 }
@@ -226,7 +230,22 @@ Node &Sketch::copy(const Node &source, const Node *parent) {
   return node;
 }
 
+/// Branches that hold barriers or pass locks may order each other, which cannot be followed.
+std::optional<bool> Sketch::choosesFirstThread(const Node &test) const {
+  std::optional<bool> first =
+      model.reach.contains(&test) ? threadValues.choosesFirst(test) : std::nullopt;
+  bool mayWait = first && !gaps(Gap::Locks).empty();
+  walk(first ? test.children : Nodes(), [&](const Node &node) {
+    mayWait |= callsUnseen(node) || (node.directive && node.directive->endsInBarrier);
+  });
+  return mayWait ? std::nullopt : first;
+}
+
 void Sketch::addGuards(Access &access) const {
+  // A callee's task may use its own copy of what an argument names.
+  access.located &= !nearest(access.node, [](const Node &at) {
+    return at.inlines && at.directive && at.directive->kind == Directive::Task;
+  });
   for (const ExprPtr &subscript : access.expr->operands)
     access.followsThread |= threadValues.affect(subscript);
   for (const Gap &jump : gaps(Gap::Jumps))
@@ -235,9 +254,8 @@ void Sketch::addGuards(Access &access) const {
     const Node &outer = *inner->parent;
     if (outer.kind != Node::If && outer.kind != Node::Loop)
       continue;
-    if (std::optional<bool> first = access.threads == Access::All && model.reach.contains(&outer)
-                                        ? threadValues.choosesFirst(outer)
-                                        : std::nullopt) {
+    if (std::optional<bool> first =
+            access.threads == Access::All ? choosesFirstThread(outer) : std::nullopt) {
       access.threads = *first == (inner == outer.children[0]) ? Access::First : Access::Others;
       continue;
     }
@@ -271,7 +289,7 @@ void Sketch::addAccesses(const Node &node, Nodes loops) {
     addGuards(access);
     if (const Variable *marker = markerOf(node)) {
       if (std::ranges::count(node.expr->operands[1]->operands, access.expr))
-        dependItems.emplace(marker, std::move(access));
+        dependItems.emplace(std::pair(directiveAround(node), marker), std::move(access));
     } else if (!access.variable()->object()->implicit) {
       accesses.push_back(std::move(access));
     }

@@ -59,8 +59,9 @@ public:
   Model model;
   /// In the order of the text.
   std::vector<Access> accesses;
-  /// The items of `depend` clauses that the model has, by their markers.
-  std::map<const Variable *, Access> dependItems;
+  /// The items of `depend` clauses that the model has, by their Blocks and markers. An item whose
+  /// pointer alternates between arrays has several.
+  std::multimap<std::pair<const Node *, const Variable *>, Access> dependItems;
 
 private:
   Node &copy(const Node &source, const Node *parent);
@@ -69,6 +70,7 @@ private:
   void spreadChanges(const Nodes &nodes);
   bool leaveOut(const Nodes &nodes, Span culprit);
   void addAccesses(const Node &node, Nodes loops);
+  std::optional<bool> choosesFirstThread(const Node &test) const;
   void addGuards(Access &access) const;
 
   /// Objects in or behind which something may change unseen, and those that may change themselves.

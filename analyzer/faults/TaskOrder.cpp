@@ -1,5 +1,6 @@
 #include "analyzer/faults/TaskOrder.h"
 #include "analyzer/faults/Exclusion.h"
+#include "ir/Path.h"
 
 #include <algorithm>
 
@@ -11,6 +12,14 @@ constexpr int MaxChain = 32;
 
 bool hasKind(const Node &node, Directive::Kind kind) {
   return node.directive && node.directive->kind == kind;
+}
+
+/// Some caller passes arguments that do not overlap. Any other pointer may be a second name.
+bool areApart(const Variable &a, const Variable &b) {
+  auto hasOwnName = [](const Variable &variable) {
+    return isDirect(variable) || variable.object()->fixedParameter;
+  };
+  return a.object() != b.object() && hasOwnName(a) && hasOwnName(b);
 }
 
 /// From the runs of a site to those of one around it.
@@ -27,8 +36,14 @@ isl::map allPairs(const Site &a, const Site &b) {
 
 } // namespace
 
-TaskOrder::TaskOrder(const Sketch &sketch) : sketch(sketch) {
+TaskOrder::TaskOrder(const Sketch &sketch) : sketch(sketch), steering(sketch.model.sizes) {
+  steering.merge(VariableSet(sketch.model.usage.counters));
+  steering.merge(VariableSet(sketch.model.region.resolution->variables));
   walk(sketch.model.region.nodes, [&](const Node &node) {
+    walk(node.kind == Node::If ? node.expr : nullptr, [&](const ExprPtr &e) {
+      if (e->variable)
+        steering.insert(e->variable);
+    });
     if (waitAt(node) != Wait::None)
       waits[runnerOf(node.parent)].push_back(&node);
     if (node.directive && !node.directive->dependItems.empty()) {
@@ -47,13 +62,13 @@ TaskOrder::Wait TaskOrder::waitAt(const Node &node) const {
                                                                                    : Wait::None;
 }
 
-/// Whether the directive may be over when its creator goes on. An `if` clause that the counters
-/// decide may be false just where it matters.
+/// Whether the directive may be over when its creator goes on. An `if` clause on a variable that
+/// also shapes or steers the code may be false just where it matters.
 bool TaskOrder::runsAtOnce(const Node &block) const {
-  auto isCounter = [&](const Expr &e) { return sketch.model.usage.counters.contains(e.variable); };
+  auto steers = [&](const Expr &e) { return steering.contains(e.variable); };
   return !hasKind(block, Directive::Task) || block.directive->oneThread ||
          std::ranges::any_of(block.directive->severalIf,
-                             [&](const ExprPtr &test) { return anyNode(test, isCounter); }) ||
+                             [&](const ExprPtr &test) { return anyNode(test, steers); }) ||
          nearest(block.parent, [](auto &at) { return at.directive && at.directive->isFinal; });
 }
 
@@ -118,15 +133,17 @@ std::optional<PendingTask> TaskOrder::pendingAround(const Node *node, const Node
 /// The pairs of runs that may name the same item, at least one of them for writing.
 isl::map TaskOrder::sharedItems(const Site &a, const Site &b) const {
   isl::map all = allPairs(a, b), pairs = isl::map::empty(all.space());
-  auto known = [&](const Directive::DependItem &item) {
-    auto found = sketch.dependItems.find(item.marker);
-    return found == sketch.dependItems.end() ? nullptr : &found->second;
+  auto known = [&](const Site &site, const Directive::DependItem &item) {
+    std::pair key(site.node, item.marker);
+    const Access *only =
+        sketch.dependItems.count(key) == 1 ? &sketch.dependItems.find(key)->second : nullptr;
+    return only && only->node->parent == site.node ? only : nullptr;
   };
   for (const Directive::DependItem &first : a.node->directive->dependItems)
     for (const Directive::DependItem &second : b.node->directive->dependItems) {
-      const Access *left = known(first), *right = known(second);
+      const Access *left = known(a, first), *right = known(b, second);
       if ((!first.writes && !second.writes) ||
-          (left && right && left->variable()->object() != right->variable()->object()))
+          (left && right && areApart(*left->variable(), *right->variable())))
         continue;
       if (!left || !right || left->variable() != right->variable() || !left->located ||
           !right->located)

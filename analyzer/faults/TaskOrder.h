@@ -60,6 +60,8 @@ private:
   isl::map orderedBy(const isl::union_map &dependences, const Handover &handover);
 
   const Sketch &sketch;
+  /// The variables that bounds, subscripts and branches depend on.
+  VariableSet steering;
   /// The waits and the directives with `depend`, by the runner that meets them.
   std::map<const Node *, Nodes> waits, dependents;
   std::map<const Node *, isl::id> names;

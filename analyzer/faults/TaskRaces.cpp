@@ -28,14 +28,18 @@ const Node *partOf(const Node *outer, const Node *node) {
   return nearest(node, [&](const Node &at) { return at.parent == outer; });
 }
 
-/// Two tests on data in one iteration may rule each other out, as two branches do.
-bool mayRunTogether(const Access &a, const Access &b, const Node *common) {
-  auto isGuarded = [&](const Access &access) {
-    return std::ranges::any_of(access.guards, [&](const Node *guard) {
-      return guard->kind == Node::If && encloses(common, guard);
-    });
-  };
-  return !isGuarded(a) || !isGuarded(b);
+/// Whether a branch on data lies around the access and inside `outer`. Those within `task` do not
+/// count.
+bool isGuarded(const Access &access, const Node *outer, const Node *task = nullptr) {
+  return std::ranges::any_of(access.guards, [&](const Node *guard) {
+    return guard->kind == Node::If && encloses(outer, guard) && !(task && encloses(task, guard));
+  });
+}
+
+/// The same for any branch: a shared count looks affine to a model that runs tasks in order.
+bool isUnderTest(const Access &access, const Node *outer) {
+  const Node *test = nearest(access.node->parent, [](auto &at) { return at.kind == Node::If; });
+  return test && encloses(outer, test);
 }
 
 /// The pairs of runs in one iteration of the first `depth` loops, and in two of any `carrier`.
@@ -70,17 +74,20 @@ public:
         order(sketch) {}
 
   void run(const Nodes &sourceTasks, const RaceReport &report) {
-    if (std::ranges::any_of(sketch.model.region.nodes,
+    // A lock can be handed from a task to another.
+    if (!sketch.gaps(Gap::Locks).empty() ||
+        std::ranges::any_of(sketch.model.region.nodes,
                             [](auto *node) { return Exclusion::synchronisesByHand(*node); }) ||
         std::ranges::any_of(sourceTasks,
                             [&](auto *task) { return leaksPrivateValue(sketch, *task); }))
       return;
+    walk(sketch.model.region.nodes, [&](const Node &node) {
+      passesValues |= node.directive && (node.directive->kind == Directive::Atomic ||
+                                         node.directive->kind == Directive::Critical);
+    });
     auto contested = [&](const Access &access) {
-      const Node *task = enclosing(access.node, Directive::Task);
-      // A callee's task reads its copies of the arguments, and not the variables that gave them.
       return teamAround(access.node) == team && !access.combines &&
-             access.threads != Access::Others &&
-             !(task && task->inlines && !access.writes && access.subscripts.empty());
+             access.threads != Access::Others;
     };
     for (const std::vector<const Access *> &accesses : contestedVariables(sketch, contested)) {
       std::optional<Race> best;
@@ -116,15 +123,19 @@ private:
     const Node *common =
         carrier ? carrier : nearest(a.node, [&](const Node &at) { return encloses(&at, b.node); });
     std::optional<PendingTask> pending = order.pendingAround(a.node, common);
-    // A race within one call is the callee's own.
-    bool inOneCall = a.node->inlines && b.node->inlines &&
-                     a.node->span.begin == b.node->span.begin && (!carrier || !carrier->isLoop);
-    if (!pending || inOneCall || (carrier ? isSharedOut(*carrier) : !mayRunTogether(a, b, common)))
+    if (!pending || (carrier && isSharedOut(*carrier)))
       return std::nullopt;
     const Node *successor = nullptr;
     for (const Node *at = b.node; at != common; at = at->parent)
       successor = runnerOf(at) == at ? at : successor;
-    if (successor && successor->directive->kind != Directive::Task)
+    if ((successor && successor->directive->kind != Directive::Task) ||
+        jumpsBetween(*pending->block, b, carrier))
+      return std::nullopt;
+    // Two tests may rule each other out, a test may let only one iteration create its task, and one
+    // on a value from an atomic may be the wait itself.
+    if ((isGuarded(a, common, carrier ? pending->block : nullptr) &&
+         isGuarded(b, common, carrier ? successor : nullptr)) ||
+        (passesValues && (isUnderTest(a, common) || isUnderTest(b, common))))
       return std::nullopt;
     // Each iteration has its own of what the carrier's body declares.
     bool outlivesIteration = !carrier || carrier->original->variable == a.variable();
@@ -143,6 +154,16 @@ private:
       return std::nullopt;
     return Race{*conflict, pending->block->directive, successor ? successor->directive : nullptr,
                 Race::Tasks};
+  }
+
+  /// Whether the creator of the task may leave before it gets to the access.
+  bool jumpsBetween(const Node &task, const Access &access, const Node *carrier) const {
+    Span way = carrier ? carrier->span : Span{task.span.end, access.node->span.begin};
+    return std::ranges::any_of(sketch.function().gaps, [&](const Gap &gap) {
+      return gap.kind >= Gap::Jumps && !task.span.contains(gap.where) &&
+             (way.contains(gap.where) ||
+              (!carrier && gap.kind == Gap::Jumps && gap.where.contains(task.span)));
+    });
   }
 
   /// Whether the whole task ends first, which settles all its accesses at once.
@@ -190,6 +211,8 @@ private:
   const Node *team;
   Exclusion exclusion;
   TaskOrder order;
+  /// Tasks can tell each other how far they are.
+  bool passesValues = false;
   std::map<std::tuple<const Node *, bool, Site, bool, const Node *>, bool> awaitedTasks;
 };
 

@@ -150,7 +150,7 @@ void FunctionReader::readClause(const clang::OMPClause &clause, Directive &direc
     directive.endsInBarrier = false;
     return;
   case OMPC_final:
-    directive.isFinal = argument().value_or(0) != 0;
+    directive.isFinal = argument() != 0;
     return;
   case OMPC_detach:
     // Whoever fulfils the event orders tasks by hand.

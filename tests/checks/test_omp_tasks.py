@@ -124,6 +124,44 @@ class OmpTasksTest(CheckCase):
             single(repeated("if (q[i] > 0) {", task("g = 1;"), "} else p[i] = g;", WAIT)),
             single("if (q[0] > 0) {", task("g = 1;"), "}", "if (q[0] <= 0) p[0] = g;")))
 
+    def test_a_task_that_the_later_code_cannot_follow(self):
+        self.expect(each(
+            lines("if (n > 1000) {", task("p[0] = 1;"), "return;", "}", "p[0] = 1;"),
+            single(task("g = 1;"), "if (n > 0) {", WAIT, "} else abort();", "a[0] = g;"),
+            single(task("g = 1;", "if(k)"), "if (k) {", WAIT, "}", "a[0] = g;"),
+            single(repeated("if (p[i] < 0) {", task("g += i;"), "break;", "}")),
+            single("int sent = 0;", repeated("if (!sent) {", task("g += i;"), "sent = 1;", "}")),
+            single(repeated(task("if (p[i] < 0) g += i;", warning="'g'")))))
+
+    def test_items_under_other_names(self):
+        stencil = task("q[i] = p[i - 1] + p[i + 1];",
+                       "depend(in: p[i - 1], p[i + 1]) depend(out: q[i]) firstprivate(p, q)")
+        self.expect(each(
+            "double (*rows)[8] = (double (*)[8])p;\n"
+            + single(task("p[0] = 1;", "depend(out: p[0])"), task("g = p[0];", "depend(in: rows[0])")),
+            "static double *kept; double *own = kept;\n" + single(
+                task("own[0] = 1;", "depend(out: own[0])"), task("g = own[0];", "depend(in: kept[0])")),
+            single(task("p[0] = 1;", "depend(out: p[0])", "'p'"), task("g = p[0];", "depend(in: q[0])")),
+            single(repeated(repeated(stencil), "double *old = p; p = q; q = old;",
+                            header="int t = 0; t < k; t++"))))
+
+    def test_orders_made_by_hand(self):
+        self.expect(each(
+            single(task("g = 1; __atomic_store_n(&count, 1, __ATOMIC_SEQ_CST);"),
+                   "while (!__atomic_load_n(&count, __ATOMIC_SEQ_CST)) {}", "a[0] = g;"),
+            single(repeated(task(lines("int left; p[i] = i;", "#pragma omp critical",
+                                       "left = --count;", "if (left == 0) g = p[1];")))),
+            "omp_lock_t lock;\n" + single(
+                "omp_set_lock(&lock);", task("omp_set_lock(&lock); omp_unset_lock(&lock); a[0] = g;"),
+                "g = 1; omp_unset_lock(&lock);")))
+
+    def test_a_callees_task_copies_what_a_reference_names(self):
+        self.name = "f.cpp"
+        self.expect(lines(
+            "static void spawn(double *to, double &from) {", task("*to = from;"), "}",
+            "void f(int n, double *p) {", "double v[2];",
+            single(repeated("v[0] = i;", "spawn(p + i, v[0]);")), "}", ""))
+
     def test_teams(self):
         racy = lines(task("g = 1;"), "g = 2;")
         self.expect(each(
