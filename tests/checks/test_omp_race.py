@@ -226,8 +226,8 @@ class OmpRaceTest(CheckCase):
             region("if (me == 0) a[0] = 1; else g++;"),
             region("if (me == 0) {\n#pragma omp barrier\na[0] = g;\n} else {\n"
                    "#pragma omp atomic\ng++;\n#pragma omp barrier\n}"),
-            region("#pragma omp for schedule(static) nowait\nfor (int i = 0; i < n; i++) p[i] = 0;\n"
-                   "if (me == 0) p[0] = 1;"),
+            region("#pragma omp for schedule(static) nowait\n"
+                   "for (int i = 0; i < n; i++) p[i] = 0;\nif (me == 0) p[0] = 1;"),
             region("me /= 2; if (me == 0) g = 1; else g = 2;"),
             "int me = omp_get_thread_num();\n"
             + region("if (me == 0) printf(\"%g\", g); else g = 1;", before="")))

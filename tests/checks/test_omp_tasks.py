@@ -31,7 +31,8 @@ class OmpTasksTest(CheckCase):
     def test_waits(self):
         self.expect(each(
             single(task("g = 1;", warning="'g' between 'omp task' and the code that creates it; "
-                        "g is written here; and read here, which does not wait for it"), "a[0] = g;"),
+                        "g is written here; and read here, which does not wait for it"),
+                   "a[0] = g;"),
             single(task("g = 1;", warning="and the 'omp task' at line"), task("g = 2;")),
             single(task("g = 1;", warning="'g'"), "work(g);"),
             single("a[0] = g;", task("g = 1;")),
@@ -58,7 +59,8 @@ class OmpTasksTest(CheckCase):
     def test_loops_of_tasks(self):
         self.expect(each(
             single(repeated(task("p[i] = p[i - 1];", warning="between the tasks of 'omp task'; "
-                                 "p[1] is written here at (i=1), with n=3; and read here at (i=2)"))),
+                                 "p[1] is written here at (i=1), with n=3; "
+                                 "and read here at (i=2)"))),
             single(repeated(task("p[i] = q[i - 1];"))),
             single(repeated(task("p[i] = p[i - 1];"), WAIT)),
             single(repeated(task("p[i] = p[i + k];"))),
@@ -99,8 +101,8 @@ class OmpTasksTest(CheckCase):
             blocks("depend(in: a[k]) depend(out: a[i])" + " depend(in: a[i - k])"),
             blocks("depend(iterator(t = 0 : n), inout: p[t])"),
             blocks("depend(inout: omp_all_memory)"),
-            single(task("g = 1;", "depend(out: g)"), "#pragma omp target update to(b) depend(in: g)",
-                   "a[0] = g;")))
+            single(task("g = 1;", "depend(out: g)"),
+                   "#pragma omp target update to(b) depend(in: g)", "a[0] = g;")))
 
     def test_data_sharing(self):
         self.expect(each(
@@ -108,10 +110,13 @@ class OmpTasksTest(CheckCase):
             single(repeated("double t;", task("t = q[i]; p[i] = t;", "shared(t)"))),
             "double t;\n" + single(repeated(task("t = q[i]; p[i] = t;", warning="'t'"))),
             "double t;\n" + single(repeated(task("t = q[i]; p[i] = t;", "private(t)"))),
-            "int i;\n" + single(repeated(task("p[i] = 0;", warning="'i'"), header="i = 0; i < n; i++")),
-            "int i;\n" + single(repeated(task("p[i] = 0;", "firstprivate(i)"), header="i = 0; i < n; i++")),
+            "int i;\n" + single(
+                repeated(task("p[i] = 0;", warning="'i'"), header="i = 0; i < n; i++")),
+            "int i;\n" + single(
+                repeated(task("p[i] = 0;", "firstprivate(i)"), header="i = 0; i < n; i++")),
             "int i;\n" + single(repeated(task("p[i] = 0;"), WAIT, header="i = 0; i < n; i++")),
-            "int j;\n" + single(repeated(task("for (j = 0; j < 9; j++) m[i][j] = 0;", warning="'j'"))),
+            "int j;\n" + single(
+                repeated(task("for (j = 0; j < 9; j++) m[i][j] = 0;", warning="'j'"))),
             single(repeated("double *r = p + i;", task("r[0] = r[1];", warning="'p'"))),
             # Only the task's copy moves back.
             single("double *r = p;", repeated(task("*r = 0; r--;"), "r++;")),
@@ -138,10 +143,13 @@ class OmpTasksTest(CheckCase):
                        "depend(in: p[i - 1], p[i + 1]) depend(out: q[i]) firstprivate(p, q)")
         self.expect(each(
             "double (*rows)[8] = (double (*)[8])p;\n"
-            + single(task("p[0] = 1;", "depend(out: p[0])"), task("g = p[0];", "depend(in: rows[0])")),
+            + single(task("p[0] = 1;", "depend(out: p[0])"),
+                     task("g = p[0];", "depend(in: rows[0])")),
             "static double *kept; double *own = kept;\n" + single(
-                task("own[0] = 1;", "depend(out: own[0])"), task("g = own[0];", "depend(in: kept[0])")),
-            single(task("p[0] = 1;", "depend(out: p[0])", "'p'"), task("g = p[0];", "depend(in: q[0])")),
+                task("own[0] = 1;", "depend(out: own[0])"),
+                task("g = own[0];", "depend(in: kept[0])")),
+            single(task("p[0] = 1;", "depend(out: p[0])", "'p'"),
+                   task("g = p[0];", "depend(in: q[0])")),
             single(repeated(repeated(stencil), "double *old = p; p = q; q = old;",
                             header="int t = 0; t < k; t++"))))
 
@@ -152,7 +160,8 @@ class OmpTasksTest(CheckCase):
             single(repeated(task(lines("int left; p[i] = i;", "#pragma omp critical",
                                        "left = --count;", "if (left == 0) g = p[1];")))),
             "omp_lock_t lock;\n" + single(
-                "omp_set_lock(&lock);", task("omp_set_lock(&lock); omp_unset_lock(&lock); a[0] = g;"),
+                "omp_set_lock(&lock);",
+                task("omp_set_lock(&lock); omp_unset_lock(&lock); a[0] = g;"),
                 "g = 1; omp_unset_lock(&lock);")))
 
     def test_a_callees_task_copies_what_a_reference_names(self):

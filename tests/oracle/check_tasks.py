@@ -75,9 +75,11 @@ class Program:
             detail = None
             self.lines.append("#pragma omp taskgroup")
         else:
-            items, clauses = self.items(counters, rng.choice([0, 1, 2, 3][:4 if kind == "task" else 2]))
+            count = rng.choice([0, 1, 2, 3] if kind == "task" else [0, 1])
+            items, clauses = self.items(counters, count)
             at_once = kind == "taskwait" or rng.random() < 0.1
-            self.lines.append(f"#pragma omp {kind}{clauses}" + " if(0)" * (kind == "task" and at_once))
+            condition = " if(0)" if kind == "task" and at_once else ""
+            self.lines.append(f"#pragma omp {kind}{clauses}{condition}")
             detail = items, at_once
             self.nests |= tasks > 0
             tasks += 1
