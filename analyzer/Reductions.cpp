@@ -51,10 +51,9 @@ bool accumulates(const ExprPtr &expr, const Expr &target, Update &update) {
 }
 
 /// Reads `test ? yes : no` as the lesser or greater of `target` and another value.
-std::optional<Update> extreme(ExprPtr test, const ExprPtr &yes, const ExprPtr &no,
+std::optional<Update> extreme(const ExprPtr &condition, const ExprPtr &yes, const ExprPtr &no,
                               const Expr &target) {
-  while (test->op == Op::Cast)
-    test = test->operands[0];
+  const Expr *test = &withoutCasts(*condition);
   if (test->op < Op::Lt || test->op > Op::Ge)
     return std::nullopt;
   const Expr &left = *unwidened(test->operands[0]), &right = *unwidened(test->operands[1]);

@@ -51,6 +51,16 @@ bool Region::isTemporary(const Variable *array) const {
   return last != source().rend() && (*last)->lastUses.contains(array->object());
 }
 
+bool hasDirective(const Node &node, Directive::Kind kind) {
+  return node.directive && node.directive->kind == kind;
+}
+
+const Variable *variableSetBy(const Node &node) {
+  if (node.kind == Node::Loop)
+    return node.variable;
+  return node.kind == Node::Statement && node.expr ? node.expr->operands[0]->variable : nullptr;
+}
+
 const Node *runnerOf(const Node *node) {
   return nearest(node, [](const Node &at) {
     return at.directive &&

@@ -195,6 +195,9 @@ bool encloses(const Node *outer, const Node *inner);
 bool containsLoop(const Node *node);
 /// The innermost node, from `node` outwards, of which `test` is true; null if there is none.
 const Node *nearest(const Node *node, const std::function<bool(const Node &)> &test);
+bool hasDirective(const Node &node, Directive::Kind kind);
+/// A Loop's counter or the target of a Statement's assignment; null for any other node.
+const Variable *variableSetBy(const Node &node);
 /// The innermost Block, from `node` outwards, whose directive has its code run by other threads or
 /// another task than the code around it; null if there is none.
 const Node *runnerOf(const Node *node);

@@ -8,10 +8,6 @@ namespace {
 /// Sizes and trip counts below this say nothing of what the author had in mind.
 constexpr int TypicalSize = 16;
 
-isl::set instancesOf(const Access &access) {
-  return access.instances.unbind_params(tuple("instance", countersOf(access.loops)));
-}
-
 isl::pw_aff iterationNumber(const Model &model, const Node *loop) {
   return named(loop->variable)
       .sub(model.loops.at(loop).start)
@@ -67,6 +63,18 @@ bool gather(const Model &model, const Node *node, size_t count, GovernedLoops &r
 
 isl::map imageIn(const Nodes &loops, const std::vector<isl::pw_aff> &values) {
   return image(tuple("instance", countersOf(loops)), values);
+}
+
+isl::set instancesIn(const Nodes &loops, const isl::set &condition) {
+  return condition.unbind_params(tuple("instance", countersOf(loops)));
+}
+
+isl::map inOneIteration(const Nodes &a, const Nodes &b, size_t depth) {
+  std::vector<isl::pw_aff> counters;
+  counters.reserve(depth);
+  for (size_t at = 0; at < depth; ++at)
+    counters.push_back(named(a[at]->variable));
+  return coincides(imageIn(a, counters), imageIn(b, counters));
 }
 
 GovernedLoops governedLoops(const Sketch &sketch, const Node &block, size_t count, bool applied) {
@@ -236,7 +244,9 @@ std::optional<Conflict> ConflictFinder::between(const Access &a, const Access &b
     return std::nullopt;
 
   const Model &model = sketch.model;
-  isl::map running = related(a, b).intersect_domain(instancesOf(a)).intersect_range(instancesOf(b));
+  isl::map running = related(a, b)
+                         .intersect_domain(instancesIn(a.loops, a.instances))
+                         .intersect_range(instancesIn(b.loops, b.instances));
   isl::map elements = imageIn(a.loops, a.subscripts);
   isl::map meeting = located ? coincides(elements, imageIn(b.loops, b.subscripts)) : running;
   isl::map pairs = running.intersect(meeting);

@@ -15,6 +15,11 @@ struct Conflict {
 
 /// From the instances of code inside `loops` to the given functions of their counters.
 isl::map imageIn(const Nodes &loops, const std::vector<isl::pw_aff> &values);
+/// The instances of code inside `loops` whose counters, as parameters, satisfy the condition.
+isl::set instancesIn(const Nodes &loops, const isl::set &condition);
+/// The pairs of instances, of code in `a` and in `b`, in one iteration of the first `depth` loops.
+/// The two must have those loops in common.
+isl::map inOneIteration(const Nodes &a, const Nodes &b, size_t depth);
 
 class ConflictFinder {
 public:

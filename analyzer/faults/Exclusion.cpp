@@ -21,7 +21,7 @@ bool isAtomic(const Access &access) {
 } // namespace
 
 const Node *enclosing(const Node *node, Directive::Kind kind) {
-  return nearest(node, [&](const Node &at) { return at.directive && at.directive->kind == kind; });
+  return nearest(node, [&](const Node &at) { return hasDirective(at, kind); });
 }
 
 Exclusion::Exclusion(const Sketch &sketch)

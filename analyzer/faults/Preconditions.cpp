@@ -17,10 +17,7 @@ bool isAboutSteadySizes(const Model &model, const ExprPtr &condition, const Node
             }));
   });
   walk({function.body}, [&](const Node &node) {
-    const Variable *target = node.kind == Node::Loop ? node.variable
-                             : node.kind == Node::Statement && node.expr
-                                 ? node.expr->operands[0]->variable
-                                 : nullptr;
+    const Variable *target = variableSetBy(node);
     steady &= !test || !target || !mentions(condition, target) || node.span.begin < test->span.end;
   });
   return steady;

@@ -92,15 +92,12 @@ private:
     return part;
   }
 
-  /// A call that is not seen into may hold one.
   void findBarriers() {
     walk(sketch.model.region.nodes, [&](const Node &node) {
       const Node *outer = nearest(node.parent, [&](const Node &at) {
         return &at == team || sharesWork(at) || (at.directive && at.directive->forks);
       });
-      if (outer == team && !(team && sharesWork(*team)) &&
-          (sketch.callsUnseen(node) ||
-           (node.directive && node.directive->endsInBarrier && !node.directive->forks)))
+      if (outer == team && !(team && sharesWork(*team)) && sketch.mayBeBarrier(node))
         barriers.push_back(&node);
     });
   }
@@ -170,16 +167,14 @@ private:
         now.push_back(named(around[at]->variable));
         then.push_back(now.back().add_constant(at == depth ? around[at]->step : 0));
       }
-      auto runsIn = [](const isl::set &runs, const Nodes &loops) {
-        return runs.unbind_params(tuple("instance", countersOf(loops)));
-      };
+      bool inFirst = !first.loops.empty() && std::ranges::count(left, first.loops.back());
+      bool inSecond = !second.loops.empty() && std::ranges::count(right, second.loops.back());
       isl::map pairs = coincides(imageIn(left, then), imageIn(right, now));
-      if (!first.loops.empty() && std::ranges::count(left, first.loops.back()))
-        pairs = pairs.intersect_domain(runsIn(leftRuns, left));
-      if (!second.loops.empty() && std::ranges::count(right, second.loops.back()))
-        pairs = pairs.intersect_range(runsIn(rightRuns, right));
-      return alike && std::ranges::count(left, first.loops.back()) &&
-                     std::ranges::count(right, second.loops.back())
+      if (inFirst)
+        pairs = pairs.intersect_domain(instancesIn(left, leftRuns));
+      if (inSecond)
+        pairs = pairs.intersect_range(instancesIn(right, rightRuns));
+      return alike && inFirst && inSecond
                  ? pairs.subtract(
                        coincides(imageIn(left, first.numbers), imageIn(right, second.numbers)))
                  : pairs;

@@ -32,8 +32,7 @@ const Node *directiveAround(const Node &node) {
 
 /// The marker of the `depend` item that the node stands for, or null.
 const Variable *markerOf(const Node &node) {
-  const Variable *target =
-      node.kind == Node::Statement && node.expr ? node.expr->operands[0]->variable : nullptr;
+  const Variable *target = variableSetBy(node);
   const Node *block = target && target->implicit ? directiveAround(node) : nullptr;
   return block && std::ranges::count(block->directive->dependItems, target,
                                      &Directive::DependItem::marker)
@@ -51,7 +50,7 @@ ExprPtr sharedCounterIn(const Node &statement, const Node &loop) {
   for (const Node *at = &statement; at != &loop; at = at->parent) {
     if (at->directive && at->directive->privates.contains(counter))
       return nullptr;
-    inTask |= at->directive && at->directive->kind == Directive::Task;
+    inTask |= hasDirective(*at, Directive::Task);
   }
   ExprPtr read;
   walk(inTask && statement.original ? statement.original->expr : nullptr, [&](const ExprPtr &e) {
@@ -109,6 +108,11 @@ bool Sketch::callsUnseen(const Node &node) const {
            return gap.kind == Gap::Calls && own.contains(gap.where) &&
                   (node.inlines || !node.body.contains(gap.where));
          });
+}
+
+bool Sketch::mayBeBarrier(const Node &node) const {
+  return callsUnseen(node) ||
+         (node.directive && node.directive->endsInBarrier && !node.directive->forks);
 }
 
 const Node *Sketch::copyOf(const Node *source) const {
@@ -243,9 +247,8 @@ std::optional<bool> Sketch::choosesFirstThread(const Node &test) const {
 
 void Sketch::addGuards(Access &access) const {
   // A callee's task may use its own copy of what an argument names.
-  access.located &= !nearest(access.node, [](const Node &at) {
-    return at.inlines && at.directive && at.directive->kind == Directive::Task;
-  });
+  access.located &= !nearest(
+      access.node, [](const Node &at) { return at.inlines && hasDirective(at, Directive::Task); });
   for (const ExprPtr &subscript : access.expr->operands)
     access.followsThread |= threadValues.affect(subscript);
   for (const Gap &jump : gaps(Gap::Jumps))

@@ -51,8 +51,8 @@ public:
   const Node *copyOf(const Node *source) const;
   /// The positions of the node's accesses are [first, second).
   std::pair<size_t, size_t> rangeOf(const Node *node) const { return ranges.at(node); }
-  /// Whether the node's own statement or header calls a function that is not seen into.
-  bool callsUnseen(const Node &node) const;
+  /// Whether the team that meets the node may wait there. A call that is not seen into may.
+  bool mayBeBarrier(const Node &node) const;
   /// The gaps of one kind that lie in the sketched code.
   std::vector<Gap> gaps(Gap::Kind kind) const;
 
@@ -70,6 +70,8 @@ private:
   void spreadChanges(const Nodes &nodes);
   bool leaveOut(const Nodes &nodes, Span culprit);
   void addAccesses(const Node &node, Nodes loops);
+  /// Whether the node's own statement or header calls a function that is not seen into.
+  bool callsUnseen(const Node &node) const;
   std::optional<bool> choosesFirstThread(const Node &test) const;
   void addGuards(Access &access) const;
 

@@ -10,10 +10,6 @@ namespace {
 /// A search that has not ended after this many dependences counts as having found a chain.
 constexpr int MaxChain = 32;
 
-bool hasKind(const Node &node, Directive::Kind kind) {
-  return node.directive && node.directive->kind == kind;
-}
-
 /// Some caller passes arguments that do not overlap. Any other pointer may be a second name.
 bool areApart(const Variable &a, const Variable &b) {
   auto hasOwnName = [](const Variable &variable) {
@@ -24,14 +20,11 @@ bool areApart(const Variable &a, const Variable &b) {
 
 /// From the runs of a site to those of one around it.
 isl::map outwards(const Site &inner, const Site &outer) {
-  std::vector<isl::pw_aff> counters;
-  for (const Node *loop : outer.loops)
-    counters.push_back(named(loop->variable));
-  return coincides(imageIn(inner.loops, counters), imageIn(outer.loops, counters));
+  return inOneIteration(inner.loops, outer.loops, outer.loops.size());
 }
 
 isl::map allPairs(const Site &a, const Site &b) {
-  return coincides(imageIn(a.loops, {}), imageIn(b.loops, {}));
+  return inOneIteration(a.loops, b.loops, 0);
 }
 
 } // namespace
@@ -53,20 +46,19 @@ TaskOrder::TaskOrder(const Sketch &sketch) : sketch(sketch), steering(sketch.mod
   });
 }
 
-/// A function that is not seen into may hold any wait.
 TaskOrder::Wait TaskOrder::waitAt(const Node &node) const {
-  if (sketch.callsUnseen(node) ||
-      (node.directive && node.directive->endsInBarrier && !node.directive->forks))
+  if (sketch.mayBeBarrier(node))
     return Wait::All;
-  return hasKind(node, Directive::Taskwait) && node.directive->dependItems.empty() ? Wait::Children
-                                                                                   : Wait::None;
+  return hasDirective(node, Directive::Taskwait) && node.directive->dependItems.empty()
+             ? Wait::Children
+             : Wait::None;
 }
 
 /// Whether the directive may be over when its creator goes on. An `if` clause on a variable that
 /// also shapes or steers the code may be false just where it matters.
 bool TaskOrder::runsAtOnce(const Node &block) const {
   auto steers = [&](const Expr &e) { return steering.contains(e.variable); };
-  return !hasKind(block, Directive::Task) || block.directive->oneThread ||
+  return !hasDirective(block, Directive::Task) || block.directive->oneThread ||
          std::ranges::any_of(block.directive->severalIf,
                              [&](const ExprPtr &test) { return anyNode(test, steers); }) ||
          nearest(block.parent, [](auto &at) { return at.directive && at.directive->isFinal; });
@@ -82,8 +74,7 @@ Site TaskOrder::siteOf(const Node *node) const {
 
 /// The identity on the runs that may happen.
 isl::map TaskOrder::runsOf(const Site &site) const {
-  isl::set runs = sketch.model.reach.at(site.node);
-  return runs.unbind_params(tuple("instance", countersOf(site.loops))).identity();
+  return instancesIn(site.loops, sketch.model.reach.at(site.node)).identity();
 }
 
 isl::map TaskOrder::before(const Site &a, const Site &b) {
@@ -115,11 +106,11 @@ bool TaskOrder::isAwaitedIn(const Node *parent, const Node *task) const {
 std::optional<PendingTask> TaskOrder::pendingAround(const Node *node, const Node *scope) const {
   std::optional<PendingTask> pending;
   for (const Node *at = node; at != scope; at = at->parent) {
-    if (hasKind(*at, Directive::Taskgroup))
+    if (hasDirective(*at, Directive::Taskgroup))
       pending.reset();
     if (runnerOf(at) != at)
       continue;
-    if (!hasKind(*at, Directive::Task))
+    if (!hasDirective(*at, Directive::Task))
       return std::nullopt;
     bool ends = !pending || (pending->endsWithTask && isAwaitedIn(at, pending->block)) ||
                 (waits.contains(at) && std::ranges::any_of(waits.at(at), [&](const Node *wait) {

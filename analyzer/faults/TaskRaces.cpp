@@ -17,7 +17,7 @@ constexpr size_t MaxTaskStatements = 500;
 Nodes tasksOf(const Nodes &code, const Node *team) {
   Nodes tasks;
   walk(code, [&](const Node &node) {
-    if (node.directive && node.directive->kind == Directive::Task && teamAround(&node) == team)
+    if (hasDirective(node, Directive::Task) && teamAround(&node) == team)
       tasks.push_back(&node);
   });
   return tasks;
@@ -45,11 +45,7 @@ bool isUnderTest(const Access &access, const Node *outer) {
 /// The pairs of runs in one iteration of the first `depth` loops, and in two of any `carrier`.
 isl::map pairsOf(const Handover &handover, size_t depth, const Node *carrier) {
   const Nodes &a = handover.first.loops, &b = handover.second.loops;
-  std::vector<isl::pw_aff> outer;
-  outer.reserve(depth);
-  for (size_t at = 0; at < depth; ++at)
-    outer.push_back(named(a[at]->variable));
-  isl::map pairs = coincides(imageIn(a, outer), imageIn(b, outer));
+  isl::map pairs = inOneIteration(a, b, depth);
   return carrier ? pairs.intersect(precedes(imageIn(a, {progressOf(carrier)}),
                                             imageIn(b, {progressOf(carrier)})))
                  : pairs;
@@ -82,8 +78,8 @@ public:
                             [&](auto *task) { return leaksPrivateValue(sketch, *task); }))
       return;
     walk(sketch.model.region.nodes, [&](const Node &node) {
-      passesValues |= node.directive && (node.directive->kind == Directive::Atomic ||
-                                         node.directive->kind == Directive::Critical);
+      passesValues |=
+          hasDirective(node, Directive::Atomic) || hasDirective(node, Directive::Critical);
     });
     auto contested = [&](const Access &access) {
       return teamAround(access.node) == team && !access.combines &&
@@ -192,9 +188,12 @@ private:
     pairs = pairs.subtract(order.awaited(handover));
     for (int tried = 0; tried < MaxWitnesses; ++tried) {
       std::optional<Conflict> conflict = find();
-      if (!conflict || !order.isChained(handover, witnessedPair(*conflict)))
+      if (!conflict)
+        break;
+      isl::map pair = witnessedPair(*conflict);
+      if (!order.isChained(handover, pair))
         return conflict;
-      pairs = pairs.subtract(witnessedPair(*conflict));
+      pairs = pairs.subtract(pair);
     }
     return std::nullopt;
   }

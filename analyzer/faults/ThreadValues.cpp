@@ -3,10 +3,6 @@
 namespace lw {
 namespace {
 
-const Variable *targetOf(const Node &node) {
-  return node.kind == Node::Statement && node.expr ? node.expr->operands[0]->variable : nullptr;
-}
-
 bool isThreadNumber(const Expr &expr) {
   return expr.op == Op::Unknown && expr.text == ThreadNumber;
 }
@@ -23,13 +19,13 @@ const Directive *wholeTeamAt(const Node &node) {
 ThreadValues::ThreadValues(const Function &function) {
   for (size_t known = 1; std::exchange(known, varying.size()) != varying.size();)
     walk({function.body}, [&](const Node &node) {
-      const Variable *target = targetOf(node);
+      const Variable *target = node.kind == Node::Statement ? variableSetBy(node) : nullptr;
       if (target && !target->root && !target->type.isReal() && target->automatic &&
           affect(node.expr->operands[1]))
         varying.insert(target);
     });
   walk({function.body}, [&](const Node &node) {
-    const Variable *target = node.kind == Node::Loop ? node.variable : targetOf(node);
+    const Variable *target = variableSetBy(node);
     if (!varying.contains(target))
       return;
     bool isNumber =
