@@ -1,4 +1,5 @@
 #include "analyzer/AffineReader.h"
+#include "ir/Speculation.h"
 
 #include <algorithm>
 #include <bit>
@@ -81,7 +82,7 @@ bool AffineReader::isInvariant(const ExprPtr &expr) const {
 
 isl::pw_aff AffineReader::derived(const ExprPtr &written) {
   // Generated code evaluates a size ahead of the region, also where the original never would.
-  ExprPtr expr = unableToTrap(written);
+  ExprPtr expr = markedSpeculative(written);
   for (auto &known : model.derivedSizes)
     if (sameExpr(*known->definition, *expr))
       return named(known.get());

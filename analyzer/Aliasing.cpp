@@ -4,12 +4,16 @@
 namespace lw {
 namespace {
 
-/// The pointers and containers through which the variables are reached.
-VariableSet cellsOf(const Function &function, const VariableSet &variables) {
+/// The pointers and containers through which the variables are reached. With `onlyPlain`, those
+/// whose bytes a program may write: not containers that own their elements.
+VariableSet cellsOf(const Function &function, const VariableSet &variables, bool onlyPlain) {
   VariableSet cells;
   for (const Variable *variable : variables)
     for (size_t at = 0; at < variable->path.size(); ++at) {
-      Selector::Kind kind = variable->path[at].kind;
+      const Selector &step = variable->path[at];
+      Selector::Kind kind = step.kind;
+      if (onlyPlain && (step.owns || step.overlays || step.name == sizeQuery().name))
+        continue;
       if ((kind == Selector::Follow || kind == Selector::View || kind == Selector::Query) &&
           (at == 0 || variable->path[at - 1].kind != Selector::View))
         cells.insert(variableAt(function, variable->root, std::span(variable->path).first(at)));
@@ -19,14 +23,38 @@ VariableSet cellsOf(const Function &function, const VariableSet &variables) {
 
 void addPair(Model &model, const Variable *written, const Variable *other) {
   std::string both = "'" + written->name + "' and '" + other->name + "'";
-  if (other->kind == Variable::Object && !other->extents.empty())
+  if (isTable(*other) && written->kind == Variable::Object)
     throw unknown(model.region.span(), both + " may be one pointer, and the region changes it");
-  const Variable *start = written->kind == Variable::Object ? nullptr : startOf(*written);
+  if (isTable(*other) && other->extents.size() > 1)
+    throw unknown(
+        model.region.span(),
+        "a store to '" + written->name + "' may change the pointers in '" + other->name +
+            "'; 'restrict', or pointers to the rows in local variables, would rule that out");
+  bool hasPointer = written->kind == Variable::Object || other->kind == Variable::Object;
+  const Variable *start = hasPointer ? nullptr : startOf(*written);
   if (!start || start != startOf(*other))
     return model.overlaps.push_back({written, other});
   if (!written->isArray() || !other->isArray())
     throw unknown(model.region.span(), both + " are the same memory; use only one of them");
   model.views.push_back({written, other});
+}
+
+/// No guard can name what the region declares, and none is needed: what its parts share is known.
+void addLocalViews(Model &model, const VariableSet &locals, const VariableSet &written) {
+  for (const Variable *first : locals)
+    for (const Variable *second : written.contains(first) ? locals : VariableSet()) {
+      if (first == second || first->object() != second->object())
+        continue;
+      if (areViews(*first, *second)) {
+        if (!written.contains(second) || ByOrder()(first, second))
+          model.views.push_back({first, second});
+      } else if (first->root && second->root && isDirect(*first) && isDirect(*second) &&
+                 std::ranges::any_of(first->path, &Selector::overlays) &&
+                 mayOverlap(*first, *second, false)) {
+        throw unknown(model.region.span(), "'" + first->name + "' and '" + second->name +
+                                               "' are the same memory, and one is a pointer");
+      }
+    }
 }
 
 std::optional<isl::map> bytesOf(const Model &model, const Reference &reference) {
@@ -56,11 +84,21 @@ void findOverlaps(Model &model) {
     all.insert(more->begin(), more->end());
     written.insert(more->begin(), more->end());
   }
-  all.merge(cellsOf(*model.region.function, all));
+  const Function &function = *model.region.function;
+  VariableSet plainCells = cellsOf(function, all, true), locals;
+  all.merge(cellsOf(function, all, false));
   std::erase_if(all, [&](const Variable *v) {
-    return model.usage.declared.contains(v->object()) || v->object()->implicit ||
-           (!v->root && model.region.resolution->declarations.contains(v));
+    if (model.usage.declared.contains(v->object()) || v->object()->implicit)
+      locals.insert(v);
+    return locals.contains(v) || (!v->root && model.region.resolution->declarations.contains(v));
   });
+  addLocalViews(model, locals, written);
+  auto mayChange = [&](const Variable *target, const Variable *other) {
+    if (target->kind != Variable::Object && other->kind == Variable::Object &&
+        !plainCells.contains(other) && !written.contains(other))
+      return false;
+    return mayOverlap(*target, *other, function.semantics.strictAliasing);
+  };
   for (const Variable *first : all) {
     if (!written.contains(first))
       continue;
@@ -68,7 +106,7 @@ void findOverlaps(Model &model) {
       model.overlaps.push_back({first, first});
     for (const Variable *second : all)
       if (first != second && (!written.contains(second) || ByOrder()(first, second)) &&
-          mayOverlap(*first, *second))
+          mayChange(first, second))
         addPair(model, first, second);
   }
 }

@@ -1,10 +1,13 @@
 loopwright_layer(loopwright-frontend
-  SOURCES frontend/Approximation.cpp frontend/CallReader.cpp frontend/ClangQueries.cpp
+  SOURCES frontend/Annotations.cpp frontend/Approximation.cpp frontend/CallReader.cpp
+          frontend/ClangQueries.cpp
           frontend/CompileFlags.cpp frontend/DirectiveReader.cpp
           frontend/EffectReader.cpp frontend/ExpressionReader.cpp
           frontend/Frontend.cpp frontend/HostCalls.cpp frontend/Instances.cpp frontend/Iterators.cpp
           frontend/LaneReader.cpp frontend/LaneTerms.cpp
           frontend/LoopReader.cpp frontend/OwnedBlocks.cpp frontend/PlaceReader.cpp
+          frontend/Preprocessing.cpp frontend/Reliances.cpp frontend/Sequencing.cpp
+          frontend/Settings.cpp
           frontend/SignatureReader.cpp frontend/StatementReader.cpp frontend/TranslationUnit.cpp
           frontend/TypeNames.cpp frontend/VariableFlow.cpp frontend/VariableTable.cpp
   USES loopwright-ir clang-tooling)
@@ -16,8 +19,9 @@ target_precompile_headers(loopwright-frontend PRIVATE <clang/AST/ASTContext.h> <
                           <clang/Analysis/CFG.h> <clang/Lex/Lexer.h>)
 
 loopwright_layer(loopwright-analyzer
-  SOURCES AffineReader.cpp Aliasing.cpp Dataflow.cpp DependenceAnalysis.cpp Loads.cpp LoopDomain.cpp
-          ModelBuilder.cpp PrivateValues.cpp Reductions.cpp Regions.cpp Subscripts.cpp Vectors.cpp
+  SOURCES AffineReader.cpp Aliasing.cpp Dataflow.cpp DataRows.cpp DependenceAnalysis.cpp Loads.cpp
+          LoopDomain.cpp ModelBuilder.cpp PrivateValues.cpp Reductions.cpp Regions.cpp Subscripts.cpp
+          TrappingOverflow.cpp Vectors.cpp
           faults/BrokenPromises.cpp faults/Conflicts.cpp faults/Exclusion.cpp faults/LoopRaces.cpp
           faults/Overruns.cpp faults/Preconditions.cpp faults/RegionRaces.cpp faults/Sharing.cpp
           faults/Sketch.cpp faults/TaskOrder.cpp faults/TaskRaces.cpp faults/ThreadValues.cpp

@@ -16,7 +16,7 @@ isl::map runsBefore(const Model &model, int first, int second) {
   return first < second ? order.unite(coincides(left, right)) : order;
 }
 
-bool areViews(const Model &model, const Variable *a, const Variable *b) {
+bool sharesBytes(const Model &model, const Variable *a, const Variable *b) {
   return std::ranges::any_of(model.views, [&](const Overlap &pair) {
     return (pair.written == a && pair.other == b) || (pair.written == b && pair.other == a);
   });
@@ -76,8 +76,8 @@ public:
       return std::nullopt;
     DependenceKind kind = kindOf(a.writes, b.writes);
     if (a.variable() != b.variable())
-      return areViews(model, a.variable(), b.variable()) ? betweenViews(kind, source, sink)
-                                                         : std::nullopt;
+      return sharesBytes(model, a.variable(), b.variable()) ? betweenViews(kind, source, sink)
+                                                            : std::nullopt;
     if (known.constants[source] != known.constants[sink])
       return std::nullopt;
     std::tuple key(known.kinds[source], known.kinds[sink], a.statement < b.statement);
@@ -113,6 +113,9 @@ private:
   std::optional<Dependence> betweenViews(DependenceKind kind, int source, int sink) {
     const Reference &a = model.references[source], &b = model.references[sink];
     isl::map order = withNames(model, orderOf(a, b), a, b);
+    // Each iteration has its own of what it declares.
+    order = order.intersect(sameIterations(model.statementOf(a), model.statementOf(b),
+                                           model.shapes.at(a.variable()).declaredIn.size()));
     std::optional<isl::map> shared = sharedBytes(model, a, b);
     isl::map pairs =
         shared ? shared->intersect(order)
@@ -156,7 +159,7 @@ std::vector<Dependence> directDependences(const Model &model, const std::vector<
     dependence.exact &= std::ranges::none_of(model.references, [&](const Reference &other) {
       return other.writes &&
              (other.variable() == variable ? !other.exact()
-                                           : areViews(model, other.variable(), variable));
+                                           : sharesBytes(model, other.variable(), variable));
     });
     if (!dependence.pairs.is_empty())
       result.push_back(dependence);

@@ -3,6 +3,7 @@
 #include "analyzer/Loads.h"
 #include "analyzer/LoopDomain.h"
 #include "analyzer/Subscripts.h"
+#include "analyzer/TrappingOverflow.h"
 #include "analyzer/normalize/Normalize.h"
 
 #include <algorithm>
@@ -97,6 +98,8 @@ public:
     // The rest serves guards.
     if (model.region.function->lenient)
       return;
+    if (model.region.function->semantics.signedOverflow == Semantics::Traps)
+      ruleOutOverflow(model, reader);
     findOverlaps(model);
     findLoads(model);
     isl::set assumed = model.assumed();
@@ -226,6 +229,8 @@ private:
       addReads(operands[1], where, control, inSubscript);
       for (const ExprPtr &subscript : operands[0]->operands)
         addReads(subscript, where, control, true);
+      if (expr->conditional)
+        control = {operands[1]->span, nullptr, control.openEnded};
       return addReference(operands[0], true, where, control);
     }
     if (isLazy(expr->op)) {

@@ -1,5 +1,6 @@
 #include "analyzer/Dataflow.h"
 #include "analyzer/DependenceAnalysis.h"
+#include "ir/MathFunctions.h"
 #include "ir/Path.h"
 
 #include <algorithm>
@@ -208,7 +209,7 @@ void addPrivateValues(const Model &model, const Variable *variable,
 
 Constraints constraintsOf(const Model &model, const std::vector<Dependence> &all, Renaming renaming,
                           bool onlyDead) {
-  Constraints result;
+  Constraints result{.ordersErrors = errorsOf(model.region.nodes) == EitherError};
   for (const auto &[variable, shape] : model.shapes)
     if ((model.usage.assigned.contains(variable) || model.usage.declared.contains(variable)) &&
         (!onlyDead || model.region.deadAfter(variable)))

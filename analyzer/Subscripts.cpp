@@ -1,4 +1,5 @@
 #include "analyzer/Subscripts.h"
+#include "analyzer/DataRows.h"
 #include "ir/Path.h"
 
 #include <algorithm>
@@ -90,12 +91,21 @@ private:
     return size ? std::optional(reader.extent(size)) : std::nullopt;
   }
 
+  /// By its named constants where it has any, so that what is proved follows them.
+  const ExprPtr &extentAt(size_t at) const {
+    const std::vector<ExprPtr> &written = variable->object()->writtenExtents;
+    bool isWhole = written.size() == variable->extents.size() &&
+                   std::ranges::none_of(variable->path, [](const Selector &step) {
+                     return step.kind != Selector::Index && step.kind != Selector::Follow;
+                   });
+    return isWhole && written[at] ? written[at] : variable->extents[at];
+  }
+
   void readAsDeclared() {
     shape = {.declaredIn = shape.declaredIn};
     for (size_t at = 0; at < variable->extents.size(); ++at)
-      shape.extents.push_back(isBounded(*variable, at)
-                                  ? std::optional(reader.extent(variable->extents[at]))
-                                  : std::nullopt);
+      shape.extents.push_back(isBounded(*variable, at) ? std::optional(reader.extent(extentAt(at)))
+                                                       : std::nullopt);
     // A pointer into a row knows nothing of where that ends.
     bool walked = variable->object()->walked && variable->extents.size() > 1, leavesRows = false;
     std::set<const Memo::Overrun *> seen;
@@ -128,6 +138,9 @@ private:
       flatten();
     if (leavesRows)
       return;
+    if (!model.region.function->lenient)
+      for (Reference *reference : references)
+        settleDataRows(model, *reference);
     model.declaredRowsHold = model.declaredRowsHold.intersect(rowsHold).coalesce();
     for (auto &[reference, strays] : doubts)
       reader.assume(Assumption::WithinRow, reference->expr->span,

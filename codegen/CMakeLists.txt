@@ -1,6 +1,16 @@
+# Each of these is compiled in as one string.
+file(GLOB support CONFIGURE_DEPENDS support/*.h)
+foreach(path ${support} ${PROJECT_SOURCE_DIR}/runtime/include/loopwright/runtime.h)
+  cmake_path(GET path FILENAME name)
+  file(READ ${path} TEXT)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"text(@TEXT@)text\"\n" @ONLY)
+endforeach()
+
 loopwright_layer(loopwright-codegen
-  SOURCES Code.cpp Dot.cpp FinalValues.cpp Footprint.cpp Guard.cpp HostArithmetic.cpp IslExprs.cpp
-          LoopGenerator.cpp Names.cpp Printer.cpp Rows.cpp SourceText.cpp Unrolling.cpp
+  SOURCES Code.cpp Definitions.cpp Dot.cpp FinalValues.cpp Footprint.cpp Guard.cpp HostArithmetic.cpp
+          IslExprs.cpp LoopGenerator.cpp Names.cpp Printer.cpp Rows.cpp RowTests.cpp SourceText.cpp
+          Support.cpp Unrolling.cpp
           kernels/Arguments.cpp kernels/Buffers.cpp kernels/KernelLowering.cpp
           kernels/LastValues.cpp kernels/LocalTiles.cpp kernels/Outline.cpp kernels/Packing.cpp
           kernels/RegisterLowering.cpp kernels/StatementLowering.cpp kernels/Transfers.cpp
@@ -8,7 +18,9 @@ loopwright_layer(loopwright-codegen
           offload/CallSite.cpp offload/Commands.cpp offload/GraphDot.cpp offload/HostFunction.cpp
           offload/KernelSource.cpp offload/Offload.cpp offload/TaskGraph.cpp
           rewrite/LoopHeaders.cpp rewrite/NestText.cpp rewrite/Rewrite.cpp rewrite/UnitVariables.cpp
+          threads/FoldedCalls.cpp
           threads/Functions.cpp threads/Optimize.cpp threads/Replace.cpp threads/VectorSpelling.cpp
           threads/Workspace.cpp
   USES loopwright-transforms)
+target_include_directories(loopwright-codegen PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_precompile_headers(loopwright-codegen REUSE_FROM loopwright-polyhedral)

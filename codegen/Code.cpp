@@ -132,10 +132,10 @@ Codes withoutDeadStores(Codes codes) {
   walk(codes, [&](const Code &code) {
     if (code.kind == Code::Declare)
       dead.insert(code.variable);
-    // A chain of assignments has other effects, and so stays whole.
+    // A chain of assignments has other effects, as has a call that sets errno, and so stays whole.
     bool chained =
         code.kind == Code::Evaluate && std::ranges::any_of(code.expr->operands, [](auto &part) {
-          return anyNode(part, [](const Expr &e) { return e.op == Op::Assign; });
+          return anyNode(part, [](const Expr &e) { return e.op == Op::Assign || e.errors; });
         });
     auto note = [&](const ExprPtr &e) {
       if (chained || e->variable != targetOf(code))

@@ -107,6 +107,19 @@ Footprint footprintOf(const Model &model, const Variable *array, bool onlyWrites
   return footprint;
 }
 
+Bounds pointersUsed(const Model &model, const Variable &table, const std::string &purpose) {
+  static const Variable row{.name = "row", .type = IndexType};
+  isl::set used = nothing();
+  for (auto &[array, shape] : model.shapes)
+    if (array->root == table.root && array->path.size() > table.path.size() &&
+        samePath(std::span(array->path).first(table.path.size()), table.path)) {
+      used = used.unite(touchedRecords(model, array, {idOf(&row)}, [](auto &) { return true; }));
+      if (!isBounded(used.unbind_params(tuple("row", {&row}))))
+        throw unbounded(model, array, purpose);
+    }
+  return boundsOf(named(&row), used.coalesce(), {&row});
+}
+
 ExprPtr flatIndex(const Shape &shape, const std::vector<ExprPtr> &subscripts) {
   ExprPtr index = subscripts[0];
   for (size_t at = 1; at < subscripts.size(); ++at)

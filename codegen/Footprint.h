@@ -27,6 +27,8 @@ isl::set touchedRecords(const Model &model, const Variable *array,
 /// bound; `purpose` says what needs one.
 Footprint footprintOf(const Model &model, const Variable *array, bool onlyWrites,
                       const std::string &purpose, const Variables &rows = {});
+/// The first and last subscripts of an array of pointers through which the region goes.
+Bounds pointersUsed(const Model &model, const Variable &table, const std::string &purpose);
 Refusal unbounded(const Model &model, const Variable *array, const std::string &purpose);
 
 /// The record's distance from the start of the array. `subscripts` are index expressions.

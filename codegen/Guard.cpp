@@ -1,6 +1,8 @@
 #include "codegen/Guard.h"
+#include "codegen/Definitions.h"
 #include "codegen/Footprint.h"
 #include "codegen/IslExprs.h"
+#include "codegen/RowTests.h"
 #include "codegen/Rows.h"
 #include "ir/Path.h"
 
@@ -60,13 +62,18 @@ public:
     Lines rowTests = testRows();
     for (auto &[variable, value] : model.region.resolution->finals)
       located.insert(variable);
-    ExprPtr sizes = sizeTest(model, located, arithmetic, forCall);
-    bool staged = !rowTests.empty() || !allocation.pointers.empty() || (sizes && !apart.empty());
-    if (!staged)
-      return {declarations, sizes ? std::vector{printer.expr(sizes)} : apart};
+    DefinitionTest definitions = testDefinitions(model, forCall);
+    ExprPtr sizes = both(definitions.holds, sizeTest(model, located, arithmetic, forCall));
+    Lines dataRows = testDataRows(model, flag, printer), lines = definitions.preparation;
+    bool staged = !rowTests.empty() || !dataRows.empty() || !allocation.pointers.empty() ||
+                  (sizes && !apart.empty());
+    if (!staged) {
+      append(lines, declarations);
+      return {lines, sizes ? std::vector{printer.expr(sizes)} : apart};
+    }
 
     // The ranges mean something, and are safe to compute, only at the right sizes.
-    Lines lines = allocation.declarations;
+    append(lines, allocation.declarations);
     lines.push_back("int " + flag + " = " + (sizes ? printer.expr(sizes) : "1") + ";");
     if (!apart.empty())
       append(declarations, wrappedList(flag + " = ", apart, ";", " &&"));
@@ -74,6 +81,8 @@ public:
       append(declarations, declarations.empty() ? rowTests : under(flag, rowTests));
     if (!declarations.empty())
       append(lines, under(flag, declarations));
+    if (!dataRows.empty())
+      append(lines, under(flag, dataRows));
     if (!allocation.pointers.empty())
       append(lines, under(flag, allocation.statements));
     Guard guard{lines, {flag}};
@@ -152,6 +161,16 @@ private:
       Footprint touched = footprintOf(model, variable, false, Purpose);
       begin = addressOf(variable, touched.first, 0);
       end = addressOf(variable, touched.last, 1);
+    }
+    if (isTable(*variable) && !isBounded(*variable, 0)) {
+      auto [first, last] = pointersUsed(model, *variable, Purpose);
+      auto cell = [&](const isl::pw_aff &at) {
+        return joined({"(", Address, ")", pointerText(*variable), " + sizeof ",
+                       firstText(*variable, 1), " * ", asAddress(text(at))},
+                      "");
+      };
+      begin = cell(first);
+      end = cell(last.add_constant(1));
     }
     declarations.push_back("const " + Address + " " + range.begin + " = " + begin + ";");
     declarations.push_back("const " + Address + " " + range.end + " = " + end + ";");
@@ -284,10 +303,11 @@ ExprPtr sizeTest(const Model &model, const VariableSet &variables, HostArithmeti
                  bool limitsAllSizes) {
   ExprPtr loads = loadTest(model, variables, arithmetic);
   isl::set known = model.context.intersect(sizeLimits(model));
-  ExprPtr assumed = arithmetic.narrow(conditionOf(model.assumed(), known), model.context);
+  ExprPtr assumed = arithmetic.narrow(
+      conditionOf(model.assumed().intersect(model.declaredRowsHold), known), model.context);
   // Closed forms compute with every size, and an assumption about 64 bits rests on the limits.
-  bool all =
-      limitsAllSizes || !model.region.resolution->variables.empty() || !model.assumptions.empty();
+  bool all = limitsAllSizes || !model.region.resolution->variables.empty() ||
+             !model.assumptions.empty() || !model.context.is_subset(model.declaredRowsHold);
   return both(both(loads, all ? sizeLimitTest(model.sizes) : arithmetic.limitsUsed()), assumed);
 }
 

@@ -19,9 +19,9 @@ struct Allocation {
   std::vector<std::string> pointers;
 };
 
-/// Tests the model's assumptions, that its arrays do not overlap, and that `arithmetic` does not
-/// overflow, so it must be built after all other use of that. It loads nothing that the original
-/// would not.
+/// Tests the definitions and assumptions that the model rests on, that its arrays do not overlap,
+/// and that `arithmetic` does not overflow, so it must be built after all other use of that. It
+/// loads nothing that the original would not.
 /// With `forCall`, it also sees that every variable of the region can be passed to a function that
 /// computes with all sizes.
 Guard buildGuard(const Model &model, const Allocation &allocation, HostArithmetic &arithmetic,

@@ -19,6 +19,7 @@ void Printer::governed(const std::string &header, const Codes &body, bool forceB
   const Codes &contents = body.size() == 1 && body[0].kind == Code::Block ? body[0].body : body;
   bool braces = forceBraces || contents.size() != 1 ||
                 (contents[0].kind != Code::Evaluate && contents[0].kind != Code::For) ||
+                (contents[0].kind == Code::Evaluate && contents[0].expr->conditional) ||
                 !pragmas(contents[0]).empty();
   out.push_back(header + (!braces ? "" : header.empty() ? "{" : " {"));
   names.open();
@@ -68,12 +69,17 @@ void Printer::statement(const Code &code, Lines &out) {
     return;
   }
   case Code::Evaluate:
+    if (code.expr->conditional) {
+      const std::vector<ExprPtr> &choice = code.expr->operands[1]->operands;
+      return governed("if (" + expr(choice[0]) + ")", {assign(code.expr->operands[0], choice[1])},
+                      true, out);
+    }
     return out.push_back(expr(code.expr) + ";");
   case Code::Declare: {
     std::string initial = code.expr ? " = " + expr(code.expr) : "";
     std::string text = type(code.variable->type) + " " + names.declare(code.variable);
     if (code.variable->isArray())
-      text += "[" + expr(code.variable->extents[0]) + "] __attribute__((aligned(64)))";
+      text += "[" + expr(code.variable->extents[0]) + "] __attribute__((__aligned__(64)))";
     return out.push_back(text + initial + ";");
   }
   case Code::Comment:

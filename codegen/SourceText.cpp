@@ -1,4 +1,5 @@
 #include "codegen/SourceText.h"
+#include "codegen/Support.h"
 
 #include <algorithm>
 #include <regex>
@@ -31,7 +32,9 @@ Span spanOfLine(const SourceFile &file, size_t start) {
 
 /// Clang drops the pragmas that it does not know, or whose flag is off, so they are found as text.
 void checkNoPragmaBefore(const SourceFile &file, const Node &loop) {
-  static const std::regex pragma(R"(#\s*pragma\s+(?!scop|endscop|STDC|\w+ diagnostic))");
+  static const std::regex onLoop(R"(#\s*pragma\s+(?!scop|endscop|STDC|\w+ diagnostic))"),
+      onBlock(R"(#\s*pragma\s+(omp|acc)\s+(?!barrier|flush|taskwait|threadprivate))");
+  const std::regex &pragma = loop.isLoop ? onLoop : onBlock;
   std::string_view text = file.text;
   auto after = std::ranges::lower_bound(file.pragmaOperators, loop.span.begin);
   if (after != file.pragmaOperators.begin() &&
@@ -53,19 +56,19 @@ void checkNoPragmaBefore(const SourceFile &file, const Node &loop) {
   }
 }
 
-} // namespace
-
-std::string applyEdits(std::string_view text, std::vector<Edit> edits) {
-  std::ranges::stable_sort(edits, {},
-                           [](const Edit &edit) { return std::pair(edit.begin, edit.end); });
-  std::string result;
-  unsigned copied = 0;
-  for (const Edit &edit : edits) {
-    invariant(edit.begin >= copied, "two edits overlap");
-    result.append(text.substr(copied, edit.begin - copied)).append(edit.text);
-    copied = edit.end;
+/// Whether the branch of an #if that holds offset `from` ends before offset `to`.
+bool leavesConditional(const SourceFile &file, unsigned from, unsigned to) {
+  int depth = 0;
+  for (size_t end = file.text.find('\n', from); end < to; end = file.text.find('\n', end + 1)) {
+    std::string_view line = trimmedLine(file.text, end + 1);
+    if (!line.starts_with('#'))
+      continue;
+    std::string_view directive = trimmedLine(line, 1);
+    depth += directive.starts_with("if") - directive.starts_with("endif");
+    if (depth < 0 || (depth == 0 && directive.starts_with("el")))
+      return true;
   }
-  return result.append(text.substr(copied));
+  return false;
 }
 
 std::vector<Edit> joinInstances(const SourceFile &file, const std::vector<Edit> &edits) {
@@ -97,7 +100,71 @@ std::vector<Edit> joinInstances(const SourceFile &file, const std::vector<Edit> 
                       layout.level));
     }
     append(lines, braced("} else", linesOf(file, span), layout));
-    result.push_back({span.begin, span.end, placed(braced("", lines, layout), layout)});
+    result.push_back({span.begin, span.end, placed(braced("", lines, layout), layout), "", true});
+  }
+  return result;
+}
+
+std::vector<Edit> supportFor(const SourceFile &file, std::vector<Edit> edits) {
+  std::ranges::stable_sort(edits, {}, &Edit::supportOffset);
+  std::map<unsigned, Lines> byPlace;
+  std::map<Lines, unsigned> lastPlaces;
+  for (const Edit &edit : edits)
+    for (const Lines &piece : edit.support) {
+      auto [last, isNew] = lastPlaces.try_emplace(piece);
+      if (isNew || leavesConditional(file, last->second, edit.supportOffset))
+        append(byPlace[last->second = edit.supportOffset], piece);
+    }
+  std::vector<Edit> result;
+  result.reserve(byPlace.size());
+  for (auto &[offset, lines] : byPlace)
+    result.push_back(preambleEdit(file, offset, lines));
+  return result;
+}
+
+} // namespace
+
+std::string applyEdits(std::string_view text, std::vector<Edit> edits) {
+  std::ranges::stable_sort(edits, {},
+                           [](const Edit &edit) { return std::pair(edit.begin, edit.end); });
+  std::string result;
+  unsigned copied = 0;
+  for (const Edit &edit : edits) {
+    invariant(edit.begin >= copied, "two edits overlap");
+    result.append(text.substr(copied, edit.begin - copied)).append(edit.text);
+    copied = edit.end;
+  }
+  return result.append(text.substr(copied));
+}
+
+Edit preambleEdit(const SourceFile &file, unsigned offset, const Lines &lines) {
+  std::string newline = layoutAt(file, {offset, offset}).newline;
+  bool startsLine =
+      offset == 0 || file.text[offset - 1] == '\n' || file.textOf({0, offset}) == "\xEF\xBB\xBF";
+  Lines all{GeneratedBegin};
+  append(all, shielded(file, lines));
+  append(all, {GeneratedEnd, "", ""});
+  return {offset, offset, (startsLine ? "" : newline) + joined(all, newline)};
+}
+
+void checkPreamble(const SourceFile &file, const Region &region) {
+  const Function &function = *region.function;
+  if (!function.noHostCalls.empty())
+    throw unknown(region.span(), function.noHostCalls);
+  if (leavesConditional(file, function.preambleOffset, region.span().begin))
+    throw unknown(function.span, "its function begins under an #if that does not cover the loop, "
+                                 "so there is no sure place for generated functions");
+}
+
+std::vector<Edit> completeEdits(const SourceFile &file, const std::vector<Edit> &edits) {
+  std::vector<Edit> result = supportFor(file, edits);
+  for (Edit &edit : joinInstances(file, edits)) {
+    Layout layout = layoutAt(file, {edit.begin, edit.end});
+    if (edit.isGuarded)
+      edit.text = joined({GeneratedBegin, layout.newline, layout.indent, edit.text, layout.newline,
+                          layout.indent, GeneratedEnd},
+                         "");
+    result.push_back(edit);
   }
   return result;
 }
@@ -182,23 +249,9 @@ void checkReplaceable(const SourceFile &file, const Region &region) {
     if (span.contains({pragma, pragma + 1}))
       throw unknown(spanOfLine(file, lineStart(file.text, pragma)),
                     "this pragma speaks of the code as it is now");
-  for (const Node *node = region.source().front(); node; node = node->parent)
-    if (node->isLoop)
+  for (const Node *node = region.source().front(); node->parent; node = node->parent)
+    if (node->span.line)
       checkNoPragmaBefore(file, *node);
-}
-
-bool leavesConditional(const SourceFile &file, unsigned from, unsigned to) {
-  int depth = 0;
-  for (size_t end = file.text.find('\n', from); end < to; end = file.text.find('\n', end + 1)) {
-    std::string_view line = trimmedLine(file.text, end + 1);
-    if (!line.starts_with('#'))
-      continue;
-    std::string_view directive = trimmedLine(line, 1);
-    depth += directive.starts_with("if") - directive.starts_with("endif");
-    if (depth < 0 || (depth == 0 && directive.starts_with("el")))
-      return true;
-  }
-  return false;
 }
 
 Lines compileTimeCheck(const Function &function, const std::vector<std::string> &conditions) {

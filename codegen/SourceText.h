@@ -13,11 +13,20 @@ struct Edit {
   std::string onlyIf;
   /// The new text holds the old, behind a run-time test.
   bool isGuarded = false;
+  /// Pieces of C that the new text needs, and a place at file scope in front of it.
+  std::vector<Lines> support;
+  unsigned supportOffset = 0;
 };
 
-/// Makes edits of one place for several instantiations into one that chooses among them, and keeps
-/// the old text for all others.
-std::vector<Edit> joinInstances(const SourceFile &file, const std::vector<Edit> &edits);
+/// Puts definitions at a function's `preambleOffset`.
+Edit preambleEdit(const SourceFile &file, unsigned offset, const Lines &lines);
+/// Throws a Refusal unless definitions can stand in front of the region's function.
+void checkPreamble(const SourceFile &file, const Region &region);
+
+/// Makes edits ready to apply. Those of one place for several instantiations become one that
+/// chooses among them, and keeps the old text for all others. Text that holds the old is marked as
+/// generated. Support is inserted, by edits that come first, where it is not in sight already.
+std::vector<Edit> completeEdits(const SourceFile &file, const std::vector<Edit> &edits);
 
 /// The edits must not overlap. Insertions at one place keep their order.
 std::string applyEdits(std::string_view text, std::vector<Edit> edits);
@@ -44,9 +53,6 @@ Lines braced(const std::string &header, const Lines &lines, const Layout &layout
 /// Throws a Refusal unless the region's text can be replaced safely: no macro writes its outline,
 /// no directive lies in it, and no pragma speaks of it or of a loop around it.
 void checkReplaceable(const SourceFile &file, const Region &region);
-
-/// Whether the branch of an #if that holds offset `from` ends before offset `to`.
-bool leavesConditional(const SourceFile &file, unsigned from, unsigned to);
 
 /// A statement that fails to compile unless all the constant `conditions` are true. Nothing if
 /// there are none.

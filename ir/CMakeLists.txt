@@ -1,2 +1,3 @@
 loopwright_layer(loopwright-ir
-  SOURCES Expr.cpp ExprPrinter.cpp IndexAlgebra.cpp Intervals.cpp LaneCode.cpp Path.cpp Tree.cpp)
+  SOURCES Expr.cpp ExprPrinter.cpp IndexAlgebra.cpp Intervals.cpp LaneCode.cpp MathFunctions.cpp
+          Path.cpp Speculation.cpp Tree.cpp)

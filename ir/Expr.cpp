@@ -52,35 +52,30 @@ ExprPtr withOperands(const Expr &original, std::vector<ExprPtr> operands) {
   return copy;
 }
 
-bool mayTrap(const Expr &expr) {
-  return (expr.op == Op::Div || expr.op == Op::Rem || expr.op == Op::Shl || expr.op == Op::Shr) &&
-         !expr.type.isReal() &&
-         (expr.operands[1]->op != Op::Integer || expr.operands[1]->integer <= 0);
+ExprPtr wrappingAround(const ExprPtr &expr) {
+  if (expr->type.kind != Type::Signed ||
+      !(expr->op == Op::Add || expr->op == Op::Sub || expr->op == Op::Mul ||
+        expr->op == Op::Negate || expr->op == Op::Shl))
+    return expr;
+  auto result = std::make_shared<Expr>(*expr);
+  result->type.kind = Type::Unsigned;
+  result->speculative = false;
+  for (ExprPtr &operand : result->operands)
+    operand = operand->op == Op::Cast && operand->type == expr->type &&
+                      operand->operands[0]->type == result->type
+                  ? operand->operands[0]
+                  : convert(operand, result->type);
+  return convert(result, expr->type);
 }
 
-ExprPtr unableToTrap(const ExprPtr &expr) {
-  return rewrite(expr, [](const ExprPtr &e) -> ExprPtr {
-    if (!mayTrap(*e))
-      return nullptr;
-    bool divides = e->op == Op::Div || e->op == Op::Rem;
-    ExprPtr left = unableToTrap(e->operands[0]), right = unableToTrap(e->operands[1]);
-    ExprPtr result = operation(e->op, e->type, {left, right}), defined;
-    if (divides) {
-      defined = binary(Op::Ne, right, integer(0, right->type));
-      if (e->type.kind == Type::Signed)
-        defined = binary(
-            Op::And, defined,
-            binary(Op::Or, binary(Op::Ne, right, integer(-1, right->type)),
-                   binary(Op::Ne, left, integer(INT64_MIN >> (64 - e->type.bits), e->type))));
-    } else {
-      Type count{Type::Unsigned, right->type.bits};
-      defined = binary(Op::Lt, convert(right, count), integer(e->type.bits, count));
-      if (e->op == Op::Shl)
-        result =
-            convert(binary(Op::Shl, convert(left, {Type::Unsigned, e->type.bits}), right), e->type);
-    }
-    return operation(Op::Select, e->type, {defined, result, integer(0, e->type)});
-  });
+ExprPtr roundedByItself(const ExprPtr &value) {
+  if (value->op == Op::Negate)
+    return withOperands(*value, {roundedByItself(value->operands[0])});
+  if (value->op != Op::Mul || !value->type.isReal())
+    return value;
+  auto result = std::make_shared<Expr>(*value);
+  result->rounded = true;
+  return result;
 }
 
 ExprPtr clone(const ExprPtr &expr) {

@@ -70,7 +70,8 @@ struct Selector {
   /// For a Member that is written by its offset: the size of the class that the offset is right
   /// for.
   int64_t ownerBytes = 0;
-  /// A Member may share memory with another that also overlays, as in a union.
+  /// A Member may share memory with another that also overlays, as in a union. A View is of an
+  /// array and not of a pointer.
   bool overlays = false;
   /// A Follow's container has its elements to itself; it has a `size()`.
   bool owns = false, sized = false;
@@ -113,7 +114,7 @@ struct Variable {
 
   // The rest describes a declared object.
 
-  /// The type of a scalar.
+  /// The type of a scalar. A Constant has one if it is a variable.
   std::string typeName;
   /// Type and name, as in `double (*row)[8]`, without a `const` on the object itself.
   std::string declarator;
@@ -137,6 +138,9 @@ struct Variable {
   bool seenByCallee = false;
   /// A pointer into it is formed, through which code may run from one row into the next.
   bool walked = false;
+  /// The extents of the array that it is or points to, as its declaration writes them with named
+  /// constants; null for any other.
+  std::vector<ExprPtr> writtenExtents;
   /// A pointer that always equals this other array or pointer.
   const Variable *aliasOf = nullptr;
 
@@ -172,6 +176,8 @@ enum class Op {
   Distance, // in elements, from the second operand to the first, both Addresses
   // Only in generated code, but for Min and Max in the loop bounds of a lenient reading:
   Min, Max, FloorDiv,
+  Helper, // a call of the function `text` from codegen/support/
+  BitsDiffer, // of two Accesses
   Reinterpret, // a vector's bits as another type
   Lanes,  // a vector of the operands, or of copies of a single one
   Lane    // lane `integer` of the operand
@@ -192,8 +198,14 @@ struct Expr {
   Span span;
   /// A Cast whose operand is known to lie within the new type's range.
   bool fits = false;
-  /// It `mayTrap`, and may be reached where the original never gets to it.
+  /// It has a hazard (ir/Speculation.h), and may be reached where the original never gets to it.
   bool speculative = false;
+  /// A product that the user wrote as a whole expression. C does not let it fuse with a sum.
+  bool rounded = false;
+  /// An Assign `x = test ? y : x` that stands for `if (test) x = y`, and stores no more often.
+  bool conditional = false;
+  /// A Call's MathErrors; none under -fno-math-errno.
+  unsigned errors = 0;
 };
 
 ExprPtr integer(int64_t value, Type type = IndexType);
@@ -208,10 +220,10 @@ ExprPtr convert(ExprPtr value, Type type);
 ExprPtr narrowed(ExprPtr value, Type type);
 ExprPtr withOperands(const Expr &original, std::vector<ExprPtr> operands);
 
-/// Whether it is an integer division or shift that some right operand leaves undefined.
-bool mayTrap(const Expr &expr);
-/// The same value wherever `expr` has one, and 0 for each such operation that has none.
-ExprPtr unableToTrap(const ExprPtr &expr);
+/// The operation itself, but done in the unsigned type if it could overflow a signed one.
+ExprPtr wrappingAround(const ExprPtr &expr);
+/// For a value that moves from an expression of its own into another; see `Expr::rounded`.
+ExprPtr roundedByItself(const ExprPtr &value);
 
 /// The model tells references apart by their nodes, so each use needs nodes of its own.
 ExprPtr clone(const ExprPtr &expr);

@@ -1,5 +1,6 @@
 #include "ir/ExprPrinter.h"
 #include "ir/Path.h"
+#include "ir/Speculation.h"
 
 #include <algorithm>
 #include <charconv>
@@ -79,10 +80,13 @@ std::string ExprPrinter::type(Type type) const {
   if (dialect == Dialect::HostC && type == IndexType)
     return "lw_index";
   bool openCl = dialect == Dialect::OpenCl;
+  // C89's `long` may have 32 bits.
+  if (c89 && !openCl && type.bits == 64)
+    return type.kind == Type::Signed ? "__INT64_TYPE__" : "__UINT64_TYPE__";
   std::string base = type.bits == 8    ? "char"
                      : type.bits == 16 ? "short"
                      : type.bits == 32 ? "int"
-                     : openCl || c89   ? "long"
+                     : openCl          ? "long"
                                        : "long long";
   if (type.kind == Type::Unsigned)
     return (openCl ? "u" : "unsigned ") + base;
@@ -107,9 +111,11 @@ std::string ExprPrinter::literal(const Expr &expr) const {
     return text + (text.find_first_of(".e") == std::string::npos ? ".0" : "") +
            (expr.type.bits == 32 ? "f" : "");
   }
-  std::string wide = dialect == Dialect::OpenCl || c89 ? "L" : "LL";
+  std::string wide = dialect == Dialect::OpenCl ? "L" : "LL";
   if (expr.type.bits < 32)
     return "(" + type(expr.type) + ")" + std::to_string(expr.integer);
+  if (expr.type == Type{Type::Unsigned, 64} && c89 && dialect != Dialect::OpenCl)
+    return "(" + type(expr.type) + ")" + std::to_string(uint64_t(expr.integer)) + "u";
   if (expr.type.kind == Type::Unsigned)
     return std::to_string(uint64_t(expr.integer)) + "u" + (expr.type.bits == 64 ? wide : "");
   // The most negative value has no literal.
@@ -186,8 +192,12 @@ std::string ExprPrinter::address(const Expr &element) const {
 }
 
 std::string ExprPrinter::print(const ExprPtr &expr, int outerPrecedence) const {
-  if (expr->speculative && mayTrap(*expr))
-    return print(unableToTrap(expr), outerPrecedence);
+  if (expr->speculative && hazardOf(*expr) != NoHazard)
+    return print(alwaysDefined(expr), outerPrecedence);
+  // Clang fuses within an expression by default, and does not see through a variable.
+  if (expr->rounded && dialect == Dialect::VectorC)
+    return "(__extension__({ " + type(expr->type) + " lw_product = " + infix(*expr) +
+           "; lw_product; }))";
   auto at = [&](int own, const std::string &text) {
     return own < outerPrecedence ? "(" + text + ")" : text;
   };
@@ -235,6 +245,17 @@ std::string ExprPrinter::print(const ExprPtr &expr, int outerPrecedence) const {
     if (dialect == Dialect::VectorC || dialect == Dialect::HostC)
       return call("__builtin_" + expr->text + (expr->type.bits == 32 ? "f" : ""), operands);
     return call(expr->text, operands);
+  case Op::Helper:
+    return call(expr->text, operands);
+  case Op::BitsDiffer: {
+    std::string a = print(operands[0], Unary), b = print(operands[1], Unary),
+                bits = "as_" + type({Type::Unsigned, operands[0]->type.bits});
+    return at(Comparison,
+              !operands[0]->type.isReal() ? a + " != " + b
+              : dialect == Dialect::OpenCl
+                  ? joined({bits, "(", a, ") != ", bits, "(", b, ")"}, "")
+                  : joined({"__builtin_memcmp(&", a, ", &", b, ", sizeof ", a, ") != 0"}, ""));
+  }
   case Op::Unknown:
     return "...";
   case Op::HostCall: {

@@ -138,6 +138,26 @@ Result intervalOf(const ExprPtr &expr, const IntervalLookup &lookUp) {
   }
 }
 
+Result possibleValues(const ExprPtr &expr) {
+  auto ofType = [](const Expr &e) { return inType(0, Wide(1) << e.type.bits, e.type); };
+  if (Result bounded = intervalOf(expr, ofType); bounded || expr->type.isReal())
+    return bounded;
+  // A mask or an unsigned remainder bounds even what has no bound itself.
+  if (expr->op == Op::Cast && !expr->operands[0]->type.isReal())
+    if (Result inner = possibleValues(expr->operands[0]))
+      return inType(inner->low, inner->high, expr->type);
+  if (expr->op == Op::BitAnd || (expr->op == Op::Rem && expr->type.kind == Type::Unsigned))
+    if (Result limit = possibleValues(expr->operands[1]); limit && limit->low > 0)
+      return Interval{0, limit->high - (expr->op == Op::Rem)};
+  return ofType(*expr);
+}
+
+bool isLinear(const Expr &operation) {
+  return (operation.op != Op::Mul && operation.op != Op::Shl) ||
+         evaluate(operation.operands[1], {}) ||
+         (operation.op == Op::Mul && evaluate(operation.operands[0], {}));
+}
+
 std::optional<int64_t> evaluate(const ExprPtr &expr, const ScalarValues &values) {
   Result value = intervalOf(expr, [&](const Expr &read) {
     auto known = values.find(read.variable);

@@ -24,6 +24,12 @@ using IntervalLookup = std::function<std::optional<Interval>(const Expr &)>;
 /// point, an undefined operation or a lookup without an answer has a say.
 std::optional<Interval> intervalOf(const ExprPtr &expr, const IntervalLookup &lookUp);
 
+/// The same, where each variable may hold whatever its type can.
+std::optional<Interval> possibleValues(const ExprPtr &expr);
+
+/// False for a product or a shift of one variable by another.
+bool isLinear(const Expr &operation);
+
 using ScalarValues = std::map<const Variable *, int64_t, ByOrder>;
 /// The same for an expression of these scalars alone.
 std::optional<int64_t> evaluate(const ExprPtr &expr, const ScalarValues &values);

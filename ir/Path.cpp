@@ -130,6 +130,14 @@ bool mayShare(const Route &a, const Route &b) {
   return reaches(a, b) && reaches(b, a);
 }
 
+/// A cast of an array points back into that array, and so the path to it is all that counts.
+Steps beforeCast(const Variable &part) {
+  Steps path(part.path.begin(), std::ranges::find(part.path, Selector::View, &Selector::kind));
+  bool castsArray = path.size() < part.path.size() && part.path[path.size()].overlays &&
+                    blockOf(part.path) == path.size() + 2;
+  return castsArray ? path : Steps(part.path);
+}
+
 } // namespace
 
 void Place::advance(const ExprPtr &offset) {
@@ -170,7 +178,7 @@ const Variable *variableAt(const Function &function, const Variable *root, Steps
     result.extents.push_back(
         step.sizedAtRunTime
             ? access(spelledSize(function, result.name + "_extent" + std::to_string(at),
-                                 "(long)(sizeof " + firstText(result, at) + " / sizeof " +
+                                 "(__INT64_TYPE__)(sizeof " + firstText(result, at) + " / sizeof " +
                                      firstText(result, at) + "[0])"))
         : step.value ? step.value
                      : step.hint);
@@ -263,6 +271,10 @@ bool isDirect(const Variable &variable) {
   return Route{variable.object(), variable.path}.direct();
 }
 
+bool liesInObject(const Variable &variable) {
+  return Route{variable.object(), beforeCast(variable)}.direct();
+}
+
 bool isQuery(const Variable &variable) {
   return !variable.path.empty() && variable.path.back().kind == Selector::Query;
 }
@@ -312,10 +324,28 @@ bool sameRecords(const Variable &a, const Variable &b) {
                   Steps(b.path).first(layoutOf(b).recordSteps));
 }
 
-bool mayOverlap(const Variable &a, const Variable &b) {
-  return a.kind != Variable::Constant && b.kind != Variable::Constant && !isQuery(a) &&
-         !isQuery(b) && (a.kind == Variable::Object) == (b.kind == Variable::Object) &&
-         mayShare({a.object(), a.path}, {b.object(), b.path});
+bool mayOverlap(const Variable &a, const Variable &b, bool strictAliasing) {
+  if (a.kind == Variable::Constant || b.kind == Variable::Constant || isQuery(a) || isQuery(b))
+    return false;
+  Route first{a.object(), a.path}, second{b.object(), b.path};
+  if ((a.kind == Variable::Object) != (b.kind == Variable::Object)) {
+    const Variable &number = a.kind == Variable::Object ? b : a;
+    bool inUnion = std::ranges::any_of(number.path, &Selector::overlays);
+    if (Route{number.object(), number.path}.owned() ||
+        (strictAliasing && number.type.bits > 8 && !inUnion))
+      return false;
+  }
+  return mayShare(first, second);
+}
+
+bool areViews(const Variable &a, const Variable &b) {
+  if (&a == &b || !a.root || !b.root || a.kind == Variable::Object || b.kind == Variable::Object)
+    return false;
+  if (const Variable *start = startOf(a); start && start == startOf(b))
+    return mayOverlap(a, b, false);
+  if (a.root != b.root || isQuery(a) || isQuery(b))
+    return false;
+  return liesInObject(a) && liesInObject(b) && meet(beforeCast(a), beforeCast(b));
 }
 
 const Variable *startOf(const Variable &variable) {

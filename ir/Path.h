@@ -51,7 +51,13 @@ std::string firstText(const Variable &variable, size_t count);
 
 /// Whether it lies within its declared object, with no pointer or reference on the way.
 bool isDirect(const Variable &variable);
+/// The same, or behind a cast of an array that does.
+bool liesInObject(const Variable &variable);
 bool isQuery(const Variable &variable);
+/// An array of pointers or containers.
+inline bool isTable(const Variable &variable) {
+  return variable.kind == Variable::Object && !variable.extents.empty();
+}
 /// Whether C promises that subscript number `at` stays below its extent.
 bool isBounded(const Variable &variable, size_t at);
 
@@ -77,8 +83,12 @@ const Variable *recordsOf(const Function &function, const Variable &array);
 /// Whether they are parts of the same records.
 bool sameRecords(const Variable &a, const Variable &b);
 
-/// Whether C lets two different variables share memory. A number never shares with a pointer.
-bool mayOverlap(const Variable &a, const Variable &b);
+/// Whether C lets two different variables share memory. Under `strictAliasing`, the only numbers
+/// that share with a pointer are bytes and members of unions.
+bool mayOverlap(const Variable &a, const Variable &b, bool strictAliasing);
+/// Whether they are two views of one piece of memory: members of a union, or an array and a cast
+/// of it.
+bool areViews(const Variable &a, const Variable &b);
 /// The declared array or pointer at whose first byte the variable surely starts, or null.
 const Variable *startOf(const Variable &variable);
 

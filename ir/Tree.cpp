@@ -1,12 +1,16 @@
 #include "ir/Tree.h"
 #include "ir/Path.h"
+#include "ir/Speculation.h"
 
 #include <algorithm>
 
 namespace lw {
 
 unsigned SourceFile::lineAt(unsigned offset) const {
-  return 1 + std::count(text.begin(), text.begin() + offset, '\n');
+  unsigned line = 1;
+  for (unsigned at = 0; at < offset; ++at)
+    line += text[at] == '\n' || (text[at] == '\r' && text[at + 1] != '\n');
+  return line;
 }
 
 Variable &Function::add(Variable variable) const {
@@ -74,6 +78,38 @@ ExprPtr firstHostCall(const Nodes &roots) {
     if (e->op == Op::HostCall && !found)
       found = e;
   });
+  return found;
+}
+
+unsigned errorsOf(const Nodes &roots) {
+  unsigned errors = 0;
+  walkExprs(roots, [&](const ExprPtr &e) { errors |= e->errors; });
+  return errors;
+}
+
+bool hasFloatingPoint(const Nodes &roots) {
+  bool found = false;
+  walkExprs(roots, [&](const ExprPtr &e) {
+    found |= e->op != Op::Assign && hazardOf(*e) != NoHazard &&
+             (e->type.isReal() || e->operands[0]->type.isReal());
+  });
+  return found;
+}
+
+std::vector<PlacedReliance> reliancesOf(const Region &region, Reliance::Concern concern) {
+  Span whole = region.span();
+  std::vector<Span> places{whole};
+  for (const Node *outer = region.source().front()->parent; outer; outer = outer->parent)
+    if (outer->kind == Node::Loop || outer->kind == Node::If)
+      places.push_back({outer->span.begin, outer->kind == Node::Loop
+                                               ? outer->body.begin
+                                               : outer->children.front()->span.begin});
+  std::vector<PlacedReliance> found;
+  for (const PlacedReliance &each : region.function->reliances)
+    if (each.reliance.concern <= concern &&
+        (each.where.contains(whole) ||
+         std::ranges::any_of(places, [&](Span place) { return place.contains(each.where); })))
+      found.push_back(each);
   return found;
 }
 
@@ -162,7 +198,7 @@ Usage usageOf(const Nodes &nodes) {
   for (const Node *node : nodes)
     gather(*node, {}, usage);
   for (const Variable *variable : usage.mentioned)
-    if (usage.declared.contains(variable->root) && isDirect(*variable))
+    if (usage.declared.contains(variable->root) && liesInObject(*variable))
       usage.declared.insert(variable);
   std::erase_if(usage.strayReads, [&](auto &read) { return !usage.counters.contains(read.first); });
   return usage;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/Directive.h"
+#include "ir/Reliance.h"
 #include "ir/Signature.h"
 
 #include <deque>
@@ -105,6 +106,8 @@ struct Function {
   std::string instance, instanceTest;
   /// Why its text cannot be rewritten at all, if it cannot.
   std::string noRewrite;
+  Semantics semantics;
+  std::vector<PlacedReliance> reliances;
   const Node *body = nullptr;
   /// A macro whose whole expansion is a variable, such as a size chosen at build time.
   struct MacroUse {
@@ -122,6 +125,8 @@ struct Function {
   Variable &add(Variable variable) const;
 };
 
+class Preprocessing;
+
 struct SourceFile {
   std::string path;
   std::string text;
@@ -135,10 +140,19 @@ struct SourceFile {
   /// Every identifier and macro of the translation unit; generated names avoid them.
   std::set<std::string, std::less<>> identifiers;
 
+  /// The macros that are ever defined outside system headers.
+  std::set<std::string, std::less<>> macros;
+  /// What an earlier run of Loopwright wrote, with the loops that it kept as a fallback.
+  std::vector<Span> generated;
+  /// For the front end alone, while it runs.
+  std::shared_ptr<Preprocessing> preprocessing;
+
   /// It and the files that it includes, by their real paths.
   std::set<std::string> inputs;
 
   bool c89 = false, hasIfConstexpr = false;
+  /// As in Semantics. Clang's tree does not tell, so whoever runs Clang says so if it knows.
+  bool strictAliasing = false;
   /// As in its functions.
   bool hasHostCalls = false, lenient = false, hasSignatures = false;
 
@@ -147,6 +161,10 @@ struct SourceFile {
   }
   unsigned lineAt(unsigned offset) const;
 };
+
+/// The comments around `SourceFile::generated`.
+inline const std::string GeneratedBegin = "/* loopwright: generated */",
+                         GeneratedEnd = "/* loopwright: end */";
 
 /// What `normalize` took out of a region: pointers, references and integers whose values it knows
 /// as functions of the counters. In such a function they stand for their values on entry.
@@ -203,6 +221,12 @@ const Variable *variableSetBy(const Node &node);
 const Node *runnerOf(const Node *node);
 /// The first HostCall in the nodes, or null.
 ExprPtr firstHostCall(const Nodes &roots);
+/// The MathErrors that the nodes may leave in `errno`.
+unsigned errorsOf(const Nodes &roots);
+/// Whether they compute with `float` or `double`, and do not merely copy them.
+bool hasFloatingPoint(const Nodes &roots);
+/// Those of the region's own code, and of the headers of the loops and `if`s around it.
+std::vector<PlacedReliance> reliancesOf(const Region &region, Reliance::Concern concern);
 /// A loop's header if it has one of its own, and else the whole node.
 Span headOf(const Node &node);
 

@@ -1,4 +1,5 @@
 #include "polyhedral/Legality.h"
+#include "polyhedral/Lanes.h"
 
 #include <algorithm>
 #include <ranges>
@@ -213,6 +214,8 @@ std::variant<VerifiedPlan, Violation> verify(const Model &model, const Constrain
   VerifiedPlan result;
   result.checked = std::make_shared<const Plan>(std::move(plan));
   const Plan &checked = *result.checked;
+  if (std::optional<Note> why = findUnsafeNode(model, constraints, checked))
+    return Violation{.kind = Violation::Unsafe, .why = *why};
   std::vector<Dependence> binding;
   OrderCheck order(model, checked, checked.root);
   for (const Dependence &dependence : constraints.dependences) {

@@ -16,13 +16,17 @@ struct Violation {
     /// A private value would need a cell for each of unboundedly many iterations.
     NoStorage,
     /// A packed copy would be out of date when it is read.
-    StaleCopy
+    StaleCopy,
+    /// A vector, register or combining node would do what the original does not.
+    Unsafe
   } kind = Reversed;
-  /// With only the offending pairs. Absent for NoStorage.
+  /// With only the offending pairs. Absent for NoStorage and Unsafe.
   std::optional<Dependence> dependence;
   /// The offending loop of a Reversed or Unordered; absent when two statements change places.
   std::optional<PlanNode> loop;
   const PrivateValue *value = nullptr;
+  /// What is Unsafe.
+  Note why;
 };
 
 /// A plan that computes what the original code does, under the model's assumptions.
@@ -44,9 +48,9 @@ private:
   std::set<int> reorderedReductions;
 };
 
-/// Checks that every instance runs once, that each source runs before its sink, and that every
-/// read of private or packed storage sees the write it saw before. Of several violations it
-/// reports one that is certain if there is one.
+/// Checks that every instance runs once, that each source runs before its sink, that every read of
+/// private or packed storage sees the write it saw before, and all of polyhedral/Lanes.h. Of
+/// several violations it reports one that is certain if there is one.
 std::variant<VerifiedPlan, Violation> verify(const Model &model, const Constraints &constraints,
                                              Plan plan);
 

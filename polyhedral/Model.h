@@ -88,6 +88,13 @@ struct Load {
   Span where;
 };
 
+/// An inner subscript that is not affine. The model takes it to stay within its row, which
+/// generated code tests by running the loops around it ahead of the region.
+struct RowTest {
+  int reference;
+  size_t position;
+};
+
 struct Model {
   Region region;
   Usage usage;
@@ -116,8 +123,11 @@ struct Model {
   /// Arrays that are known to start at the same byte. They have dependences on each other.
   std::vector<Overlap> views;
   std::vector<Load> loads;
-  /// The sizes at which subscripts stay within declared rows, as C requires of them.
+  /// The sizes at which subscripts stay within declared rows. Generated code tests this too.
   isl::set declaredRowsHold = everything();
+  std::vector<RowTest> rowTests;
+  /// Under -ftrapv, an operation whose overflow no assumption rules out.
+  std::optional<Span> mayOverflow;
 
   /// What `assumed` has worked out: the context with the first 0, 1, 2 ... assumptions.
   struct Conjunction {
@@ -209,6 +219,8 @@ struct Accumulation {
   std::string operation;
   /// Its accesses to the element, the write first.
   std::vector<int> references;
+
+  bool operator==(const Accumulation &) const = default;
 };
 
 /// What any new order of a region must respect.
@@ -222,6 +234,8 @@ struct Constraints {
   std::vector<Accumulation> accumulations;
   /// Whether a private scalar can have a cell for every iteration, and not only those of a tile.
   bool canAllocate = false;
+  /// Calls may set `errno` to different values, so each instance must report its own.
+  bool ordersErrors = false;
 };
 
 } // namespace lw

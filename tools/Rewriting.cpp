@@ -65,7 +65,7 @@ Rewrite rewrite(const SourceFile &file, const std::vector<Region> &code,
     result.graph = offloaded.graph;
     result.mayRoundDifferently = offloaded.mayRoundDifferently;
   }
-  result.text = applyEdits(file.text, joinInstances(file, result.edits));
+  result.text = applyEdits(file.text, completeEdits(file, result.edits));
   return result;
 }
 

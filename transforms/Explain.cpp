@@ -95,6 +95,8 @@ void addDoubt(const Reference &reference, Finding &finding) {
 Finding explain(const Model &model, const Constraints &constraints, const std::vector<Step> &steps,
                 const Violation &violation) {
   Span nest = model.region.span();
+  if (violation.kind == Violation::Unsafe)
+    return {nest, toString(steps) + " cannot be applied safely", {violation.why}, "unknown"};
   if (violation.kind == Violation::NoStorage) {
     const std::string &name = violation.value->variable->name;
     return {nest,

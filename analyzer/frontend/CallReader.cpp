@@ -1,7 +1,11 @@
 #include "analyzer/frontend/FunctionReader.h"
+#include "ir/MathFunctions.h"
+#include "ir/Speculation.h"
 
 #include <clang/AST/Attr.h>
 #include <llvm/ADT/StringExtras.h>
+
+#include <cmath>
 
 namespace lw {
 namespace {
@@ -46,6 +50,12 @@ ExprPtr choose(const ExprPtr &less, const ExprPtr &than, const ExprPtr &yes, con
   return operation(Op::Select, yes->type, {binary(Op::Lt, less, than), clone(yes), clone(no)});
 }
 
+MathErrors errorsOfCall(const Expr &call) {
+  const Expr &last = withoutCasts(*call.operands.back());
+  bool isWhole = !last.type.isReal() || (last.op == Op::Real && last.real == std::floor(last.real));
+  return call.text == "pow" && isWhole ? RangeError : findMathFunction(call.text)->errors;
+}
+
 /// Whether the statements may change something that outlives them.
 bool writesOutside(const Nodes &body) {
   Usage usage = usageOf(body);
@@ -80,43 +90,48 @@ const VariableFlow &FunctionReader::flowOf(const clang::FunctionDecl &callee) {
 ExprPtr FunctionReader::mathCall(const clang::CallExpr &call, llvm::StringRef name) {
   auto argument = [&](unsigned at) { return value(*call.getArg(at)); };
   name.consume_front("__builtin_");
-  if (name == "expect")
+  if (name == "expect" && !call.getArg(1)->HasSideEffects(context))
     return argument(0);
+  // A C library's own `max` or `clamp` need not be C++'s.
+  bool isStandard = call.getDirectCallee()->isInStdNamespace();
   if (!numberType(call.getType()))
     return nullptr;
-  if ((name == "min" || name == "max") && call.getNumArgs() == 2 &&
+  if (isStandard && (name == "min" || name == "max") && call.getNumArgs() == 2 &&
       numberType(call.getArg(0)->getType())) {
     ExprPtr a = argument(0), b = argument(1);
     return name == "min" ? choose(b, a, b, a) : choose(a, b, b, a);
   }
   if ((name == "isnan" || name == "isfinite") && call.getNumArgs() == 1) {
-    // Only a NaN differs from itself, and x - x is one unless x is finite.
-    ExprPtr x = argument(0);
-    if (name == "isfinite")
-      x = binary(Op::Sub, x, clone(x));
-    return converted(binary(name == "isnan" ? Op::Ne : Op::Eq, x, clone(x)), call.getType(),
-                     call.getSourceRange());
+    // Only a NaN differs from itself. Neither == nor != raises an exception.
+    ExprPtr x = argument(0), answer = binary(name == "isnan" ? Op::Ne : Op::Eq, x, clone(x));
+    if (name == "isfinite" && x->type.isReal())
+      for (double infinity : {HUGE_VAL, -HUGE_VAL})
+        answer = binary(Op::And, answer, binary(Op::Ne, clone(x), real(infinity, x->type)));
+    return converted(answer, call.getType(), call.getSourceRange());
   }
-  if (name == "clamp" && call.getNumArgs() == 3) {
+  if (isStandard && name == "clamp" && call.getNumArgs() == 3) {
     ExprPtr x = argument(0), low = argument(1), high = argument(2);
     return choose(x, low, low, choose(high, clone(x), high, x));
   }
-  if (name.ends_with("f") && isMathFunction(name.drop_back()))
+  if (name.ends_with("f") && findMathFunction(name.drop_back()))
     name = name.drop_back();
   bool isAbsolute = name == "abs" || name == "labs" || name == "llabs";
   Expr result{.op = Op::Call,
               .type = *numberType(call.getType()),
               .text = isAbsolute ? "fabs" : name.str(),
               .span = spanOf(call.getSourceRange())};
-  if (!isAbsolute &&
-      (!isMathFunction(name) || !result.type.isReal() || (call.getNumArgs() > 2 && name != "fma")))
+  if (!isAbsolute && (!findMathFunction(name) || !result.type.isReal() ||
+                      (call.getNumArgs() > 2 && name != "fma")))
     return nullptr;
   for (unsigned at = 0; at < call.getNumArgs(); ++at)
     result.operands.push_back(convert(argument(at), result.type));
-  if (result.type.isReal())
+  if (result.type.isReal()) {
+    result.errors = function.semantics.mathSetsErrno ? errorsOfCall(result) : NoError;
     return std::make_shared<Expr>(std::move(result));
+  }
   ExprPtr x = result.operands.front();
-  return choose(x, convert(integer(0), x->type), operation(Op::Negate, x->type, {x}), x);
+  return choose(x, convert(integer(0), x->type), arithmetic(operation(Op::Negate, x->type, {x})),
+                x);
 }
 
 ExprPtr FunctionReader::containerCall(const clang::CallExpr &call, bool asPlace) {
@@ -134,7 +149,7 @@ ExprPtr FunctionReader::containerCall(const clang::CallExpr &call, bool asPlace)
     return nullptr;
   if (measures) {
     ExprPtr size = lengthOf(whole, objectType(*object), call);
-    return name == "size" ? size
+    return name == "size" ? narrowed(size, typeOf(call.getType(), call.getSourceRange()))
                           : converted(binary(Op::Eq, size, integer(0, size->type)), call.getType(),
                                       call.getSourceRange());
   }
@@ -206,6 +221,7 @@ const clang::FunctionDecl &FunctionReader::bodyOf(const clang::FunctionDecl *cal
   for (llvm::StringRef line : llvm::split(text, '\n'))
     if (line = line.ltrim(); line.consume_front("#") && !line.ltrim().starts_with("pragma"))
       fragile = quotedName(callee) + " holds a directive, and may differ under other settings";
+  callees.insert(found);
   return *found;
 }
 
@@ -214,12 +230,12 @@ FunctionReader::Binding FunctionReader::bind(clang::QualType type, const clang::
   if (type->isPointerType())
     return {pointerTo(pointee(init))};
   if (!type->isReferenceType() && !type->isRecordType())
-    return {converted(value(init), type, init.getSourceRange())};
+    return {roundedByItself(converted(value(init), type, init.getSourceRange()))};
   const clang::Expr *source = init.IgnoreParens();
   if (numberType(referent) && referent.isConstQualified() &&
       (unwrapped(*source) || isa<clang::ConditionalOperator, clang::CallExpr>(source) ||
        (frame && isa<clang::DeclRefExpr>(source->IgnoreImpCasts()))))
-    return {value(init)};
+    return {roundedByItself(value(init))};
   // A formula changes nothing, so a struct need not be copied for it.
   if (const auto *copying = dyn_cast<clang::CXXConstructExpr>(source);
       copying && copying->getConstructor()->isCopyOrMoveConstructor() &&
@@ -294,6 +310,14 @@ bool FunctionReader::isFormula(const clang::FunctionDecl &callee) {
          });
 }
 
+void FunctionReader::checkLocal(const clang::VarDecl &local, const clang::Stmt &declaration) const {
+  bool runsCode = local.hasAttr<clang::CleanupAttr>() ||
+                  (!local.hasLocalStorage() && local.hasInit() && context.getLangOpts().CPlusPlus &&
+                   !local.hasConstantInitialization());
+  if (runsCode && !function.lenient)
+    throw obstacle(declaration, "code runs when '" + local.getNameAsString() + "' begins or ends");
+}
+
 ExprPtr FunctionReader::formula(Statements rest, bool asPlace) {
   for (; !rest.empty(); rest.erase(rest.begin())) {
     const clang::Stmt &statement = *rest.front();
@@ -307,7 +331,7 @@ ExprPtr FunctionReader::formula(Statements rest, bool asPlace) {
       const clang::Expr &result = *exit->getRetValue();
       return asPlace                             ? addressOf(function, place(result))
              : result.getType()->isPointerType() ? pointerTo(pointee(result))
-                                                 : value(result);
+                                                 : roundedByItself(value(result));
     }
     if (isa<clang::CompoundStmt>(statement))
       return goingOnWith(&statement);
@@ -328,9 +352,11 @@ ExprPtr FunctionReader::formula(Statements rest, bool asPlace) {
     }
     if (const auto *group = dyn_cast<clang::DeclStmt>(&statement)) {
       for (const clang::Decl *declaration : group->decls())
-        if (const auto *local = dyn_cast<clang::VarDecl>(declaration);
-            local && local->hasLocalStorage())
-          frame->bound[local] = bind(local->getType(), *local->getInit());
+        if (const auto *local = dyn_cast<clang::VarDecl>(declaration)) {
+          checkLocal(*local, statement);
+          if (local->hasLocalStorage())
+            frame->bound[local] = bind(local->getType(), *local->getInit());
+        }
     } else if (!isIdle(statement)) {
       throw obstacle(statement, "it holds a kind of statement that is not modelled");
     }
@@ -382,6 +408,26 @@ void FunctionReader::construct(const Place &target, const clang::CXXConstructExp
     copy(target, callee.self, type, construction);
 }
 
+ExprPtr FunctionReader::callAsFormula(const clang::CallExpr &call, const clang::FunctionDecl &body,
+                                      bool asPlace) {
+  auto [object, arguments] = operandsOf(call);
+  std::optional<Place> self;
+  if (object && !isClosure(object->getType()))
+    self = object->getType()->isPointerType() ? pointee(*object) : place(*object);
+  Frame callee = enter(body, arguments, true, call);
+  callee.self = self;
+  ExprPtr answer;
+  within(callee, [&] { answer = formula(contentsOf(body.getBody()), asPlace); });
+  for (auto &[variable, binding] : callee.bound)
+    if (!function.lenient && errorsOf(binding.value) &&
+        (!alwaysEvaluates(answer, *binding.value) ||
+         (!isa<clang::ParmVarDecl>(variable) && errorsOf(answer) == EitherError)))
+      return nullptr;
+  if (answer->op != Op::Access || answer->operands.empty() || !answer->text.empty())
+    return answer;
+  return accessTo(function, placeOf(*answer), textAt(call), answer->span);
+}
+
 ExprPtr FunctionReader::call(const clang::CallExpr &call, bool asPlace,
                              const std::optional<Place> &result, bool unused) {
   const clang::FunctionDecl *direct = call.getDirectCallee();
@@ -399,7 +445,10 @@ ExprPtr FunctionReader::call(const clang::CallExpr &call, bool asPlace,
       return known;
     if (ExprPtr known = containerCall(call, asPlace))
       return known;
-    if (ExprPtr constant = asPlace ? nullptr : literal(call))
+    // What the optimiser knows is not known yet.
+    if (ExprPtr constant = asPlace || name.ends_with("constant_p") || name.ends_with("object_size")
+                               ? nullptr
+                               : literal(call))
       return constant;
   }
   if (std::optional<ExprPtr> answer = hostCall(call, unused))
@@ -407,27 +456,29 @@ ExprPtr FunctionReader::call(const clang::CallExpr &call, bool asPlace,
   const clang::FunctionDecl &body = bodyOf(direct, call);
   auto [object, arguments] = operandsOf(call);
   clang::QualType type = body.getReturnType();
-  bool substitute = isFormula(body) && !unused;
-  if (!substitute && (!effects || (type->isReferenceType() && !unused)))
+  const clang::Expr *dropped = !object                        ? call.getCallee()
+                               : isClosure(object->getType()) ? object
+                                                              : nullptr;
+  if (dropped && !function.lenient && dropped->HasSideEffects(context, false))
+    throw obstacle(call, "this has effects on the way to the function that it calls");
+  if (isFormula(body) && !unused) {
+    Effects before = effects ? *effects : Effects();
+    if (ExprPtr answer = callAsFormula(call, body, asPlace))
+      return answer;
+    if (effects)
+      *effects = before;
+  }
+  if (!effects || (type->isReferenceType() && !unused))
     throw obstacle(call, "the call to " + quotedName(direct) +
                              (effects ? " has effects and returns a reference"
                                       : " runs statements, on a condition or in a loop's header; "
                                         "make it a statement of its own"));
   std::optional<Place> self;
-  if (object && !isClosure(object->getType())) {
-    self = object->getType()->isPointerType() ? pointee(*object) : place(*object);
-    if (!substitute)
-      self = pinned(*self, objectType(*object), call);
-  }
-  Frame callee = enter(body, arguments, substitute, call);
+  if (object && !isClosure(object->getType()))
+    self = pinned(object->getType()->isPointerType() ? pointee(*object) : place(*object),
+                  objectType(*object), call);
+  Frame callee = enter(body, arguments, false, call);
   callee.self = self;
-  if (substitute) {
-    ExprPtr answer;
-    within(callee, [&] { answer = formula(contentsOf(body.getBody()), asPlace); });
-    if (answer->op != Op::Access || answer->operands.empty() || !answer->text.empty())
-      return answer;
-    return accessTo(function, placeOf(*answer), textAt(call), answer->span);
-  }
   if (!unused && !type->isVoidType())
     callee.result = temporary(body.getIdentifier() ? body.getNameAsString() : "result", type, call);
   runBody(callee, call);

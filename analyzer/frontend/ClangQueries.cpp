@@ -36,15 +36,6 @@ StringRef libraryName(const FunctionDecl *callee) {
   return standard ? callee->getName() : "";
 }
 
-bool isMathFunction(StringRef name) {
-  static const std::set<StringRef> names = {
-      "acos", "acosh", "asin", "asinh", "atan",  "atan2", "atanh", "cbrt",   "ceil", "copysign",
-      "cos",  "cosh",  "erf",  "erfc",  "exp",   "exp2",  "expm1", "fabs",   "fdim", "floor",
-      "fma",  "fmax",  "fmin", "fmod",  "hypot", "log",   "log10", "log1p",  "log2", "pow",
-      "rint", "round", "sin",  "sinh",  "sqrt",  "tan",   "tanh",  "tgamma", "trunc"};
-  return names.contains(name);
-}
-
 bool isClosure(QualType type) {
   const CXXRecordDecl *record = type.getNonReferenceType()->getAsCXXRecordDecl();
   return record && record->isLambda();

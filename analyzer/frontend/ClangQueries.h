@@ -14,8 +14,6 @@ llvm::StringRef standardName(clang::QualType type);
 bool isFromLibrary(const clang::FunctionDecl &callee);
 /// Empty unless it is a free function of the C or C++ library.
 llvm::StringRef libraryName(const clang::FunctionDecl *callee);
-/// The functions that C and OpenCL C both have under one name, and that only compute a value.
-bool isMathFunction(llvm::StringRef name);
 /// Whether `test` is true of the statement or of anything inside it.
 bool anyWithin(const clang::Stmt *statement, const std::function<bool(const clang::Stmt &)> &test);
 /// The operand that an assignment or increment changes, or null.

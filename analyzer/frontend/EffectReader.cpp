@@ -1,4 +1,5 @@
 #include "analyzer/frontend/FunctionReader.h"
+#include "analyzer/frontend/Sequencing.h"
 
 namespace lw {
 namespace {
@@ -58,6 +59,16 @@ Place FunctionReader::pinned(const Place &place, clang::QualType type, const cla
   return reference;
 }
 
+std::optional<Place> FunctionReader::rightSideAhead(const clang::BinaryOperator &assignment) {
+  const clang::Expr &left = *assignment.getLHS(), &right = *assignment.getRHS();
+  if (function.lenient ||
+      (!interferes(left, right, presentFlow()) && !interferes(right, left, presentFlow())))
+    return std::nullopt;
+  Place held = temporary("value", right.getType(), right);
+  initialize(held, right.getType(), right);
+  return held;
+}
+
 ExprPtr FunctionReader::valueOrChain(const clang::Expr &expr) {
   if (!isAssignment(expr))
     return value(expr);
@@ -73,15 +84,17 @@ ExprPtr FunctionReader::assignment(const clang::Expr &expr) {
   const clang::Expr &lvalue = *targetOf(expr)->IgnoreParens();
   const auto *unary = dyn_cast<clang::UnaryOperator>(&expr);
   const auto *pair = dyn_cast<clang::BinaryOperator>(&expr);
+  std::optional<Place> held = pair ? rightSideAhead(*pair) : std::nullopt;
+  auto rightValue = [&] { return held ? access(held->root) : value(*pair->getRHS()); };
   Place cell = place(lvalue);
   if (lvalue.getType()->isPointerType() && !lvalue.getType().isVolatileQualified()) {
     Place target = follow(cell, lvalue.getType()->getPointeeType());
     if (pair && pair->getOpcode() == clang::BO_Assign) {
-      target = pointee(*pair->getRHS());
+      target = held ? follow(*held, lvalue.getType()->getPointeeType()) : pointee(*pair->getRHS());
     } else {
       if (lvalue.getType()->isVoidPointerType())
         throw obstacle(where, "arithmetic on 'void *' is not modelled");
-      ExprPtr by = unary ? integer(1) : convert(value(*pair->getRHS()), IndexType);
+      ExprPtr by = unary ? integer(1) : convert(rightValue(), IndexType);
       bool forward = unary ? unary->isIncrementOp() : pair->getOpcode() == clang::BO_AddAssign;
       target.advance(forward ? by : operation(Op::Negate, IndexType, {by}));
     }
@@ -96,16 +109,21 @@ ExprPtr FunctionReader::assignment(const clang::Expr &expr) {
   } else if (const auto *compound = dyn_cast<clang::CompoundAssignOperator>(pair)) {
     Op op = *binaryOp(clang::BinaryOperator::getOpForCompoundAssignment(pair->getOpcode()));
     Type computed = typeOf(compound->getComputationResultType(), where);
-    ExprPtr right = value(*pair->getRHS());
+    ExprPtr right = rightValue();
     stored = binary(op, convert(target, computed),
                     compound->isShiftAssignOp() ? right : convert(right, computed));
   } else {
-    return binary(Op::Assign, target, valueOrChain(*pair->getRHS()));
+    return binary(Op::Assign, target, held ? rightValue() : valueOrChain(*pair->getRHS()));
   }
-  return binary(Op::Assign, target, converted(stored, lvalue.getType(), where));
+  return binary(Op::Assign, target, converted(arithmetic(stored), lvalue.getType(), where));
 }
 
 Place FunctionReader::sideEffect(const clang::Expr &expr) {
+  if (const clang::Stmt *disputed = effects && !function.lenient
+                                        ? findInterference(*effects->expression, presentFlow())
+                                        : nullptr)
+    throw obstacle(*disputed, "one part of this may change what another uses; make the change a "
+                              "statement of its own");
   ExprPtr change = assignment(expr);
   Place cell = placeOf(*change->operands[0]);
   const auto *unary = dyn_cast<clang::UnaryOperator>(&expr);
@@ -120,8 +138,9 @@ Place FunctionReader::sideEffect(const clang::Expr &expr) {
     std::ranges::transform(cell.subscripts, cell.subscripts.begin(), clone);
     return cell;
   }
-  // No call in the statement can see such a variable change late.
-  if (effects && effects->mayDefer && plain && !cell.root->reachable) {
+  // Nothing else in the statement can see such a variable change late.
+  if (effects && effects->mayDefer && plain && !cell.root->reachable &&
+      isSoleMention(*targetOf(expr), *effects->expression)) {
     effects->later.push_back(&emit(change, expr));
     effects->now.pop_back();
     return cell;
@@ -144,7 +163,7 @@ void FunctionReader::copy(const Place &target, const std::optional<Place> &sourc
     emit(binary(Op::Assign, at(target), clone(pointerTo(throughIterator(*source, type)))), use);
     return;
   }
-  if (type->isPointerType() && source) {
+  if (type->isPointerType() && source && !type.isVolatileQualified()) {
     emit(binary(Op::Assign, at(target), clone(pointerTo(follow(*source, type->getPointeeType())))),
          use);
     return;
@@ -263,7 +282,10 @@ void FunctionReader::perform(const clang::Expr &statement) {
   const auto *invocation = dyn_cast<clang::CallExpr>(&expr);
   if (pair && pair->isCommaOp()) {
     for (const clang::Expr *side : {pair->getLHS(), pair->getRHS()})
-      for (Node *node : gather(*effects->whole, [&] { perform(*side); }))
+      for (Node *node : gather(*effects->whole, [&] {
+             effects->expression = side;
+             perform(*side);
+           }))
         effects->now.push_back(node);
     return;
   }

@@ -1,4 +1,5 @@
 #include "analyzer/frontend/FunctionReader.h"
+#include "ir/Intervals.h"
 
 namespace lw {
 namespace {
@@ -22,7 +23,22 @@ ExprPtr truthOf(ExprPtr value) {
 ExprPtr FunctionReader::converted(const ExprPtr &value, clang::QualType to,
                                   clang::SourceRange where) {
   Type type = typeOf(to, where);
+  if (const auto *enumeration = to->getAs<clang::EnumType>())
+    to = enumeration->getDecl()->getIntegerType();
   return convert(to->isBooleanType() ? truthOf(value) : value, type);
+}
+
+ExprPtr FunctionReader::arithmetic(const ExprPtr &operation) const {
+  if (function.semantics.signedOverflow != Semantics::Wraps)
+    return operation;
+  // Constants such as -1 and N - 1 stay plain.
+  std::vector<ExprPtr> wide;
+  for (const ExprPtr &operand : operation->operands)
+    wide.push_back(convert(operand, IndexType));
+  std::optional<int64_t> own = evaluate(operation, {});
+  bool isExact = own && (operation->type.bits < 64 || operation->op == Op::Negate) &&
+                 own == evaluate(lw::operation(operation->op, IndexType, wide), {});
+  return isExact ? operation : wrappingAround(operation);
 }
 
 ExprPtr FunctionReader::test(const clang::Expr &condition) {
@@ -124,10 +140,10 @@ ExprPtr FunctionReader::operatorValue(const clang::Expr &expr) {
   clang::SourceRange where = expr.getSourceRange();
   auto make = [&](Op op, std::vector<ExprPtr> operands) {
     Type type = typeOf(expr.getType(), where);
-    return convert(std::make_shared<Expr>(Expr{.op = op,
-                                               .type = isPredicate(op) ? IntType : type,
-                                               .operands = std::move(operands),
-                                               .span = spanOf(where)}),
+    return convert(arithmetic(std::make_shared<Expr>(Expr{.op = op,
+                                                          .type = isPredicate(op) ? IntType : type,
+                                                          .operands = std::move(operands),
+                                                          .span = spanOf(where)})),
                    type);
   };
   // The first operand's effects are over before the others start, which may never happen.

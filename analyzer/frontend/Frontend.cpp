@@ -30,6 +30,7 @@ public:
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler, StringRef) override {
     compiler.setVerboseOutputStream(llvm::nulls());
+    file.strictAliasing = !compiler.getCodeGenOpts().RelaxedAliasing;
     watchPragmas(compiler.getPreprocessor(), file);
     return std::make_unique<Reader>(file);
   }

@@ -5,6 +5,7 @@
 
 #include "analyzer/frontend/ClangQueries.h"
 #include "analyzer/frontend/Iterators.h"
+#include "analyzer/frontend/Reliances.h"
 #include "analyzer/frontend/Spelling.h"
 #include "analyzer/frontend/TypeNames.h"
 #include "analyzer/frontend/VariableFlow.h"
@@ -21,7 +22,8 @@ namespace lw {
 
 class FunctionReader {
 public:
-  FunctionReader(const clang::FunctionDecl &definition, Function &function);
+  FunctionReader(const clang::FunctionDecl &definition, const Preprocessing &preprocessing,
+                 Function &function);
   /// Fills in the function.
   void read();
 
@@ -46,6 +48,8 @@ private:
   /// The statements that one statement of the user's comes to.
   struct Effects {
     const clang::Stmt *whole = nullptr;
+    /// The part of it that is being read, between two points where all effects are over.
+    const clang::Stmt *expression = whole;
     NewNodes now;
     /// Post-increments, where they can wait until the end.
     NewNodes later;
@@ -67,6 +71,7 @@ private:
   void traceAlias(const clang::VarDecl &declaration, Variable &pointer);
   Binding lookUp(const clang::VarDecl &declaration, const clang::Expr &use);
   Binding captured(const clang::VarDecl &declaration, const clang::Expr &use);
+  void readWrittenExtents(const clang::VarDecl &declaration, Variable &array);
   Selector indexInto(const clang::ArrayType &array);
   ExprPtr literal(const clang::Expr &expr);
   ExprPtr namedConstant(const clang::Expr &expr);
@@ -119,6 +124,8 @@ private:
   ExprPtr castValue(const clang::CastExpr &cast);
   ExprPtr operatorValue(const clang::Expr &expr);
   ExprPtr pointerValue(const clang::BinaryOperator &pair);
+  /// The operation, wrapping around if -fwrapv says so.
+  ExprPtr arithmetic(const ExprPtr &operation) const;
   ExprPtr isNonNull(const clang::Expr &pointer);
   ExprPtr test(const clang::Expr &condition);
   ExprPtr converted(const ExprPtr &value, clang::QualType to, clang::SourceRange where);
@@ -126,6 +133,8 @@ private:
   // EffectReader.cpp: assignments and initialisation.
   void perform(const clang::Expr &expr);
   ExprPtr assignment(const clang::Expr &expr);
+  /// The right side's value in a temporary, if the left side could tell that it comes first.
+  std::optional<Place> rightSideAhead(const clang::BinaryOperator &assignment);
   ExprPtr valueOrChain(const clang::Expr &expr);
   /// An assignment or increment inside an expression; the result holds its value.
   Place sideEffect(const clang::Expr &expr);
@@ -157,8 +166,14 @@ private:
   void runBody(Frame &callee, const clang::Expr &use);
   bool isFormula(const clang::FunctionDecl &callee);
   ExprPtr formula(Statements rest, bool asPlace);
+  /// Null if the formula would drop or reorder a call that may set `errno`.
+  ExprPtr callAsFormula(const clang::CallExpr &call, const clang::FunctionDecl &body, bool asPlace);
+  /// Refuses a callee's variable whose declaration does more than the tree would show.
+  void checkLocal(const clang::VarDecl &local, const clang::Stmt &declaration) const;
   Binding bind(clang::QualType type, const clang::Expr &init);
   const VariableFlow &flowOf(const clang::FunctionDecl &callee);
+  /// Of the function whose text is being read.
+  const VariableFlow &presentFlow() { return frame ? flowOf(*frame->callee) : flow; }
 
   // HostCalls.cpp
   /// Nothing unless the call can be a HostCall here. Its value is null if it is `unused`.
@@ -243,6 +258,7 @@ private:
 
   const clang::FunctionDecl &definition;
   const clang::ASTContext &context;
+  const Preprocessing &preprocessing;
   Spelling spelling;
   VariableFlow flow;
   Function &function;
@@ -250,6 +266,7 @@ private:
   llvm::DenseMap<const Variable *, const clang::VarDecl *> declarations;
   std::multimap<std::string, const Variable *> constants;
   std::map<const clang::FunctionDecl *, VariableFlow> calleeFlows;
+  Callees callees;
   /// What the hidden iterator of each range-for stands on.
   std::map<const clang::ValueDecl *, Place> iterators;
   const Variable *thisObject = nullptr, *hostState = nullptr;

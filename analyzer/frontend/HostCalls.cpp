@@ -2,6 +2,7 @@
 // drawing random numbers, and the user's own functions that do no more than that. A clock is not
 // among them, since when it is read matters.
 #include "analyzer/frontend/FunctionReader.h"
+#include "ir/MathFunctions.h"
 
 namespace lw {
 namespace {
@@ -109,7 +110,7 @@ Reach reachOf(const clang::CallExpr &call, int depth) {
     return Reach::Anything;
   if (llvm::StringRef name = libraryName(callee); !name.empty())
     return withState.contains(name) ? Reach::HostState
-           : isMathFunction(name)   ? Reach::Nothing
+           : findMathFunction(name) ? Reach::Nothing
                                     : Reach::Anything;
   if (!callee->hasBody(definition) || definition->isWeak() || !definition->hasPrototype())
     return Reach::Anything;
@@ -131,6 +132,8 @@ std::optional<ExprPtr> FunctionReader::hostCall(const clang::CallExpr &call, boo
       &first == definition.getFirstDecl() || !precedesFunction(first.getEndLoc()))
     return std::nullopt;
   effects->hasHostCall = true;
+  if (const clang::FunctionDecl *body = callee->getDefinition())
+    callees.insert(body);
 
   Type state{Type::Real, 64};
   if (!hostState)

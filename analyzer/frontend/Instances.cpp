@@ -120,7 +120,7 @@ void describeInstance(const FunctionDecl &instance, const FunctionDecl &pattern,
 /// `header` has all but the body, and a lambda takes it from the function around it.
 void readWithLambdas(const FunctionDecl &definition, const Function &header, SourceFile &file) {
   Function &own = file.functions.emplace_back(header);
-  FunctionReader(definition, own).read();
+  FunctionReader(definition, *file.preprocessing, own).read();
   bool constant = own.isConstexpr;
   std::function<void(const Stmt *)> search = [&](const Stmt *statement) {
     const auto *lambda = dyn_cast_or_null<LambdaExpr>(statement);

@@ -197,6 +197,7 @@ FunctionReader::Effects FunctionReader::readTest(const clang::Expr &condition, N
   if (both && both->getOpcode() == clang::BO_LAnd && !both->getLHS()->HasSideEffects(context) &&
       anyWithin(both->getRHS(), [](auto &part) { return targetOf(part) != nullptr; })) {
     // As in `i > 0 && i--`.
+    own.expression = both->getRHS();
     own.laterIf = truthOf(test(*both->getLHS()));
     loop.expr = binary(Op::And, clone(own.laterIf), truthOf(test(*both->getRHS())));
     modelled = own.now.empty() && own.later.size() == 1 &&
@@ -284,6 +285,12 @@ void FunctionReader::readRangeFor(const clang::CXXForRangeStmt &loop, Node &node
   iterators[clang::cast<clang::ValueDecl>(loop.getBeginStmt()->getSingleDecl())] = *element;
   node.children = headerPart(loop.getLoopVarStmt(), node);
   readBody(*loop.getBody(), node);
+  // The hidden iterator would stay with the old elements.
+  walkExprs(node.children, [&](const ExprPtr &e) {
+    if (e->op == Op::Assign && e->text == "swap" && !function.lenient &&
+        (whole.root->implicit || e->operands[0]->variable->object() == whole.root))
+      throw obstacle(range, "the loop may swap the vector that it runs through");
+  });
 }
 
 Node &FunctionReader::readLoop(const clang::Stmt &loop) {

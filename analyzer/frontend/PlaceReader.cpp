@@ -352,7 +352,8 @@ Place FunctionReader::pointeeOfCast(const clang::CastExpr &cast) {
   whole.path.push_back({.kind = Selector::View,
                         .name = " as " + type,
                         .before = "((" + type + ")",
-                        .after = decay + ")"});
+                        .after = decay + ")",
+                        .overlays = !target.holder()});
   return follow(whole, element);
 }
 

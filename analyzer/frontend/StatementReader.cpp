@@ -1,4 +1,5 @@
 #include "analyzer/frontend/FunctionReader.h"
+#include "analyzer/frontend/Settings.h"
 
 #include <clang/AST/Attr.h>
 
@@ -85,9 +86,10 @@ bool isLoop(const clang::Stmt &statement) {
   return isLoopStatement(&statement) && !runsOnce(statement);
 }
 
-FunctionReader::FunctionReader(const clang::FunctionDecl &definition, Function &function)
-    : definition(definition), context(definition.getASTContext()), spelling(context),
-      flow(definition, function.lenient), function(function) {}
+FunctionReader::FunctionReader(const clang::FunctionDecl &definition,
+                               const Preprocessing &preprocessing, Function &function)
+    : definition(definition), context(definition.getASTContext()), preprocessing(preprocessing),
+      spelling(context), flow(definition, function.lenient), function(function) {}
 
 void FunctionReader::read() {
   function.span = spelling.expansionSpan(definition.getBody()->getSourceRange());
@@ -99,12 +101,17 @@ void FunctionReader::read() {
   function.isConstexpr |= definition.isConstexpr() && !(method && method->getParent()->isLambda());
   if (function.isConstexpr)
     function.noHostCalls = "it is in a constexpr function";
-  else if (context.getLangOpts().SinglePrecisionConstants)
-    function.noHostCalls = "kernels would not follow -fsingle-precision-constant";
   else if (definition.isInlineSpecified() && definition.isExternallyVisible() &&
            !context.getLangOpts().CPlusPlus)
     function.noHostCalls = "C does not let an extern inline function call a static one";
+  bool mayBeRewritten = !function.lenient && anyWithin(definition.getBody(), isLoop);
+  if (mayBeRewritten) {
+    applySettings(definition, preprocessing, function);
+    flow.noteUnseenUses(preprocessing.doubtfulNamesIn(definition.getBody()->getSourceRange()));
+  }
   function.body = &block(definition.getBody());
+  if (mayBeRewritten && !definition.isDependentContext())
+    findReliances(definition, callees, flow, preprocessing, function);
   if (function.signature)
     readSignature();
 }
@@ -163,7 +170,7 @@ bool FunctionReader::isIdle(const clang::Stmt &statement) {
                   !expr->HasSideEffects(context)))
     return false;
   clang::SourceLocation begin = statement.getBeginLoc();
-  // An assertion that is switched on again checks results and changes none.
+  // Rewritten code tests NDEBUG, and so runs the old loops with their assertions.
   if (empty ? empty->hasLeadingEmptyMacro()
             : begin.isMacroID() && spelling.outermostMacro(begin) != "assert")
     fragile = "a macro that is empty here may do something under other settings";
@@ -348,6 +355,8 @@ Node &FunctionReader::opaque(const clang::Stmt &statement, const Finding &why) {
 void FunctionReader::appendDeclarations(const clang::DeclStmt &group, Node &parent) {
   for (const clang::Decl *declaration : group.decls()) {
     const auto *local = dyn_cast<clang::VarDecl>(declaration);
+    if (frame && local)
+      checkLocal(*local, group);
     if (frame && (!local || !local->hasLocalStorage()))
       continue;
     if (!local || !local->hasLocalStorage() || local->hasAttr<clang::CleanupAttr>() ||
@@ -375,6 +384,7 @@ void FunctionReader::appendDeclarations(const clang::DeclStmt &group, Node &pare
     NewNodes parts = gather(group, [&] {
       if (!init)
         return;
+      effects->expression = init;
       effects->soleCall = init->IgnoreParenImpCasts();
       effects->mayDefer = !declared->isReference;
       if (declared->isReference)
@@ -406,6 +416,7 @@ Node &FunctionReader::appendIf(const clang::IfStmt &choice, Node &parent) {
     throw obstacle(choice, "an 'if' that declares a variable is not modelled");
   ExprPtr condition;
   NewNodes parts = gather(choice, [&] {
+    effects->expression = choice.getCond();
     effects->mayDefer = false;
     if (choice.isConstexpr() && !choice.getCond()->isInstantiationDependent())
       condition = literal(*choice.getCond());

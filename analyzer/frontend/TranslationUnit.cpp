@@ -1,5 +1,6 @@
 #include "analyzer/frontend/TranslationUnit.h"
 #include "analyzer/frontend/Instances.h"
+#include "analyzer/frontend/Preprocessing.h"
 
 #include <clang/AST/DeclCXX.h>
 #include <clang/AST/DeclFriend.h>
@@ -87,6 +88,15 @@ public:
       else if (token.is(tok::hash) && token.isAtStartOfLine())
         noteIfPragma(sources.getFileOffset(token.getLocation()));
 
+    file.macros = file.preprocessing->macroNames;
+    findGeneratedCode();
+    // A macro that is empty here may be a pragma under other settings.
+    for (const Annotation &annotation : file.preprocessing->annotations().all())
+      if (SourceLocation where = annotation.where.getBegin();
+          annotation.isPragma && sources.isWrittenInMainFile(where) &&
+          file.text[sources.getFileOffset(where)] != '#')
+        file.pragmaOperators.push_back(sources.getFileOffset(where));
+    llvm::sort(file.pragmaOperators);
     for (Group &group : groupsIn(context)) {
       group.begin = beforeAttributes(group.begin);
       unsigned preamble =
@@ -137,6 +147,17 @@ private:
     return groups;
   }
 
+  void findGeneratedCode() {
+    std::vector<unsigned> open;
+    for (auto [begin, end] : comments)
+      if (file.textOf({begin, end}) == GeneratedBegin) {
+        open.push_back(begin);
+      } else if (file.textOf({begin, end}) == GeneratedEnd && !open.empty()) {
+        file.generated.push_back({open.back(), end});
+        open.pop_back();
+      }
+  }
+
   /// Clang leaves `[[...]]` out of the declaration that it stands in front of.
   unsigned beforeAttributes(unsigned offset) const {
     for (;;) {
@@ -167,6 +188,8 @@ private:
     auto above = comments.lower_bound(offset);
     while (above != comments.begin()) {
       auto [begin, end] = *--above;
+      if (file.textOf({begin, end}) == GeneratedEnd)
+        break;
       StringRef gap = StringRef(file.text).slice(end, offset);
       if (!gap.trim().empty() || gap.count('\n') != 1 ||
           (begin > 0 && file.text[begin - 1] != '\n'))
@@ -199,7 +222,8 @@ private:
                       .hasHostCalls = file.hasHostCalls,
                       .lenient = file.lenient,
                       .signature = file.hasSignatures ? std::optional(Signature()) : std::nullopt,
-                      .isConstexpr = initialisesConstant},
+                      .isConstexpr = initialisesConstant,
+                      .semantics = {.strictAliasing = file.strictAliasing}},
                      file);
     } else if (auto *scope = dyn_cast_or_null<DeclContext>(declaration)) {
       for (Decl *member : scope->decls())
@@ -216,6 +240,7 @@ private:
 } // namespace
 
 void watchPragmas(Preprocessor &preprocessor, SourceFile &file) {
+  file.preprocessing = Preprocessing::watch(preprocessor);
   for (StringRef name : {"scop", "endscop"})
     preprocessor.AddPragmaHandler(new RegionMarker(name, file));
   for (StringRef vendor : {"", "GCC"})

@@ -6,6 +6,7 @@
 #include <clang/AST/Expr.h>
 #include <clang/AST/StmtCXX.h>
 #include <clang/AST/StmtOpenMP.h>
+#include <clang/Basic/SourceManager.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 using namespace clang;
@@ -41,12 +42,62 @@ bool choosesArgument(const CallExpr &call) {
 
 VariableFlow::VariableFlow(const FunctionDecl &function, bool lenient)
     : function(function), lenient(lenient) {
-  for (const ParmVarDecl *parameter : function.parameters())
+  scope = function.getBody();
+  for (const ParmVarDecl *parameter : function.parameters()) {
     ++declarations[parameter->getIdentifier()];
+    declare(*parameter);
+  }
   if (const auto *constructor = dyn_cast<CXXConstructorDecl>(&function))
     for (const CXXCtorInitializer *part : constructor->inits())
       scan(part->getInit(), Use::Other);
   scan(function.getBody(), Use::Other);
+}
+
+void VariableFlow::declare(const VarDecl &variable) {
+  const SourceManager &sources = function.getASTContext().getSourceManager();
+  seenNames.insert(sources.getSpellingLoc(variable.getLocation()));
+  if (scope)
+    scopes.emplace_back(
+        &variable,
+        sources.getExpansionRange({variable.getLocation(), scope->getEndLoc()}).getAsRange());
+  // A constructor, a destructor and a cleanup function are each given its address.
+  const auto *making = dyn_cast_or_null<CXXConstructExpr>(
+      variable.getInit() ? variable.getInit()->IgnoreImplicit() : nullptr);
+  const CXXRecordDecl *record =
+      variable.getType()->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  if (variable.hasAttr<CleanupAttr>() ||
+      (!lenient && record && record->hasDefinition() &&
+       (!record->hasTrivialDestructor() || (making && !making->getConstructor()->isTrivial() &&
+                                            !isFromLibrary(*making->getConstructor())))))
+    escaping.insert(&variable);
+}
+
+void VariableFlow::noteUnseenUses(const std::vector<Preprocessing::Mention> &mentions) {
+  using Mention = Preprocessing::Mention;
+  for (auto [place, token] : mentions) {
+    StringRef before = token[-1].text, after = token[1].text;
+    if (seenNames.contains(token->where) || before == "." || before == "->" || before == "::")
+      continue;
+    bool isSet = before == "++" || before == "--" || after == "++" || after == "--" ||
+                 (after.ends_with("=") && !llvm::is_contained({"==", "!=", "<=", ">="}, after));
+    // A macro may do anything with an argument, and a C++ function may bind a reference to it.
+    bool isHandedOver =
+        (before == "(" || before == ",") && (after == ")" || after == ",") &&
+        (place == Mention::InMacroArgument ||
+         (place == Mention::Skipped && function.getASTContext().getLangOpts().CPlusPlus));
+    for (auto [variable, range] : scopes) {
+      if (!variable->getIdentifier() || variable->getName() != token->text ||
+          !range.fullyContains(token->where))
+        continue;
+      readUnseen.insert(variable);
+      bool isExposed = before == "&" || isHandedOver ||
+                       (!variable->getType()->isScalarType() && place != Mention::InPragma);
+      if (isExposed)
+        escaping.insert(variable);
+      if (isExposed || isSet)
+        written.insert(variable);
+    }
+  }
 }
 
 void VariableFlow::buildGraph() const {
@@ -68,10 +119,12 @@ void VariableFlow::scan(const Stmt *statement, Use use) {
     return;
   if (const auto *reference = dyn_cast<DeclRefExpr>(statement)) {
     if (const auto *variable = dyn_cast<VarDecl>(reference->getDecl())) {
+      seenNames.insert(
+          function.getASTContext().getSourceManager().getSpellingLoc(reference->getLocation()));
       if (use == Use::Other)
         escaping.insert(variable);
       if (inType)
-        readInTypes.insert(variable);
+        readUnseen.insert(variable);
       if (use != Use::Read)
         written.insert(variable);
     }
@@ -147,8 +200,8 @@ void VariableFlow::scan(const Stmt *statement, Use use) {
           scanType(alias->getUnderlyingType());
         if (loopDepth > 0)
           inLoops.insert(named);
-        if (const auto *variable = dyn_cast<VarDecl>(named); named->hasAttr<CleanupAttr>())
-          escaping.insert(variable);
+        if (const auto *variable = dyn_cast<VarDecl>(named))
+          declare(*variable);
       }
   if (const auto *cast = dyn_cast<ExplicitCastExpr>(statement))
     scanType(cast->getTypeAsWritten());
@@ -169,6 +222,8 @@ void VariableFlow::scan(const Stmt *statement, Use use) {
                      isa<UnaryExprOrTypeTraitExpr, LabelStmt, CXXForRangeStmt>(statement);
   if (const auto *full = dyn_cast<FullExpr>(statement))
     return scan(full->getSubExpr(), use);
+  llvm::SaveAndRestore inside(
+      scope, isa<CompoundStmt>(statement) || isLoopStatement(statement) ? statement : scope);
   loopDepth += isLoopStatement(statement);
   for (const Stmt *child : statement->children())
     scan(child, dropsValues ? Use::Read : Use::Other);
@@ -199,7 +254,7 @@ bool VariableFlow::hasUniqueName(const VarDecl &variable) const {
 
 bool VariableFlow::deadAfter(const Stmt &loop, const VarDecl &variable) const {
   return owns(variable) && !variable.getType()->isReferenceType() && !escapes(variable) &&
-         !readInTypes.contains(&variable) &&
+         !readUnseen.contains(&variable) &&
          !isReadAfter(loop, variable, [&](auto &use) { return !overwrites.contains(&use); });
 }
 
@@ -211,7 +266,7 @@ bool VariableFlow::elementsDeadAfter(const Stmt &loop, const VarDecl &variable) 
            deadAfter(loop, variable);
   if (!blocks)
     blocks = findOwnedBlocks(*function.getBody());
-  return blocks->owners.contains(&variable) && !readInTypes.contains(&variable) &&
+  return blocks->owners.contains(&variable) && !readUnseen.contains(&variable) &&
          !isReadAfter(loop, variable,
                       [&](auto &use) { return blocks->elementUses.contains(&use); });
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/frontend/OwnedBlocks.h"
+#include "analyzer/frontend/Preprocessing.h"
 
 #include <clang/AST/Decl.h>
 #include <clang/Analysis/CFG.h>
@@ -13,6 +14,10 @@ class VariableFlow {
 public:
   /// Unless it is `lenient`, whatever an OpenMP region captures escapes.
   VariableFlow(const clang::FunctionDecl &function, bool lenient);
+
+  /// Counts each name that the tree lacks, but a build with other settings may have, as a use of
+  /// the variables so called: always as a read, and as a change where it looks like one.
+  void noteUnseenUses(const std::vector<Preprocessing::Mention> &mentions);
 
   /// Whether a pointer or reference to the variable is ever formed.
   bool escapes(const clang::VarDecl &variable) const { return escaping.contains(&variable); }
@@ -44,6 +49,7 @@ private:
 
   enum class Use { Read, Write, Other };
   void scan(const clang::Stmt *statement, Use use);
+  void declare(const clang::VarDecl &variable);
   void scanType(clang::QualType type);
   void buildGraph() const;
   /// `reads` says which mentions of the variable count.
@@ -56,8 +62,12 @@ private:
   llvm::DenseSet<const clang::VarDecl *> escaping, written;
   llvm::DenseSet<const clang::Decl *> inLoops;
   int loopDepth = 0;
-  /// The graph does not show the sizes in a type such as `double (*)[n]`.
-  llvm::DenseSet<const clang::VarDecl *> readInTypes;
+  /// The graph does not show unseen uses, or the sizes in a type such as `double (*)[n]`.
+  llvm::DenseSet<const clang::VarDecl *> readUnseen;
+  /// Where the text names a variable, and the part of it in which each of the function's can be.
+  llvm::DenseSet<clang::SourceLocation> seenNames;
+  std::vector<std::pair<const clang::VarDecl *, clang::SourceRange>> scopes;
+  const clang::Stmt *scope = nullptr;
   bool inType = false;
   llvm::DenseSet<const clang::Stmt *> overwrites;
   llvm::DenseMap<const clang::IdentifierInfo *, int> declarations;

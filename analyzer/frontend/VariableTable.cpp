@@ -96,7 +96,9 @@ const Variable *FunctionReader::variable(const clang::VarDecl &declaration,
   if (const Variable *known = variables.lookup(declaration.getCanonicalDecl()))
     return known;
   if (declaration.getTLSKind() != clang::VarDecl::TLS_None ||
-      declaration.getMostRecentDecl()->hasAttr<clang::OMPThreadPrivateDeclAttr>())
+      declaration.getMostRecentDecl()->hasAttr<clang::OMPThreadPrivateDeclAttr>() ||
+      (declaration.hasGlobalStorage() && declaration.getIdentifier() &&
+       preprocessing.annotations().isThreadPrivate(declaration.getName())))
     throw obstacle(use, "'" + declaration.getNameAsString() + "' differs from thread to thread");
   if (const clang::VarDecl *latest = declaration.getMostRecentDecl();
       latest->hasAttr<clang::AliasAttr>() || latest->hasAttr<clang::AsmLabelAttr>())
@@ -145,7 +147,45 @@ const Variable *FunctionReader::variable(const clang::VarDecl &declaration,
        type = array->getElementType())
     first.path.push_back(indexInto(*array));
   variableAt(function, &result, first.path);
+  if (!function.lenient)
+    readWrittenExtents(declaration, result);
   return &result;
+}
+
+void FunctionReader::readWrittenExtents(const clang::VarDecl &declaration, Variable &array) {
+  if (!declaration.getTypeSourceInfo())
+    return;
+  // A constant's name must mean in the function what it meant in the declaration.
+  auto isPlain = [&](const ExprPtr &extent) {
+    return (extent->type.kind == Type::Signed || extent->op == Op::Access) &&
+           !anyNode(extent, [&](const Expr &e) {
+             if (e.op != Op::Access)
+               return e.op != Op::Integer && e.op != Op::Add && e.op != Op::Sub &&
+                      (e.op != Op::Mul ||
+                       !std::ranges::count(e.operands, Op::Integer, [](auto &f) { return f->op; }));
+             const clang::IdentifierInfo *name = &context.Idents.get(e.variable->name);
+             return e.variable->kind != Variable::Constant ||
+                    (!flow.owns(declaration) && flow.declares(name)) ||
+                    declaration.getDeclContext()->getRedeclContext()->isNamespace() ||
+                    declaration.isStaticDataMember() ||
+                    preprocessing.macroAt(name, declaration.getLocation()) !=
+                        preprocessing.macroAt(name, definition.getEndLoc());
+           });
+  };
+  for (clang::TypeLoc part = declaration.getTypeSourceInfo()->getTypeLoc(); part;
+       part = part.getNextTypeLoc()) {
+    auto sized = part.getAs<clang::ConstantArrayTypeLoc>();
+    if (!part.getAs<clang::ArrayTypeLoc>() && !part.getAs<clang::PointerTypeLoc>())
+      continue;
+    ExprPtr &extent = array.writtenExtents.emplace_back();
+    try {
+      extent =
+          sized && sized.getSizeExpr() ? value(*sized.getSizeExpr()->IgnoreImpCasts()) : nullptr;
+    } catch (const Refusal &) { // NOLINT(bugprone-empty-catch): the number serves.
+    }
+    if (extent && !isPlain(extent))
+      extent = nullptr;
+  }
 }
 
 void FunctionReader::traceAlias(const clang::VarDecl &declaration, Variable &pointer) {
@@ -258,9 +298,13 @@ ExprPtr FunctionReader::namedConstant(const clang::Expr &expr) {
       !isa<clang::IntegerLiteral, clang::FloatingLiteral, clang::ParenExpr>(expr))
     return nullptr;
   std::string name = spelling.macroFor(expr);
-  if ((name.empty() && !reference) ||
-      (expr.getType()->isIntegralOrEnumerationType() ? !expr.isIntegerConstantExpr(context)
-                                                     : reference != nullptr))
+  if (name.empty() && !reference)
+    return nullptr;
+  if (expr.getType()->isIntegralOrEnumerationType()
+          ? !expr.isIntegerConstantExpr(context)
+          : (reference && (function.lenient || !expr.getType().isConstQualified())) ||
+                (function.semantics.dynamicRounding &&
+                 !isa<clang::FloatingLiteral>(expr.IgnoreParens())))
     return nullptr;
   ExprPtr number = literal(expr);
   if (!number)
@@ -288,7 +332,8 @@ ExprPtr FunctionReader::namedConstant(const clang::Expr &expr) {
                                             .type = number->type,
                                             .kind = Variable::Constant,
                                             .definition = number,
-                                            .spelling = bare ? "(" + name + ")" : name});
+                                            .spelling = bare ? "(" + name + ")" : name,
+                                            .typeName = reference ? typeText(expr.getType()) : ""});
   constants.emplace(name, constant);
   return access(constant);
 }

@@ -1,6 +1,7 @@
 #include "analyzer/normalize/FixedSubscripts.h"
 #include "ir/ExprPrinter.h"
 #include "ir/Path.h"
+#include "ir/Speculation.h"
 
 #include <algorithm>
 
@@ -47,13 +48,12 @@ public:
 
 private:
   bool isInvariant(const ExprPtr &subscript) const {
-    return !anyNode(subscript, [&](const Expr &e) {
-      const Variable *v = e.variable;
-      return e.type.isReal() || e.op == Op::Unknown ||
-             ((e.op == Op::Div || e.op == Op::Rem) && e.operands[1]->op != Op::Integer) ||
-             (v && (v->isArray() || v->root || usage.assigned.contains(v) ||
-                    usage.counters.contains(v) || usage.declared.contains(v)));
-    });
+    return canSpeculate(subscript, Overflows) && !anyNode(subscript, [&](const Expr &e) {
+             const Variable *v = e.variable;
+             return e.type.isReal() || e.op == Op::Unknown ||
+                    (v && (v->isArray() || v->root || usage.assigned.contains(v) ||
+                           usage.counters.contains(v) || usage.declared.contains(v)));
+           });
   }
 
   void eachExpr(const std::function<void(ExprPtr &)> &visit) const {

@@ -1,6 +1,7 @@
 #include "analyzer/normalize/ClosedForms.h"
 #include "analyzer/normalize/Resolver.h"
 #include "ir/IndexAlgebra.h"
+#include "ir/Speculation.h"
 
 #include <algorithm>
 #include <numeric>
@@ -11,15 +12,17 @@ namespace {
 /// The body is copied once for each arrangement of the pointers that trade places in it.
 constexpr size_t MaxPeriod = 4;
 
-/// A load that has no place in the text is not one that the original is sure to make, and likewise
-/// for a division.
+/// For what is computed where the original may not get to it. A load with no place in the text is
+/// not one that the original is sure to make. Index arithmetic cannot overflow.
 ExprPtr speculative(const ExprPtr &expr) {
   return rewrite(expr, [](const ExprPtr &e) -> ExprPtr {
-    if (e->op != Op::Access && !mayTrap(*e))
+    Hazards hazard = hazardOf(*e);
+    if (e->op != Op::Access &&
+        (hazard == NoHazard || (hazard == Overflows && e->type == IndexType)))
       return nullptr;
     auto copy = std::make_shared<Expr>(*e);
     copy->span = {};
-    copy->speculative = mayTrap(*e);
+    copy->speculative = hazard != NoHazard;
     if (copy->speculative)
       std::ranges::transform(copy->operands, copy->operands.begin(), speculative);
     return copy;

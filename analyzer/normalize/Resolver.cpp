@@ -1,6 +1,7 @@
 #include "analyzer/normalize/Resolver.h"
 #include "analyzer/normalize/ClosedForms.h"
 #include "ir/IndexAlgebra.h"
+#include "ir/Speculation.h"
 
 #include <algorithm>
 
@@ -127,7 +128,8 @@ void Resolver::noteWrite(const Variable *variable, Values &values) {
     for (auto &[owner, value] : values)
       if (anyNode(value, [&](const Expr &e) {
             return std::ranges::any_of(e.operands, [&](const ExprPtr &operand) {
-              return e.op != Op::Address && operand->variable == variable;
+              return e.op != Op::Address && operand->variable &&
+                     (operand->variable == variable || areViews(*operand->variable, *variable));
             });
           }))
         value = nullptr;
@@ -156,20 +158,17 @@ ExprPtr Resolver::valueOf(const Variable *variable, const Values &values) const 
 bool Resolver::isClosed(const ExprPtr &value) const {
   auto found = written.find(nullptr);
   auto changes = [&](const Expr &e) {
-    return e.variable && found != written.end() && found->second.contains(e.variable) &&
-           !integers.contains(e.variable);
+    return e.variable && found != written.end() && !integers.contains(e.variable) &&
+           std::ranges::any_of(found->second, [&](const Variable *target) {
+             return target == e.variable || areViews(*target, *e.variable);
+           });
   };
   auto isCounter = [&](const Expr &e) {
     return e.variable && std::ranges::count(loops, e.variable, &Node::variable) > 0;
   };
   return value && nodeCount(value) <= MaxClosedFormNodes && !anyNode(value, [&](const Expr &e) {
-           bool divides = e.op == Op::Div || e.op == Op::Rem;
            return e.type.isReal() || e.op == Op::Unknown || (changes(e) && !isCounter(e)) ||
-                  (divides && anyNode(e.operands[1],
-                                      [](const Expr &part) {
-                                        return part.variable &&
-                                               part.variable->kind != Variable::Constant;
-                                      })) ||
+                  (hazardOf(e) == MayTrap && (e.op == Op::Div || e.op == Op::Rem)) ||
                   (e.op == Op::Access &&
                    std::ranges::any_of(e.operands, [&](const ExprPtr &subscript) {
                      return anyNode(subscript, isCounter);

@@ -1,4 +1,5 @@
 #include "codegen/kernels/Arguments.h"
+#include "codegen/Definitions.h"
 #include "codegen/Guard.h"
 #include "codegen/SourceText.h"
 #include "ir/Path.h"
@@ -73,12 +74,12 @@ Lines pins(const Model &model, const VariableSet &scalars) {
         conditions.push_back(joined(
             {"sizeof", part, "==", std::to_string(extents[at]->integer), "* sizeof", part + "[0]"},
             " "));
-    conditions.push_back("sizeof " + firstText(*variable, extents.size()) +
-                         " == " + std::to_string(variable->type.bytes()));
+    conditions.push_back(isOfType(firstText(*variable, extents.size()), variable->type));
     if (variable->isArray() && layoutOf(*variable).inRecord)
       pinRecord(*model.region.function, *variable, conditions);
   }
   append(conditions, pinnedValues(constants));
+  append(conditions, pinnedTypes(model));
   std::set<std::string> seen;
   std::erase_if(conditions, [&](auto &condition) { return !seen.insert(condition).second; });
   return compileTimeCheck(*model.region.function, conditions);

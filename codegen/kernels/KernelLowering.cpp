@@ -1,5 +1,6 @@
 #include "codegen/kernels/KernelLowering.h"
 #include "codegen/IslExprs.h"
+#include "codegen/Support.h"
 #include "codegen/kernels/LocalTiles.h"
 #include "codegen/kernels/Packing.h"
 #include "codegen/kernels/Transfers.h"
@@ -36,7 +37,11 @@ DeviceProgram::DeviceProgram(const Model &model, const Constraints &constraints,
                              Device device, std::deque<Buffer> shared, VariablePool &pool)
     : verified(std::move(plan)), device(device), buffers(std::move(shared)),
       statements(model, constraints, verified, buffers, pool), model(model), pool(pool),
-      registers(statements, pool) {
+      registers(statements, pool, device == Device::Threads) {
+  if (device == Device::Threads && constraints.ordersErrors) {
+    errors = pool.pointer("errors", ErrorRecordType);
+    statements.errors = pool.array("own_errors", ErrorRecordType, ErrorRecordSize);
+  }
   host = hostLoops(verified.plan().root, wholeScope(model, verified.plan()));
 }
 
@@ -177,6 +182,12 @@ Codes DeviceProgram::launchWaves(const PlanNode &wave, const Scope &scope) {
 
 Code DeviceProgram::finish(Kernel kernel, std::vector<ExprPtr> counts) {
   Code slot{.kind = Code::Slot, .slot = int(kernels.size()), .arguments = std::move(counts)};
+  if (const Variable *own = statements.errors; own && freeVariables(kernel.body).contains(own))
+    kernel.body = {declare(own),
+                   {.kind = Code::Evaluate, .expr = helperCall("lw_begin_errors", {access(own)})},
+                   block(kernel.body),
+                   {.kind = Code::Evaluate,
+                    .expr = helperCall("lw_share_errors", {access(errors), access(own)})}};
   kernel.body = withoutDeadStores(vectorizeLoops(kernel.body, pool));
   slot.arguments.resize(MaxWorkItemLoops, integer(1));
 

@@ -44,6 +44,8 @@ public:
   /// instances comes last, unless it is one of tiles, which are large enough. For a host task, the
   /// first element and the count of each buffer's range come last.
   Codes host;
+  /// For threads, where the order of `errno`'s values counts: the record that all kernels add to.
+  const Variable *errors = nullptr;
 
 private:
   Codes hostLoops(const PlanNode &node, const Scope &scope);

@@ -1,7 +1,8 @@
 #include "codegen/kernels/LocalTiles.h"
 #include "codegen/IslExprs.h"
-#include "codegen/kernels/Vectorizer.h"
+#include "codegen/kernels/RegisterLowering.h"
 #include "ir/IndexAlgebra.h"
+#include "ir/Speculation.h"
 
 #include <algorithm>
 #include <bit>
@@ -61,7 +62,8 @@ public:
     }));
     result.push_back(chunks());
     result.push_back(overCells(true, [&](const ExprPtr &own, const ExprPtr &, const ExprPtr &) {
-      return onlyIf(exists(), {assign(statements.expr(tiling.accumulator, counters), own)});
+      return onlyIf(exists(),
+                    storeAccumulator(tiling, statements.expr(tiling.accumulator, counters), own));
     }));
     return {block(result)};
   }

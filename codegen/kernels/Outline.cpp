@@ -3,6 +3,7 @@
 #include "analyzer/ModelBuilder.h"
 #include "analyzer/Regions.h"
 #include "analyzer/normalize/Normalize.h"
+#include "codegen/Definitions.h"
 #include "codegen/kernels/LastValues.h"
 #include "transforms/InPlace.h"
 #include "transforms/Simplify.h"
@@ -19,12 +20,9 @@ Outline::Outline(const SourceFile &file, const Region &region)
         model.dataTests.contains(loop))
       throw unknown(headOf(*loop), "the bounds of loop '" + loop->variable->name +
                                        "' are not affine in unchanging sizes");
-  if (!region.function->noHostCalls.empty())
-    throw unknown(span, region.function->noHostCalls);
+  checkPreamble(file, region);
   checkReplaceable(file, region);
-  if (leavesConditional(file, region.function->preambleOffset, span.begin))
-    throw unknown(region.function->span, "its function begins under an #if that does not cover "
-                                         "the loop, so there is no sure place for the kernels");
+  checkSettings(model, true);
   auto replace = [&](const Region &changed) {
     constraints = {};
     model = buildModel(changed);
@@ -49,7 +47,15 @@ void OutlinedFile::search(const std::vector<Region> &code, const std::string &le
   const Node *lastSkipped = nullptr;
   std::string lastReason;
   RegionSearch search{.straightLine = false};
+  auto generatedAround = [&](Span code) {
+    return std::ranges::find_if(file.generated, [&](Span generated) {
+      return generated.begin < code.end && code.begin < generated.end;
+    });
+  };
   search.accept = [&](const Region &region) {
+    for (const Node *node : region.nodes)
+      if (generatedAround(node->span) != file.generated.end())
+        throw unknown(node->span, "Loopwright has rewritten it already; run it on the original");
     budgets.run(region.span(), [&] { accept(region); });
   };
   search.skip = [&](const Function &, const Node &loop, const Finding &why) {
@@ -64,7 +70,10 @@ void OutlinedFile::search(const std::vector<Region> &code, const std::string &le
     result.remarks.push_back(remark);
   };
   for (const Region &region : code)
-    searchRegions(region, search);
+    if (std::ranges::none_of(file.generated, [&](Span generated) {
+          return generated.contains(region.function->span);
+        }))
+      searchRegions(region, search);
 }
 
 std::string OutlinedFile::nameFor(const Region &region) {
@@ -76,16 +85,14 @@ std::string OutlinedFile::nameFor(const Region &region) {
   return names.fresh("lw_" + region.function->name + "_line" + std::to_string(span.line));
 }
 
-void OutlinedFile::add(const Region &region, const Lines &header, const Lines &definitions,
-                       const Edit &call) {
-  // Each function has the header for itself, since any of them may be under an #if.
-  unsigned at = region.function->preambleOffset;
-  Lines preamble = headers.emplace(at, header).second ? header : Lines();
-  append(preamble, definitions);
-  std::string newline = layoutAt(file, region.span()).newline;
-  bool startsLine = at == 0 || file.text[at - 1] == '\n' || file.textOf({0, at}) == "\xEF\xBB\xBF";
+void OutlinedFile::add(const Region &region, const std::vector<Lines> &support,
+                       const Lines &definitions, Edit call) {
+  call.isGuarded = true;
+  call.support = support;
+  call.supportOffset = region.function->preambleOffset;
   result.edits.push_back(
-      {at, at, (startsLine ? "" : newline) + joined(preamble, newline) + newline});
+      preambleEdit(file, call.supportOffset,
+                   {definitions.begin(), definitions.end() - definitions.back().empty()}));
   result.edits.push_back(call);
 }
 

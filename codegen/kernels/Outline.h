@@ -37,8 +37,9 @@ public:
   /// For the region's function. No identifier of the user's starts with it, so suffixes are safe.
   /// Throws a Refusal if the region overlaps another that is outlined.
   std::string nameFor(const Region &region);
-  /// Puts `definitions` in front of the region's function, after `header` if they are its first.
-  void add(const Region &region, const Lines &header, const Lines &definitions, const Edit &call);
+  /// Puts `definitions` in front of the region's function, after the pieces of `support`.
+  void add(const Region &region, const std::vector<Lines> &support, const Lines &definitions,
+           Edit call);
 
   Rewritten result;
 
@@ -46,7 +47,6 @@ private:
   const SourceFile &file;
   Names names;
   SolverBudgets budgets;
-  std::set<std::pair<unsigned, Lines>> headers;
 };
 
 } // namespace lw

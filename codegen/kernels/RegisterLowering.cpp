@@ -1,7 +1,9 @@
 #include "codegen/kernels/RegisterLowering.h"
 #include "codegen/IslExprs.h"
+#include "codegen/Support.h"
 #include "codegen/kernels/Vectorizer.h"
 #include "ir/IndexAlgebra.h"
+#include "ir/Speculation.h"
 
 #include <algorithm>
 #include <numeric>
@@ -81,6 +83,13 @@ isl::set before(const isl::set &set, const RegisterTiling::Depth &loop) {
 }
 
 } // namespace
+
+Codes storeAccumulator(const RegisterTiling &tiling, const ExprPtr &element, const ExprPtr &value) {
+  return onlyIf(tiling.assignment->conditional
+                    ? operation(Op::BitsDiffer, IntType, {value, element})
+                    : integer(1),
+                {assign(element, value)});
+}
 
 Codes RegisterLowering::zeroFill(const Variable *array, const ExprPtr &first, int64_t count,
                                  int lanes) {
@@ -203,7 +212,7 @@ Codes RegisterLowering::update(const RegisterTiling &tiling, const Variable *acc
 
 /// Loads or stores the accumulators. The counters of `cells` are those that the block leaves fixed.
 Codes RegisterLowering::exchange(const RegisterTiling &tiling, const Scan &cells,
-                                 const Variable *accumulators, bool loads) {
+                                 const Variable *accumulators, const Retry &retry, bool loads) {
   const RegisterTiling::Side &rows = tiling.rows, &columns = tiling.columns;
   auto move = [&](const ExprPtr &own, const ExprPtr &other) {
     return loads ? assign(own, other) : assign(other, own);
@@ -222,7 +231,7 @@ Codes RegisterLowering::exchange(const RegisterTiling &tiling, const Scan &cells
                         .coalesce();
 
   // A whole block whose rows lie along memory needs no staging.
-  bool contiguous = true;
+  bool contiguous = loads || !tiling.assignment->conditional;
   isl::set whole = cells.known.subtract(ragged).coalesce();
   Codes direct = generateScan(
       {without(cells.set, cell), cells.counters, whole}, scans, [&](Substitution values) {
@@ -248,10 +257,26 @@ Codes RegisterLowering::exchange(const RegisterTiling &tiling, const Scan &cells
   Scan each{cells.set, cells.counters, cells.known};
   each.counters.insert(each.counters.end(), cell.begin(), cell.end());
   Codes copy = generateScan(each, scans, [&](const Substitution &values) {
-    return Codes{move(stagedAt(minus(values.at(rows.counter), access(rows.strip)),
-                               minus(values.at(columns.counter), access(columns.strip))),
-                      statements.expr(tiling.accumulator, values))};
+    ExprPtr own = stagedAt(minus(values.at(rows.counter), access(rows.strip)),
+                           minus(values.at(columns.counter), access(columns.strip)));
+    ExprPtr element = statements.expr(tiling.accumulator, values);
+    return loads ? Codes{assign(own, element)} : storeAccumulator(tiling, element, own);
   });
+  if (ExprPtr isPadded = conditionOf(ragged, cells.known); retry.flags && !isLiteral(isPadded, 0)) {
+    ExprPtr before = access(retry.flags),
+            now = helperCall("lw_flags", {access(staged)}, before->type);
+    if (loads) {
+      copy.push_back(assign(before, now));
+    } else {
+      Codes again{{.kind = Code::Evaluate,
+                   .expr = helperCall("lw_set_state", {helperCall("lw_mode"), before})}};
+      append(again, retry.loops());
+      copy = {{.kind = Code::If,
+               .expr = both(contiguous ? nullptr : isPadded, binary(Op::Ne, now, before)),
+               .body = again,
+               .otherwise = copy}};
+    }
+  }
   Codes staging{declare(staged)};
   append(staging,
          loads ? zeroFill(staged, integer(0), size, tiling.lanes) : Codes{moveBlock(stagedAt)});
@@ -295,11 +320,23 @@ Codes RegisterLowering::registers(const PlanNode &node, const Scope &scope,
       iterations.falling.insert(depth.counter);
   }
   Codes body{declare(accumulators)};
-  append(body, exchange(tiling, {cells, fixed, runs}, accumulators, true));
+  Retry retry{.loops = [&] {
+    Scan each = iterations;
+    each.set = unit.set.intersect(common).coalesce();
+    each.counters.insert(each.counters.end(), cell.begin(), cell.end());
+    return generateScan(each, scans, [&](const Substitution &values) {
+      return statements.unit(tiling.unit, values);
+    });
+  }};
+  if (keepsFlags && !canSpeculate(tiling.assignment->operands[1], ~RaisesFlags)) {
+    retry.flags = pool.scalar("flags", {Type::Unsigned, 32});
+    body.push_back(declare(retry.flags, integer(0, retry.flags->type)));
+  }
+  append(body, exchange(tiling, {cells, fixed, runs}, accumulators, retry, true));
   append(body, generateScan(iterations, scans, [&](const Substitution &values) {
            return update(tiling, accumulators, values);
          }));
-  append(body, exchange(tiling, {cells, fixed, runs}, accumulators, false));
+  append(body, exchange(tiling, {cells, fixed, runs}, accumulators, retry, false));
 
   Codes result = ragged ? fringe(early) : Codes();
   append(result, onlyIf(conditionOf(runs, scope.known), {block(body)}));

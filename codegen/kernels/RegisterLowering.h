@@ -10,10 +10,16 @@
 
 namespace lw {
 
+/// Stores what a register tile has accumulated. If the statement stores on a condition, only a new
+/// value is stored, which the original then has stored too.
+Codes storeAccumulator(const RegisterTiling &tiling, const ExprPtr &element, const ExprPtr &value);
+
 class RegisterLowering {
 public:
-  RegisterLowering(const StatementLowering &statements, VariablePool &pool)
-      : statements(statements), pool(pool) {}
+  /// With `keepsFlags`, a block whose padding raises a floating-point exception takes that back,
+  /// and runs again in plain loops.
+  RegisterLowering(const StatementLowering &statements, VariablePool &pool, bool keepsFlags)
+      : statements(statements), pool(pool), keepsFlags(keepsFlags) {}
 
   /// Declares and fills the copies of a PackRows or PackColumns node.
   Codes pack(const PlanNode &node, const Scope &scope);
@@ -29,13 +35,19 @@ private:
   Codes zeroFill(const Variable *array, const ExprPtr &first, int64_t count, int lanes);
   Codes update(const RegisterTiling &tiling, const Variable *accumulators,
                const Substitution &counters);
+  /// The exception flags from before a padded block, and the loops that do it without padding.
+  struct Retry {
+    const Variable *flags = nullptr;
+    std::function<Codes()> loops;
+  };
   Codes exchange(const RegisterTiling &tiling, const Scan &cells, const Variable *accumulators,
-                 bool loads);
+                 const Retry &retry, bool loads);
   Code overBlock(const RegisterTiling &tiling,
                  const std::function<Code(const ExprPtr &row, const ExprPtr &vector)> &body);
 
   const StatementLowering &statements;
   VariablePool &pool;
+  bool keepsFlags;
   std::map<const RegisterTiling::Side *, std::vector<Packed>> packs;
   /// Generated code points into these.
   Nests scans;

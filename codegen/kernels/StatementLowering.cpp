@@ -1,5 +1,6 @@
 #include "codegen/kernels/StatementLowering.h"
 #include "codegen/IslExprs.h"
+#include "codegen/Support.h"
 #include "ir/IndexAlgebra.h"
 #include "ir/Path.h"
 
@@ -260,6 +261,12 @@ Codes StatementLowering::unit(int index, const Substitution &counters) const {
       result.push_back(declare(own.storage));
   bool declares = !result.empty();
   append(result, nodes(plan.units[index].nodes, counters));
+  if (errors && errorsOf(plan.units[index].nodes)) {
+    std::vector<ExprPtr> place = placeInOriginal(model, plan.units[index]);
+    for (ExprPtr &number : place)
+      number = withCounters(number, counters);
+    result.push_back(noteError(errors, false, place));
+  }
   return declares ? Codes{block(result)} : result;
 }
 

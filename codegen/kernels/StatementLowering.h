@@ -28,6 +28,8 @@ public:
   std::map<const Variable *, std::function<ExprPtr(const std::vector<ExprPtr> &)>> packed;
   /// While a reference is in here, it goes to a partial result.
   std::map<int, const Variable *> partials;
+  /// While set, each unit notes in this record where it sets `errno`.
+  const Variable *errors = nullptr;
 
 private:
   struct Private {

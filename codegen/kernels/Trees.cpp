@@ -1,7 +1,7 @@
 #include "codegen/kernels/Trees.h"
 #include "codegen/IslExprs.h"
-#include "codegen/kernels/Vectorizer.h"
 #include "ir/IndexAlgebra.h"
+#include "ir/Speculation.h"
 
 #include <algorithm>
 #include <bit>

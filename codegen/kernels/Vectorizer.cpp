@@ -1,5 +1,6 @@
 #include "codegen/kernels/Vectorizer.h"
 #include "ir/IndexAlgebra.h"
+#include "ir/Speculation.h"
 
 #include <algorithm>
 
@@ -137,32 +138,58 @@ private:
   }
 
   ExprPtr vector(const ExprPtr &expr, int copy) const {
-    bool speculates = anyNode(expr, [](const Expr &e) { return isLazy(e.op); });
-    return widen(speculates ? withoutOverflow(expr) : expr, lanes,
-                 [&](const ExprPtr &element) -> ExprPtr {
-                   if (!varies(element))
-                     return nullptr;
-                   if (ExprPtr contiguous = whole(element, copy))
-                     return contiguous;
-                   std::vector<ExprPtr> gathered;
-                   gathered.reserve(lanes);
-                   for (int lane = 0; lane < lanes; ++lane)
-                     gathered.push_back(inLane(element, copy, lane));
-                   return operation(Op::Lanes, element->type.withLanes(lanes), gathered);
-                 });
+    return widen(expr, lanes, [&](const ExprPtr &element) -> ExprPtr {
+      if (!varies(element))
+        return nullptr;
+      if (ExprPtr contiguous = whole(element, copy))
+        return contiguous;
+      std::vector<ExprPtr> gathered;
+      gathered.reserve(lanes);
+      for (int lane = 0; lane < lanes; ++lane)
+        gathered.push_back(inLane(element, copy, lane));
+      return operation(Op::Lanes, element->type.withLanes(lanes), gathered);
+    });
   }
 
-  Code assignment(const Expr &scalar, int copy) const {
+  /// Declares a vector with the test's outcome in each lane, and returns a scalar that stands for
+  /// it.
+  const Variable *outcomeOf(const ExprPtr &test, int copy, Codes &codes) {
+    Type type = IntType;
+    walk(test, [&](const ExprPtr &e) {
+      if (isComparison(e->op))
+        type.bits = std::max(type.bits, e->operands[0]->type.bits);
+    });
+    ExprPtr outcome = operation(Op::Select, type, {test, integer(-1, type), integer(0, type)});
+    codes.push_back(declare(pool.scalar("taken", type.withLanes(lanes)),
+                            vector(withoutOverflow(outcome), copy)));
+    const Variable *standIn = pool.scalar("taken", type);
+    vectors[standIn] = Variables(copies, codes.back().variable);
+    return standIn;
+  }
+
+  Code assignment(const Expr &scalar, int copy) {
     const ExprPtr &target = scalar.operands[0];
-    ExprPtr value = vector(scalar.operands[1], copy);
-    if (ExprPtr contiguous = whole(target, copy))
-      return assign(contiguous, value);
+    Codes codes;
+    ExprPtr value = withHarmlessBranches(scalar.operands[1], [&](const ExprPtr &test) {
+      const Variable *taken = outcomeOf(test, copy, codes);
+      return binary(Op::Ne, access(taken), integer(0, taken->type));
+    });
+    const Variable *stores = scalar.conditional && target->variable->isArray()
+                                 ? outcomeOf(value->operands[0], copy, codes)
+                                 : nullptr;
+    bool speculates = anyNode(value, [](const Expr &e) { return isLazy(e.op); });
+    value = vector(speculates ? withoutOverflow(value) : value, copy);
+    if (ExprPtr contiguous = stores ? nullptr : whole(target, copy)) {
+      codes.push_back(assign(contiguous, value));
+      return codes.size() == 1 ? codes.front() : block(codes);
+    }
     const Variable *result = pool.scalar("lanes", value->type);
-    Codes scatter{declare(result, value)};
+    codes.push_back(declare(result, value));
     for (int lane = 0; lane < lanes; ++lane)
-      scatter.push_back(
-          assign(inLane(target, copy, lane), laneOf(access(result), lane, target->type)));
-    return block(scatter);
+      append(codes, onlyIf(stores ? inLane(access(stores), copy, lane) : integer(1),
+                           {assign(inLane(target, copy, lane),
+                                   laneOf(access(result), lane, target->type))}));
+    return block(codes);
   }
 
   const Variable *counter;
@@ -261,24 +288,6 @@ std::optional<Code> vectorize(const Code &loop, VariablePool &pool) {
 
 ExprPtr widen(const ExprPtr &expr, int lanes, const std::function<ExprPtr(const ExprPtr &)> &leaf) {
   return broadcast(Widener(lanes, leaf).value(expr), lanes);
-}
-
-ExprPtr withoutOverflow(const ExprPtr &expr) {
-  if (expr->op == Op::Access || expr->operands.empty())
-    return expr;
-  bool wraps = expr->type.kind == Type::Signed &&
-               (expr->op == Op::Add || expr->op == Op::Sub || expr->op == Op::Mul ||
-                expr->op == Op::Negate || expr->op == Op::Shl);
-  Type wrapping{Type::Unsigned, expr->type.bits};
-  std::vector<ExprPtr> operands;
-  for (const ExprPtr &operand : expr->operands) {
-    ExprPtr own = withoutOverflow(operand);
-    bool isWrapping = own->op == Op::Cast && own->type.bits == wrapping.bits &&
-                      own->type.kind == Type::Signed && own->operands[0]->type == wrapping;
-    operands.push_back(!wraps ? own : isWrapping ? own->operands[0] : convert(own, wrapping));
-  }
-  return wraps ? convert(operation(expr->op, wrapping, operands), expr->type)
-               : withOperands(*expr, operands);
 }
 
 bool movesAlong(const Expr &element, const Variable *counter) {

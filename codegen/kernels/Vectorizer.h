@@ -13,10 +13,6 @@ Codes vectorizeLoops(Codes codes, VariablePool &pool);
 /// lane to lane and null for the others.
 ExprPtr widen(const ExprPtr &expr, int lanes, const std::function<ExprPtr(const ExprPtr &)> &leaf);
 
-/// The same value wherever `expr` has one, but free of signed overflow: for what is computed ahead
-/// of its condition, or in lanes that are only padding.
-ExprPtr withoutOverflow(const ExprPtr &expr);
-
 /// `lanes` consecutive elements, from `first` on.
 ExprPtr vectorAccess(const ExprPtr &first, int lanes);
 /// One lane of `vector`, whose elements are of `type`.

@@ -82,7 +82,7 @@ bool offloadRegion(const SourceFile &file, const Region &region, const OffloadOp
     codes.push_back(
         {&program, printKernels(model, program, options.rules), buildTaskGraph(model, program)});
   HostFunction function = printHostFunction(file, model, codes, request);
-  output.add(region, {"#include <loopwright/runtime.h>", ""}, function.definition,
+  output.add(region, {{"#include <loopwright/runtime.h>"}}, function.definition,
              site.write(request.name, function));
   for (const DeviceCode &code : codes)
     append(drawings,

@@ -1,6 +1,8 @@
 #include "codegen/rewrite/LoopHeaders.h"
 #include "analyzer/LoopDomain.h"
 #include "codegen/IslExprs.h"
+#include "ir/Intervals.h"
+#include "ir/Speculation.h"
 
 #include <algorithm>
 
@@ -47,20 +49,32 @@ private:
         .coalesce();
   }
 
+  /// The original may never have reached the header at sizes for which this place is reached.
+  bool isSafeHere(const Node &loop, const isl::set &iterations, const isl::set &known,
+                  AffineReader &reader) const {
+    if (known.is_subset(model.loops.at(&loop).entries))
+      return true;
+    const Node &first = *model.region.nodes.front();
+    auto isUnsafe = [&](const Expr &operation) {
+      Hazards hazard = hazardOf(operation);
+      ExprPtr own = withOperands(operation, operation.operands);
+      if (hazard == NoHazard || evaluate(own, {}) ||
+          (first.kind == Node::Loop && !mentions(own, first.variable) &&
+           (alwaysEvaluates(first.start, operation) || alwaysEvaluates(first.expr, operation))))
+        return false;
+      const isl::set &where = mentions(own, loop.variable) ? iterations : known;
+      std::optional<isl::pw_aff> value =
+          hazard == Overflows && isLinear(operation) ? reader.value(own, where) : std::nullopt;
+      return !value || !arithmetic.fits(*value, operation.type, where);
+    };
+    return !anyNode(loop.start, isUnsafe) && !anyNode(loop.expr, isUnsafe);
+  }
+
   /// Whether the user's header, read at this new place, runs through just these iterations.
   bool headerServes(const Code &loop, const isl::set &iterations, const isl::set &known) const {
     const Node &origin = *loop.loop->origin;
     if (!origin.header.line || loop.step != origin.step ||
         (loop.loop->role == PlanNode::Parallel && !isCanonical(origin)))
-      return false;
-    // The original may never have reached the header at sizes for which this place is reached.
-    auto trapsAtSomeSize = [](const Expr &e) {
-      return (e.op == Op::Div || e.op == Op::Rem || e.op == Op::Shl || e.op == Op::Shr) &&
-             anyNode(e.operands[1], [](const Expr &part) {
-               return part.variable && part.variable->kind != Variable::Constant;
-             });
-    };
-    if (anyNode(origin.start, trapsAtSomeSize) || anyNode(origin.expr, trapsAtSomeSize))
       return false;
     Model scratch{.region = {model.region.function, {}},
                   .usage = model.usage,
@@ -71,6 +85,7 @@ private:
     reader.counters.push_back(origin.variable);
     try {
       return readLoopDomain(origin, known, reader).iterations.is_equal(iterations) &&
+             isSafeHere(origin, iterations, known, reader) &&
              scratch.assumptions.size() == model.assumptions.size();
     } catch (const Refusal &) {
       return false;

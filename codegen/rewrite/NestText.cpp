@@ -1,4 +1,5 @@
 #include "codegen/rewrite/NestText.h"
+#include "codegen/Support.h"
 
 #include <algorithm>
 
@@ -73,11 +74,10 @@ private:
     Lines lines;
     if (code.loop->role == PlanNode::Parallel) {
       std::vector<std::string> names = threadPrivate(code);
-      lines = {"#ifdef _OPENMP",
-               "#pragma omp parallel for" +
-                   (names.empty() ? "" : " private(" + joined(names, ", ") + ")") +
-                   variables.reductionClauses(*code.loop),
-               "#endif"};
+      lines = sharedLoopPragmas(hasFloatingPoint(model.region.nodes) ? "!LW_TRAPS" : "1",
+                                (names.empty() ? "" : " private(" + joined(names, ", ") + ")") +
+                                    variables.reductionClauses(*code.loop),
+                                printer.c89);
     }
     const Node &origin = *code.loop->origin;
     if (code.variable != origin.variable)
@@ -86,8 +86,9 @@ private:
           printer.names.fresh(code.variable->name + (code.loop->tileLevel > 0 ? "" : "_index")));
     std::string type = declaredType(code);
     if (!type.empty() && printer.c89)
-      lines.insert(lines.begin(),
-                   {"{", std::exchange(type, "") + printer.names.of(code.variable) + ";"});
+      lines.insert(lines.begin(), std::exchange(type, "") + printer.names.of(code.variable) + ";");
+    if (opensBlock(code))
+      lines.insert(lines.begin(), "{");
     if (code.text.empty()) {
       lines.push_back(printer.forHeader(code, false).insert(std::size("for (") - 1, type));
       return lines;
@@ -108,6 +109,12 @@ private:
     const Node &origin = *code.loop->origin;
     return code.variable == origin.variable ? counterType(origin)
                                             : printer.type(code.variable->type) + " ";
+  }
+
+  /// C89 declares nothing in a loop's header.
+  bool opensBlock(const Code &code) const {
+    return printer.c89 && code.kind == Code::For &&
+           (!declaredType(code).empty() || code.loop->role == PlanNode::Parallel);
   }
 
   void leave() {
@@ -146,9 +153,8 @@ private:
     if (chain.size() <= unit.loops.size() || chain.back()->kind != Code::Slot)
       return std::nullopt;
     if (!variables.before(*chain.back()).empty() ||
-        (printer.c89 &&
-         (!bindings(*chain.back()).empty() ||
-          std::ranges::any_of(chain, [&](auto *code) { return !declaredType(*code).empty(); }))))
+        (printer.c89 && !bindings(*chain.back()).empty()) ||
+        std::ranges::any_of(chain, [&](auto *code) { return opensBlock(*code); }))
       return std::nullopt;
 
     // Loops beyond the old number go in front, and push the old text in.
@@ -311,7 +317,7 @@ private:
         append(lines, braced("} else", print(code.otherwise), layout));
       else if (!plain)
         lines.emplace_back("}");
-      if (printer.c89 && !declaredType(code).empty())
+      if (opensBlock(code))
         lines.emplace_back("}");
       leave();
     }

@@ -1,7 +1,9 @@
 #include "codegen/rewrite/Rewrite.h"
 #include "analyzer/DependenceAnalysis.h"
+#include "codegen/Definitions.h"
 #include "codegen/FinalValues.h"
 #include "codegen/LoopGenerator.h"
+#include "codegen/Support.h"
 #include "codegen/rewrite/LoopHeaders.h"
 #include "codegen/rewrite/NestText.h"
 #include "codegen/threads/Replace.h"
@@ -38,6 +40,7 @@ Edit emit(const SourceFile &file, const Model &model, Constants constants,
           const Constraints &constraints, const VerifiedPlan &verified) {
   const Plan &plan = verified.plan();
   Span span = model.region.span();
+  checkSettings(model, false);
 
   LoopHooks hooks{.compact = true};
   hooks.leaf = [&](int unit, const Substitution &counters) {
@@ -67,6 +70,13 @@ Edit emit(const SourceFile &file, const Model &model, Constants constants,
                                              !variables.allocation().pointers.empty()))
     throw unknown(span, "a constexpr function can neither start threads, allocate, nor test "
                         "whether arrays overlap");
+  std::vector<Lines> support;
+  if (variables.usesThreads())
+    require(support, Support::Team);
+  if (constraints.ordersErrors)
+    require(support, Support::ErrorOrder);
+  if (!support.empty())
+    checkPreamble(file, model.region);
   Lines all = relevelled(pins(model), layout);
   if (guard.conditions.empty()) {
     oneStatement &= all.empty();
@@ -74,9 +84,10 @@ Edit emit(const SourceFile &file, const Model &model, Constants constants,
   } else {
     oneStatement = false;
     Lines pinned = std::exchange(all, {});
-    all.emplace_back(model.overlaps.empty()
-                         ? "/* The new order was proved for these sizes only. */"
-                         : "/* The new order was proved for memory that does not overlap. */");
+    if (!model.overlaps.empty())
+      all.emplace_back("/* The new order was proved for memory that does not overlap. */");
+    else if (guard.preparation.empty() || !guard.preparation.front().starts_with("/*"))
+      all.emplace_back("/* The new order was proved for these sizes only. */");
     append(all, relevelled(guard.preparation, layout));
     append(all, pinned);
     append(all, relevelled(wrappedList("if (", guard.conditions, ") {", " &&"), layout));
@@ -96,8 +107,13 @@ Edit emit(const SourceFile &file, const Model &model, Constants constants,
   std::string lead = all[0].starts_with('#') && span.column > layout.indent.size() + 1
                          ? layout.newline + layout.indent
                          : "";
-  return {span.begin, span.end, lead + placed(all, layout), model.region.function->instanceTest,
-          !guard.conditions.empty()};
+  return {span.begin,
+          span.end,
+          lead + placed(all, layout),
+          model.region.function->instanceTest,
+          !guard.conditions.empty(),
+          support,
+          model.region.function->preambleOffset};
 }
 
 /// A rewrite that is right for every value of the nest's named constants, if there is one that

@@ -1,5 +1,6 @@
 #include "codegen/rewrite/UnitVariables.h"
 #include "codegen/IslExprs.h"
+#include "codegen/Support.h"
 
 #include <algorithm>
 
@@ -60,6 +61,17 @@ UnitVariables::UnitVariables(const SourceFile &file, const Model &model,
     planDeclarations(unit);
   }
   checkNames();
+  if (constraints.ordersErrors)
+    errors = printer.names.fresh("errors");
+  for (int unit = 0; unit < int(plan.units.size()); ++unit)
+    while (placeNames.size() < errorPlaceOf(unit).size())
+      placeNames.push_back(printer.names.fresh("place" + std::to_string(placeNames.size())));
+}
+
+std::vector<ExprPtr> UnitVariables::errorPlaceOf(int unit) const {
+  return constraints.ordersErrors && errorsOf(plan.units[unit].nodes)
+             ? placeInOriginal(model, plan.units[unit])
+             : std::vector<ExprPtr>();
 }
 
 void UnitVariables::checkHidden(const Variable *variable) const {
@@ -242,7 +254,9 @@ void UnitVariables::planDeclarations(int index) {
     bool used = std::ranges::count(usage.mentioned, object, &Variable::object) > 0;
     if (!used && !(encloses(node.parent, unit.nodes.front()) && spells(unit, object, node.span)))
       return;
-    bool staysInside = used && !node.expr;
+    bool staysInside = used && !node.expr && std::ranges::none_of(model.views, [&](auto &pair) {
+                         return pair.written->object() == object;
+                       });
     for (size_t at = 0; at < constraints.privates.size(); ++at)
       staysInside &= constraints.privates[at].variable->object() != object ||
                      verified.placements()[at].insideUnit;
@@ -288,6 +302,12 @@ std::string UnitVariables::print(const ExprPtr &expr, const Code &slot) const {
 Lines UnitVariables::before(const Code &slot) const {
   // What is computed from variables outside comes first, and what hides those last.
   Lines lines, hiding;
+  std::vector<std::string> place;
+  for (const ExprPtr &number : errorPlaceOf(slot.slot))
+    place.push_back(placeNames[place.size()] + " = " +
+                    print(convert(number, ErrorRecordType), slot));
+  if (!place.empty())
+    lines.push_back("const double " + joined(place, ", ") + ";");
   for (auto &[variable, survivor] : survivors)
     if (survivor.isLast.contains(slot.slot))
       lines.push_back("const int " + survivor.flag + " = " +
@@ -338,6 +358,12 @@ Lines UnitVariables::after(const Code &slot) const {
     if (survivor.isLast.contains(slot.slot))
       append(lines, {"if (" + survivor.flag + ")",
                      "  " + survivor.holder + " = " + variable->text() + ";"});
+  if (size_t length = errorPlaceOf(slot.slot).size())
+    append(lines,
+           {"if (lw_has_error())",
+            joined({"  lw_note_error(" + errors, threaded ? "1" : "0", std::to_string(length),
+                    joined({placeNames.begin(), placeNames.begin() + length}, ", ") + ");"},
+                   ", ")});
   // The text may only step a variable, which compilers would call unused.
   if (auto found = bindings.find(slot.slot); found != bindings.end())
     for (const Binding &binding : found->second)
@@ -386,6 +412,10 @@ Lines UnitVariables::around(Lines nest, const Layout &layout) const {
     inside.push_back(joined({type, " ", name, " = ", holder, ";"}, ""));
     keep.push_back(joined({holder, " = ", name, ";"}, ""));
     restore.push_back(joined({name, " = (__typeof__(", name, "))", holder, ";"}, ""));
+  }
+  if (!errors.empty()) {
+    append(outside, {"double " + errors + "[LW_ERRORS];", "lw_begin_errors(" + errors + ");"});
+    restore.push_back("lw_end_errors(" + errors + ");");
   }
   if (outside.empty())
     return nest;

@@ -63,6 +63,8 @@ private:
   void planSurvivors();
   void planBindings(int unit);
   void planDeclarations(int unit);
+  /// Empty unless the unit notes where it sets `errno`.
+  std::vector<ExprPtr> errorPlaceOf(int unit) const;
   void checkNames() const;
   void checkHidden(const Variable *variable) const;
 
@@ -84,6 +86,9 @@ private:
   std::map<int, VariableSet> redeclared;
   /// For a binding's value, where that is computed from the variable that it hides.
   std::map<const Variable *, std::string> standIns;
+  /// Where the order of `errno`'s values counts: the record, and a name for each number of a place.
+  std::string errors;
+  std::vector<std::string> placeNames;
 };
 
 } // namespace lw

@@ -1,5 +1,6 @@
 #include "codegen/threads/Functions.h"
 #include "codegen/IslExprs.h"
+#include "codegen/Support.h"
 #include "codegen/kernels/Arguments.h"
 #include "codegen/threads/VectorSpelling.h"
 #include "codegen/threads/Workspace.h"
@@ -16,7 +17,7 @@ namespace {
 constexpr double MaxWorkspaceBytes = 1e12;
 
 Lines helpers(const std::string &index) {
-  std::string start = "static __inline__ __attribute__((unused)) " + index + " ";
+  std::string start = "static __inline__ __attribute__((__unused__)) " + index + " ";
   std::string parameters = "(" + index + " lw_a, " + index + " lw_b) {";
   return {"#ifndef LOOPWRIGHT_HELPERS",
           "#define LOOPWRIGHT_HELPERS",
@@ -29,21 +30,8 @@ Lines helpers(const std::string &index) {
           start + "lw_div_down" + parameters,
           "  return (lw_a < 0 ? lw_a - lw_b + 1 : lw_a) / lw_b;",
           "}",
-          "#endif",
-          ""};
+          "#endif"};
 }
-
-const Lines ThreadNumbers = {"#ifndef LW_THREAD",
-                             "#ifdef _OPENMP",
-                             "#include <omp.h>",
-                             "#define LW_THREAD omp_get_thread_num()",
-                             "#define LW_THREADS omp_get_max_threads()",
-                             "#else",
-                             "#define LW_THREAD 0",
-                             "#define LW_THREADS 1",
-                             "#endif",
-                             "#endif",
-                             ""};
 
 /// The caller's types may differ from those here in name, as `long` does from `long long`. This
 /// keeps a compiler from concluding that the two sides touch different memory.
@@ -57,13 +45,10 @@ public:
         printer(newPrinter()) {}
 
   Functions write() {
-    result.header = helpers(printer.type(IndexType));
+    result.support = {helpers(printer.type(IndexType))};
     for (const Kernel &kernel : program.kernels)
       defineKernel(kernel);
     defineLauncher();
-    if (perThread)
-      result.definitions.insert(result.definitions.begin(), ThreadNumbers.begin(),
-                                ThreadNumbers.end());
     return result;
   }
 
@@ -97,8 +82,8 @@ private:
       if (type.lanes > 1)
         lines.insert(
             joined({"typedef ", printer.type(type.withLanes(1)), " ", printer.type(type),
-                    " __attribute__((vector_size(", std::to_string(type.lanes * type.bytes()),
-                    "), aligned(", std::to_string(type.bytes()), "), unused));"},
+                    " __attribute__((__vector_size__(", std::to_string(type.lanes * type.bytes()),
+                    "), __aligned__(", std::to_string(type.bytes()), "), __unused__));"},
                    ""));
     };
     walk(body, [&](const Code &code) {
@@ -109,6 +94,17 @@ private:
     return {lines.begin(), lines.end()};
   }
 
+  /// Without optimisation, compilers fold a literal and not a variable, so each stays what it was.
+  static Lines holdByValue(const Variable *constant, Printer &own) {
+    std::string value = own.expr(constant->definition);
+    if (constant->typeName.empty()) {
+      own.names.bind(constant, "(" + value + ")");
+      return {};
+    }
+    return {joined(
+        {"const", own.type(constant->type), own.names.declare(constant), "=", value + ";"}, " ")};
+  }
+
   void defineKernel(const Kernel &kernel) {
     KernelFunction &function = kernels.emplace_back(
         KernelFunction{request.name + "_kernel" + std::to_string(kernels.size() + 1)});
@@ -116,10 +112,19 @@ private:
     perThread |= !function.workspace.offsets.empty();
     VariableSet free = freeVariables(body), stored = storedIn(body);
     written.insert(stored.begin(), stored.end());
-    function.parameters.assign(free.begin(), free.end());
-    std::ranges::stable_partition(function.parameters, &Variable::isArray);
+    stored.insert(program.errors);
+    walk(body, [&](const Code &code) {
+      if (code.expr && code.expr->op == Op::Helper && code.expr->text == "lw_domain_error")
+        require(result.support, Support::DomainError);
+    });
 
     Printer own = newPrinter();
+    Lines constants;
+    for (const Variable *constant : request.constants)
+      if (free.erase(constant))
+        append(constants, holdByValue(constant, own));
+    function.parameters.assign(free.begin(), free.end());
+    std::ranges::stable_partition(function.parameters, &Variable::isArray);
     std::vector<std::string> parameters, lines;
     for (const Variable *parameter : function.parameters)
       parameters.push_back((parameter->isArray()
@@ -136,9 +141,10 @@ private:
     append(out, wrappedList(lines.size() > 1 ? "/* Statements from lines " : "/* From line ", lines,
                             ". */"));
     // Inlined, it would lose what `restrict` says of its parameters.
-    append(out, wrappedList("static __attribute__((noinline)) void " + function.name + "(",
+    append(out, wrappedList("static __attribute__((__noinline__)) void " + function.name + "(",
                             parameters.empty() ? Lines{"void"} : parameters, ") {"));
     append(out, indented(vectorTypes(body)));
+    append(out, indented(constants));
     append(out, wrapped(indented(own.statements(body))));
     append(out, {"}", ""});
   }
@@ -192,9 +198,10 @@ private:
     if (ExprPtr work = workAt(slot))
       test +=
           " && " + printer.expr(binary(Op::Ge, work, real(request.leastForThreads, work->type)));
-    append(lines, {index + " " + item + ";", "#ifdef _OPENMP",
-                   "#pragma omp parallel for schedule(dynamic) if (" + test + ")", "#endif",
-                   "for (" + item + " = 0; " + item + " < " + items + "; " + item + "++)"});
+    require(result.support, Support::Team);
+    lines.push_back(index + " " + item + ";");
+    append(lines, sharedLoopPragmas(test, " schedule(dynamic)", file.c89));
+    lines.push_back("for (" + item + " = 0; " + item + " < " + items + "; " + item + "++)");
     append(lines, indented(call));
     return braced("", lines);
   }
@@ -247,11 +254,14 @@ private:
     ownMemory = printer.names.fresh("workspace");
     ownBytes = "(" + printer.type(IndexType) + ")(" + printer.expr(most) + ")";
     std::string alignment = std::to_string(Workspace::Alignment);
-    declarations.push_back("char *" + memory + ", *" + ownMemory + ";");
+    std::string oldErrno = printer.names.fresh("old_errno");
+    require(result.support, perThread ? Support::ThreadNumbers : Support::Errno);
+    append(declarations,
+           {"char *" + memory + ", *" + ownMemory + ";", "const int " + oldErrno + " = LW_ERRNO;"});
     append(statements, {memory + " = (char *)__builtin_malloc((__SIZE_TYPE__)(" +
                             printer.expr(plus(shared.size, Workspace::Alignment)) +
                             (perThread ? " + LW_THREADS * " + ownBytes : "") + "));",
-                        "if (!" + memory + ")", "  return 0;",
+                        "LW_ERRNO = " + oldErrno + ";", "if (!" + memory + ")", "  return 0;",
                         ownMemory + " = " + memory + " + (" + alignment + " - (__UINTPTR_TYPE__)" +
                             memory + " % " + alignment + ");"});
     for (auto &[array, offset] : shared.offsets) {
@@ -280,11 +290,23 @@ private:
     if (request.worthwhile)
       append(body, {"/* The original loops are faster for little work. */",
                     "if (!(" + printer.expr(request.worthwhile) + "))", "  return 0;"});
+    if (hasFloatingPoint(model.region.nodes)) {
+      require(result.support, Support::FloatState);
+      append(body, {"/* A trap must come where the original loops would raise it. */",
+                    "if (LW_TRAPS)", "  return 0;"});
+    }
     if (perThread || !shared.offsets.empty())
       allocate(shared, declarations, body);
     printer.slot = [&](const Code &slot) { return launch(slot); };
     body.push_back(Barrier);
+    if (program.errors) {
+      require(result.support, Support::ErrorOrder);
+      declarations.push_back("double " + printer.names.declare(program.errors) + "[LW_ERRORS];");
+      body.push_back("lw_begin_errors(" + printer.names.of(program.errors) + ");");
+    }
     append(body, printer.statements(host));
+    if (program.errors)
+      body.push_back("lw_end_errors(" + printer.names.of(program.errors) + ");");
     body.push_back(Barrier);
     if (!memory.empty())
       body.push_back("__builtin_free(" + memory + ");");

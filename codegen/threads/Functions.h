@@ -14,11 +14,13 @@ struct FunctionRequest {
   double leastForThreads = 0;
   /// What the caller calls its table of each array's rows.
   std::map<const Variable *, std::string> tables;
+  /// Named constants that kernels hold by value.
+  VariableSet constants;
 };
 
 struct Functions {
-  /// The same for every region, and harmless if repeated.
-  Lines header;
+  /// As in an Edit.
+  std::vector<Lines> support;
   /// The last returns 1 when it has run the region, and 0 when it has changed nothing.
   Lines definitions;
   /// In the user's function.

@@ -73,11 +73,17 @@ std::vector<Note> explanation(const Outline &outline, const Plan &plan, const Ta
   return notes;
 }
 
+/// What `explanation` needs of a region, and the number of its remark.
+struct Choice {
+  std::unique_ptr<Outline> outline;
+  VerifiedPlan plan;
+  size_t remark;
+};
+
 void optimizeRegion(const SourceFile &file, const Region &region, const OptimizeOptions &options,
-                    OutlinedFile &output, std::vector<Step> &explained) {
-  Outline outline(file, region);
-  Target target = options.target;
-  target.launchCost = options.always ? 0 : LaunchCost;
+                    OutlinedFile &output, std::vector<Choice> &choices) {
+  auto own = std::make_unique<Outline>(file, region);
+  const Outline &outline = *own;
   // Nothing inside would gain either, so this is no Refusal, which would have the parts offered.
   auto leave = [&](const std::string &why) {
     output.result.remarks.push_back(
@@ -88,7 +94,8 @@ void optimizeRegion(const SourceFile &file, const Region &region, const Optimize
   };
   if (!options.always && estimatedWork(outline) < LaunchCost)
     return leave("it has too little work");
-  VerifiedPlan plan = planForDevice(outline.model, outline.constraints, Device::Threads, target);
+  VerifiedPlan plan =
+      planForDevice(outline.model, outline.constraints, Device::Threads, options.target);
   std::vector<std::string> gains = gainsOf(plan.plan());
   if (!options.always && gains.empty())
     return leave("no order was found that beats what a compiler does with it");
@@ -98,25 +105,39 @@ void optimizeRegion(const SourceFile &file, const Region &region, const Optimize
           (gains.empty() ? "" : " with " + joined(gains, ", ")),
       {},
       "optimize"};
-  std::vector<Step> steps;
-  if (options.explain)
-    remark.notes = explanation(outline, plan.plan(), target, steps);
   replaceByCall(file, outline, plan,
                 options.always ? Thresholds() : Thresholds{MinInstances, LaunchCost}, output);
+  if (options.explain)
+    choices.push_back({std::move(own), plan, output.result.remarks.size()});
   output.result.remarks.push_back(remark);
-  std::ranges::copy(steps, std::back_inserter(explained));
 }
 
 } // namespace
 
 Optimized optimize(const SourceFile &file, const std::vector<Region> &code,
-                   const OptimizeOptions &options) {
+                   OptimizeOptions options) {
+  options.target.launchCost = options.always ? 0 : LaunchCost;
   OutlinedFile output(file);
-  std::vector<Step> steps;
+  std::vector<Choice> choices;
   output.search(code, "this loop is left as it is", "optimize", [&](const Region &region) {
-    optimizeRegion(file, region, options, output, steps);
+    optimizeRegion(file, region, options, output, choices);
   });
-  return {output.result, steps};
+  // Only now, so that neither a failure nor the time taken can change what is written.
+  std::vector<Step> all;
+  for (const Choice &choice : choices) {
+    Finding &remark = output.result.remarks[choice.remark];
+    try {
+      std::vector<Step> steps;
+      withinBudget(remark.where, [&] {
+        remark.notes = explanation(*choice.outline, choice.plan.plan(), options.target, steps);
+      });
+      std::ranges::copy(steps, std::back_inserter(all));
+    } catch (const std::runtime_error &failure) {
+      remark.notes = {
+          {remark.where, std::string("no steps were found for this plan: ") + failure.what()}};
+    }
+  }
+  return {output.result, all};
 }
 
 } // namespace lw

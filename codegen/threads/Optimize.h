@@ -21,6 +21,6 @@ struct Optimized : Rewritten {
 
 /// `code` is from selectCode.
 Optimized optimize(const SourceFile &file, const std::vector<Region> &code,
-                   const OptimizeOptions &options);
+                   OptimizeOptions options);
 
 } // namespace lw

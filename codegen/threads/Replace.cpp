@@ -4,6 +4,7 @@
 #include "codegen/Rows.h"
 #include "codegen/kernels/Arguments.h"
 #include "codegen/kernels/Work.h"
+#include "codegen/threads/FoldedCalls.h"
 #include "codegen/threads/Functions.h"
 
 namespace lw {
@@ -51,6 +52,8 @@ void replaceByCall(const SourceFile &file, const Outline &outline, const Verifie
   FunctionRequest request{output.nameFor(model.region),
                           least.region > 0 ? hasEnoughWork(model, least.region) : nullptr,
                           least.threads};
+  FoldedCalls folded = findFoldedCalls(model, file.c89);
+  request.constants = folded.constants;
   Allocation allocation;
   for (const Buffer &buffer : program.buffers)
     if (buffer.isTable)
@@ -58,12 +61,13 @@ void replaceByCall(const SourceFile &file, const Outline &outline, const Verifie
   Functions functions = printFunctions(file, model, program, request, pool);
   Lines finals = finalValues(model, arithmetic, printer);
   Guard guard = buildGuard(model, allocation, arithmetic, printer, true);
+  append(guard.conditions, folded.conditions);
 
   Lines lines = guard.preparation;
   append(lines, pins(model, functions.scalars));
   std::string start = finals.empty() ? "if (!(" : "if ((";
   for (std::string &condition : guard.conditions)
-    if (condition.find(' ') != std::string::npos && guard.conditions.size() == 1)
+    if (condition.find_first_of("|?") != std::string::npos)
       condition = "(" + condition + ")";
   if (!guard.conditions.empty()) {
     append(lines, wrappedList(start, guard.conditions, " &&", " &&"));
@@ -80,7 +84,7 @@ void replaceByCall(const SourceFile &file, const Outline &outline, const Verifie
   lines.emplace_back("}");
   for (const std::string &pointer : allocation.pointers)
     lines.push_back("__builtin_free(" + pointer + ");");
-  output.add(model.region, functions.header, functions.definitions,
+  output.add(model.region, functions.support, functions.definitions,
              {span.begin, span.end, placed(braced("", lines, layout), layout),
               model.region.function->instanceTest});
 }

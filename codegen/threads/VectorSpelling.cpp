@@ -1,4 +1,5 @@
 #include "codegen/threads/VectorSpelling.h"
+#include "codegen/Support.h"
 #include "codegen/kernels/Vectorizer.h"
 
 #include <algorithm>
@@ -19,7 +20,7 @@ ExprPtr reinterpreted(const ExprPtr &value, Type type) {
 /// One statement's expression, with the temporaries that it needs.
 class Speller {
 public:
-  explicit Speller(VariablePool &pool) : pool(pool) {}
+  Speller(VariablePool &pool, Variables &badLanes) : pool(pool), badLanes(badLanes) {}
 
   ExprPtr spell(const ExprPtr &expr) {
     if (expr->type.lanes == 1 || expr->op == Op::Access)
@@ -38,7 +39,7 @@ public:
     if (expr->op == Op::Select && operands[0]->type.lanes > 1)
       return blend(named("mask", operands[0]), operands[1], operands[2]);
     if (expr->op == Op::Call && expr->text == "sqrt")
-      return withOperands(*expr, {named("argument", operands[0])});
+      return squareRoot(*expr, named("argument", operands[0]));
     return expr->op == Op::Call ? laneByLane(*expr, operands) : withOperands(*expr, operands);
   }
 
@@ -47,6 +48,9 @@ public:
 private:
   /// Operators widen a scalar beside a vector by themselves.
   static bool takesScalar(const Expr &parent, const ExprPtr &operand) {
+    // A call sees a constant as one only if that is passed as it is.
+    if (parent.op == Op::Call)
+      return parent.text != "sqrt" && isBroadcast(operand);
     return parent.op >= Op::Add && parent.op <= Op::Ne && isBroadcast(operand) &&
            operand->type.bits >= IntType.bits && !std::ranges::all_of(parent.operands, isBroadcast);
   }
@@ -66,6 +70,24 @@ private:
     return reinterpreted(operation(Op::BitOr, bits, {taken, left}), yes->type);
   }
 
+  /// An argument is outside the domain if it is a number and its root is none.
+  ExprPtr squareRoot(const Expr &call, const ExprPtr &argument) {
+    if (!call.errors)
+      return withOperands(call, {argument});
+    ExprPtr root = named("root", withOperands(call, {argument}));
+    Type mask{Type::Signed, call.type.bits, call.type.lanes};
+    auto known = std::ranges::find(badLanes, mask, &Variable::type);
+    ExprPtr bad =
+        access(known != badLanes.end() ? *known : badLanes.emplace_back(pool.scalar("bad", mask)));
+    auto compared = [&](Op op, const ExprPtr &x) {
+      return reinterpreted(operation(op, mask, {x, x}), mask);
+    };
+    temporaries.push_back(assign(
+        bad, binary(Op::BitOr, bad,
+                    binary(Op::BitAnd, compared(Op::Ne, root), compared(Op::Eq, argument)))));
+    return root;
+  }
+
   ExprPtr laneByLane(Expr call, std::vector<ExprPtr> arguments) {
     for (ExprPtr &argument : arguments)
       argument = named("argument", argument);
@@ -74,16 +96,20 @@ private:
     for (int lane = 0; lane < type.lanes; ++lane) {
       call.operands.clear();
       for (const ExprPtr &argument : arguments)
-        call.operands.push_back(laneOf(argument, lane, call.type));
+        call.operands.push_back(argument->type.lanes > 1 ? laneOf(argument, lane, call.type)
+                                                         : argument);
       results.push_back(std::make_shared<Expr>(call));
     }
     return operation(Op::Lanes, type, results);
   }
 
   VariablePool &pool;
+  /// For each type of vector, the lanes in which a square root has had a negative argument.
+  Variables &badLanes;
 };
 
 /// Compilers keep calls of `sqrt` scalar for the sake of errno, and GCC has no portable way round.
+/// The kernel sets errno at its end.
 Lines squareRootMacro(Type vector) {
   std::string type = ExprPrinter(Dialect::VectorC).type(vector), name = type + "_sqrt";
   std::string define = "#define " + name + "(lw_x) ";
@@ -106,6 +132,21 @@ Lines squareRootMacro(Type vector) {
   return lines;
 }
 
+Codes spellAll(const Codes &codes, VariablePool &pool, Variables &badLanes) {
+  Codes result;
+  for (Code code : codes) {
+    Speller speller(pool, badLanes);
+    if (code.expr && (code.kind == Code::Evaluate || code.kind == Code::Declare))
+      code.expr = speller.spell(code.expr);
+    code.body = spellAll(code.body, pool, badLanes);
+    code.otherwise = spellAll(code.otherwise, pool, badLanes);
+    bool scoped = code.kind == Code::Evaluate && !speller.temporaries.empty();
+    speller.temporaries.push_back(std::move(code));
+    append(result, scoped ? Codes{block(speller.temporaries)} : speller.temporaries);
+  }
+  return result;
+}
+
 } // namespace
 
 Lines vectorMacros(const Codes &spelled) {
@@ -123,17 +164,21 @@ Lines vectorMacros(const Codes &spelled) {
 }
 
 Codes spellVectors(const Codes &codes, VariablePool &pool) {
-  Codes result;
-  for (Code code : codes) {
-    Speller speller(pool);
-    if (code.expr && (code.kind == Code::Evaluate || code.kind == Code::Declare))
-      code.expr = speller.spell(code.expr);
-    code.body = spellVectors(code.body, pool);
-    code.otherwise = spellVectors(code.otherwise, pool);
-    bool scoped = code.kind == Code::Evaluate && !speller.temporaries.empty();
-    speller.temporaries.push_back(std::move(code));
-    append(result, scoped ? Codes{block(speller.temporaries)} : speller.temporaries);
+  Variables badLanes;
+  Codes body = spellAll(codes, pool, badLanes), result;
+  ExprPtr anyBad;
+  for (const Variable *bad : badLanes) {
+    Type lane = bad->type.withLanes(1);
+    result.push_back(declare(
+        bad, operation(Op::Lanes, bad->type, std::vector(bad->type.lanes, integer(0, lane)))));
+    for (int at = 0; at < bad->type.lanes; ++at)
+      anyBad = anyBad ? binary(Op::Or, anyBad, laneOf(access(bad), at, lane))
+                      : laneOf(access(bad), at, lane);
   }
+  append(result, body);
+  if (anyBad)
+    append(result,
+           onlyIf(anyBad, {{.kind = Code::Evaluate, .expr = helperCall("lw_domain_error")}}));
   return result;
 }
 

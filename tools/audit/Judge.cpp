@@ -160,7 +160,7 @@ public:
                      .best = "none"};
     size_t depth = sharedDepth(model.statementOf(first).loops, model.statementOf(second).loops);
     if (first.variable() != second.variable() &&
-        !mayOverlap(*first.variable(), *second.variable())) {
+        !mayOverlap(*first.variable(), *second.variable(), true)) {
       result.verdict = Judgement::Imprecise;
       return answer.form == Answer::Independent ? std::nullopt : std::optional(result);
     }

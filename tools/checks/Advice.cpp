@@ -189,13 +189,14 @@ private:
 
 /// Tile loops, the pieces of a distributed nest and the original loops behind a guard could all
 /// draw advice of their own, so such a rewrite is marked as done.
-Edit fixFor(Subject &subject, const Change &change) {
+std::vector<Edit> fixFor(Subject &subject, const Change &change) {
   const SourceFile &file = subject.exact();
-  Edit edit = joinInstances(file, {change.edit}).front();
+  std::vector<Edit> edits = completeEdits(file, {change.edit});
+  Edit &edit = edits.back();
   auto has = [&](const char *name) { return std::ranges::count(change.steps, name, &Step::name); };
   if (!change.edit.isGuarded && change.edit.onlyIf.empty() && !has("tile") &&
       (isPerfectNest(*change.root) || size_t(has("parallel")) == change.steps.size()))
-    return edit;
+    return edits;
   std::vector<std::string> names;
   for (const char *check : {"interchange", "tile", "parallel"})
     if (subject.host.shows(check, change.root->span))
@@ -208,7 +209,7 @@ Edit fixFor(Subject &subject, const Change &change) {
   std::string next = layout.newline + layout.indent;
   edit.text = mark("BEGIN") + (edit.text.starts_with(layout.newline) ? "" : next) + edit.text +
               next + mark("END");
-  return edit;
+  return edits;
 }
 
 } // namespace
@@ -232,7 +233,7 @@ std::map<std::string, Warnings> advise(Subject &subject) {
         bool isFirst = &finding == &change.warnings.front().second;
         Warning &warning = byCheck[check].emplace_back(finding);
         if (isFirst)
-          warning.fix = {fixFor(subject, change)};
+          warning.fix = fixFor(subject, change);
         if (change.warnings.size() > 1)
           warning.finding.notes.push_back(
               {own, (isFirst ? "the fix applies "

@@ -67,7 +67,7 @@ public:
     const Part *other = second.kind == Part::Pointed ? dataIn(second) : nullptr;
     if (!own || !other || !isSingle(first) || !isSingle(second) ||
         (isGlobal && !second.root().parameter) || own->number->type != other->number->type ||
-        !mayOverlap(*own->number, *other->number))
+        !mayOverlap(*own->number, *other->number, true))
       return false;
     const Extents::Subscripts &outer = plain.extents.parts[first.id],
                               &inner = plain.extents.parts[second.id];

@@ -102,34 +102,6 @@ int CostModel::gathers(int unit, const Node *loop) const {
       std::ranges::count_if(references, [&](int r) { return stride(r, loop) == Stride::Far; }));
 }
 
-bool CostModel::vectorizable(int unit) const {
-  const Node &node = *plan.units[unit].nodes.front();
-  if (node.kind != Node::Statement)
-    return false;
-  const Statement &statement = model.statements[plan.units[unit].statements.front()];
-  auto alwaysMade = [&](const Reference &reference) {
-    return !reference.condition && reference.instances.get() == statement.instances.get();
-  };
-  bool safe = true;
-  for (int index : statement.references) {
-    const Reference &reference = model.references[index];
-    safe &= !(reference.variable()->isArray() && privateValueOf(index));
-    safe &= !reference.variable()->isArray() ||
-            std::ranges::any_of(statement.references, [&](int other) {
-              return alwaysMade(model.references[other]) &&
-                     sameExpr(*model.references[other].expr, *reference.expr);
-            });
-  }
-  bool chooses = false, divides = false;
-  walk(node.expr, [&](const ExprPtr &e) {
-    chooses |= isLazy(e->op);
-    divides |= (e->op == Op::Div || e->op == Op::Rem) && !e->type.isReal() &&
-               e->operands[1]->op != Op::Integer;
-    safe &= e->op != Op::Assign || e == node.expr;
-  });
-  return safe && !(chooses && divides);
-}
-
 int CostModel::elementBytes(int unit) const {
   int bytes = IntType.bytes();
   std::function<void(const ExprPtr &)> widen = [&](const ExprPtr &e) {

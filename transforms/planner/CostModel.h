@@ -20,8 +20,6 @@ public:
   Stride stride(int reference, const Node *loop) const;
   /// How many separate memory accesses, beyond whole vectors, lanes along `loop` would cost.
   int gathers(int unit, const Node *loop) const;
-  /// Whether lanes can run the unit side by side: both sides of each `?:` are safe to evaluate.
-  bool vectorizable(int unit) const;
   /// Of the widest value that the unit computes with.
   int elementBytes(int unit) const;
 

@@ -1,3 +1,4 @@
+#include "polyhedral/Lanes.h"
 #include "polyhedral/Storage.h"
 #include "transforms/Step.h"
 #include "transforms/planner/KernelMapping.h"
@@ -197,6 +198,17 @@ PlanNode jamPasses(const Group &group, const PlanNode &loop) {
              : loop;
 }
 
+/// A conditional store is left to the compiler, which knows the processor's masked stores.
+bool suitsLanes(const Group &group) {
+  const Planning &planning = group.planning();
+  return std::ranges::all_of(group.units(), [&](int index) {
+    const Unit &unit = planning.original.units[index];
+    const ExprPtr &statement = unit.nodes.front()->expr;
+    return !obstacleToLanes(planning.model, planning.constraints, unit) &&
+           !(statement && statement->conditional);
+  });
+}
+
 std::vector<PlanNode> vectorNest(const Group &group);
 
 std::vector<PlanNode> vectorPart(const Group &group) {
@@ -218,9 +230,7 @@ std::vector<PlanNode> vectorPart(const Group &group) {
       return {loopOver(group, choice, vectorNest)};
 
   const CostModel &cost = group.planning().cost;
-  bool canVectorize = !parallel.empty() && std::ranges::all_of(group.units(), [&](int unit) {
-    return cost.vectorizable(unit);
-  });
+  bool canVectorize = !parallel.empty() && suitsLanes(group);
   bool lanesLast = canVectorize ? walksColumns(group, lanes) : cost.gathers(lead, lanes) == 0;
   if (lanesLast)
     for (const LoopChoice &choice : group.sequentialLoops())

@@ -1,4 +1,5 @@
 #include "transforms/planner/RegisterTiling.h"
+#include "polyhedral/Lanes.h"
 
 #include <algorithm>
 
@@ -33,7 +34,8 @@ public:
         assignment(planning.original.units[unit].nodes.front()->expr) {}
 
   std::optional<TwoWayReuse> find() {
-    if (loops.size() < 3 || !planning.cost.vectorizable(unit) || !isPlain())
+    if (loops.size() < 3 || obstacleToLanes(planning.model, planning.constraints, own()) ||
+        !isPlain())
       return std::nullopt;
     Nodes moving, reductions;
     for (const Node *loop : loops)
@@ -60,7 +62,8 @@ public:
         best.tiling.rows = rows;
         best.tiling.columns = columns;
       }
-    if (!bestScore || !chooseSizes(best))
+    if (!bestScore || !chooseSizes(best) ||
+        obstacleToRegisters(planning.model, planning.constraints, own(), best.tiling))
       return std::nullopt;
     return best;
   }
@@ -68,18 +71,14 @@ public:
 private:
   const ExprPtr &target() const { return assignment->operands[0]; }
 
-  /// Padding lanes compute with zeros, which an integer division must not meet.
+  const Unit &own() const { return planning.original.units[unit]; }
+
   bool isPlain() const {
-    const isl::set &domain =
-        planning.model.statements[planning.original.units[unit].statements.front()].instances;
-    bool plain = domain.n_basic_set() == 1 && !domain.involves_locals();
-    walk(assignment, [&](const ExprPtr &e) {
-      plain &= e->type.isReal() || (e->op != Op::Div && e->op != Op::Rem) ||
-               e->operands[1]->op == Op::Integer;
-    });
+    const isl::set &domain = planning.model.statements[own().statements.front()].instances;
     std::vector<int> references = planning.cost.referencesOf(unit);
-    return plain && std::ranges::all_of(
-                        references, [&](int r) { return planning.model.references[r].affine(); });
+    return domain.n_basic_set() == 1 && !domain.involves_locals() &&
+           std::ranges::all_of(references,
+                               [&](int r) { return planning.model.references[r].affine(); });
   }
 
   std::optional<int> referenceTo(const ExprPtr &expr) const {
@@ -102,13 +101,16 @@ private:
 
   /// Sorts the largest parts of `expr` that lack the accumulator to the side that they vary along.
   bool split(const ExprPtr &expr, const Node *row, const Node *column, RegisterTiling::Side &rows,
-             RegisterTiling::Side &columns) const {
+             RegisterTiling::Side &columns, bool isTerm = false) const {
     if (sameExpr(*expr, *target()))
       return true;
     bool alongRows = varies(expr, row), alongColumns = varies(expr, column);
-    if (alongRows && alongColumns)
+    // A packed product could not fuse with its sum, as it may in the original.
+    bool mayFuse = isTerm && expr->op == Op::Mul && expr->type.isReal() && !expr->rounded;
+    if ((alongRows && alongColumns) || mayFuse)
       return expr->op != Op::Access && std::ranges::all_of(expr->operands, [&](auto &e) {
-               return split(e, row, column, rows, columns);
+               return split(e, row, column, rows, columns,
+                            expr->op == Op::Add || expr->op == Op::Sub);
              });
     bool changes = false;
     walk(expr, [&](const ExprPtr &e) {

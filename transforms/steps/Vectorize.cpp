@@ -1,5 +1,6 @@
 // vectorize(j) runs the loop's iterations in the lanes of vectors, through any loops inside it.
 // vectorize(j:16) takes 16 at a time, in as many vectors as that needs.
+#include "polyhedral/Lanes.h"
 #include "transforms/LoopChain.h"
 #include "transforms/planner/CostModel.h"
 
@@ -13,10 +14,8 @@ void vectorize(const Step &step, Plan &plan, const StepContext &context) {
   CostModel cost(context.model, context.constraints, plan);
   int bytes = 1;
   for (int unit : unitsOf(loop)) {
-    if (!cost.vectorizable(unit))
-      throw unknown(plan.units[unit].nodes.front()->span,
-                    "lanes would have to take different paths here, or to read what only some of "
-                    "them may; a '?:' between values that are always read would help");
+    if (auto why = obstacleToLanes(context.model, context.constraints, plan.units[unit]))
+      throw unknown(why->where, why->message);
     bytes = std::max(bytes, cost.elementBytes(unit));
   }
   walk(loop, [&](const PlanNode &node) {

@@ -1,0 +1,12 @@
+// Inner subscripts that are not affine, and so may run into another row at any size.
+#pragma once
+
+#include "polyhedral/Model.h"
+
+namespace lw {
+
+/// For each such subscript of the reference: shows that it stays within its row, adds a RowTest to
+/// the model, or forgets which row the reference touches.
+void settleDataRows(Model &model, Reference &reference);
+
+} // namespace lw

@@ -1,0 +1,231 @@
+#include "analyzer/frontend/Preprocessing.h"
+
+#include <clang/Lex/Preprocessor.h>
+
+using namespace clang;
+
+namespace lw {
+
+class Preprocessing::Recorder : public PPCallbacks {
+public:
+  explicit Recorder(std::shared_ptr<Preprocessing> shared)
+      : record(std::move(shared)), sources(record->preprocessor.getSourceManager()) {}
+
+  void FileChanged(SourceLocation where, FileChangeReason reason, SrcMgr::CharacteristicKind kind,
+                   FileID) override {
+    if (FileID file = sources.getFileID(where);
+        reason == EnterFile && kind == SrcMgr::C_User && sources.getFileEntryForID(file))
+      record->files.push_back(file);
+  }
+
+  void MacroDefined(const Token &name, const MacroDirective *directive) override {
+    if (record->isUsers(*directive->getMacroInfo()))
+      record->macroNames.emplace(name.getIdentifierInfo()->getName());
+  }
+
+  void MacroExpands(const Token &name, const MacroDefinition &definition, SourceRange range,
+                    const MacroArgs *) override {
+    SourceRange where = record->inFile(range);
+    if (sources.isInSystemHeader(where.getBegin()) || !definition.getMacroInfo())
+      return;
+    Expansion expansion{name.getIdentifierInfo(), definition.getMacroInfo(), where};
+    for (SourceLocation at = name.getLocation(); at.isMacroID();
+         at = sources.getImmediateMacroCallerLoc(at))
+      if (sources.isMacroBodyExpansion(at))
+        expansion.within.emplace_back(record->preprocessor.getImmediateMacroName(at));
+    record->expansions.emplace(where.getBegin(), std::move(expansion));
+  }
+
+  void SourceRangeSkipped(SourceRange range, SourceLocation) override {
+    if (!sources.isInSystemHeader(range.getBegin()))
+      record->skipped.push_back(range);
+  }
+
+  void If(SourceLocation where, SourceRange, ConditionValueKind value) override {
+    open(where);
+    test(where, "", value == CVK_True);
+  }
+  void Ifdef(SourceLocation where, const Token &, const MacroDefinition &macro) override {
+    open(where);
+    test(where, "defined ", bool(macro));
+  }
+  void Ifndef(SourceLocation where, const Token &name, const MacroDefinition &macro) override {
+    Ifdef(where, name, macro);
+  }
+  void Elif(SourceLocation where, SourceRange, ConditionValueKind value, SourceLocation) override {
+    if (value != CVK_NotEvaluated)
+      test(where, "", value == CVK_True);
+  }
+  using PPCallbacks::Elifdef, PPCallbacks::Elifndef;
+  void Elifdef(SourceLocation where, const Token &, const MacroDefinition &macro) override {
+    test(where, "defined ", bool(macro));
+  }
+  void Elifndef(SourceLocation where, const Token &name, const MacroDefinition &macro) override {
+    Elifdef(where, name, macro);
+  }
+  void Endif(SourceLocation where, SourceLocation) override {
+    if (unclosed.empty())
+      return;
+    if (Conditional *last = unclosed.back())
+      last->where.setEnd(where);
+    unclosed.pop_back();
+  }
+
+private:
+  void open(SourceLocation where) {
+    unclosed.push_back(sources.isInSystemHeader(where)
+                           ? nullptr
+                           : &record->conditionals.emplace_back(Conditional{{where, where}}));
+    if (unclosed.back())
+      record->conditionalsByFile.emplace(sources.getFileID(where), unclosed.back());
+  }
+
+  /// `where` is the directive's word.
+  void test(SourceLocation where, const std::string &prefix, bool holds) {
+    if (unclosed.empty() || !unclosed.back())
+      return;
+    Preprocessor &preprocessor = record->preprocessor;
+    auto [file, offset] = sources.getDecomposedLoc(where);
+    StringRef buffer = sources.getBufferData(file);
+    Lexer lexer(sources.getLocForStartOfFile(file), preprocessor.getLangOpts(), buffer.begin(),
+                buffer.begin() + offset, buffer.end());
+    Conditional::Test result{where};
+    std::string text;
+    Token token;
+    lexer.LexFromRawLexer(token);
+    for (lexer.LexFromRawLexer(token); !token.isAtStartOfLine() && token.isNot(tok::eof);
+         lexer.LexFromRawLexer(token)) {
+      std::string word = preprocessor.getSpelling(token);
+      text += (!text.empty() && token.hasLeadingSpace() ? " " : "") + word;
+      if (token.is(tok::raw_identifier))
+        result.names.push_back(preprocessor.getIdentifierInfo(word));
+      if (!prefix.empty())
+        break;
+    }
+    result.outcome = holds            ? prefix + text
+                     : prefix.empty() ? "!(" + text + ")"
+                                      : "!" + prefix + text;
+    unclosed.back()->tests.push_back(result);
+  }
+
+  std::shared_ptr<Preprocessing> record;
+  const SourceManager &sources;
+  /// Null for one in a system header.
+  std::vector<Conditional *> unclosed;
+};
+
+std::shared_ptr<Preprocessing> Preprocessing::watch(Preprocessor &preprocessor) {
+  auto record = std::make_shared<Preprocessing>(preprocessor);
+  preprocessor.addPPCallbacks(std::make_unique<Recorder>(record));
+  return record;
+}
+
+SourceRange Preprocessing::inFile(SourceRange range) const {
+  return preprocessor.getSourceManager().getExpansionRange(range).getAsRange();
+}
+
+std::vector<const Preprocessing::Expansion *> Preprocessing::expansionsIn(SourceRange range) const {
+  range = inFile(range);
+  std::vector<const Expansion *> found;
+  if (range.isValid() &&
+      preprocessor.getSourceManager().isWrittenInSameFile(range.getBegin(), range.getEnd()))
+    for (auto at = expansions.lower_bound(range.getBegin());
+         at != expansions.end() && at->first <= range.getEnd(); ++at)
+      found.push_back(&at->second);
+  return found;
+}
+
+bool Preprocessing::isIncludeGuard(const Conditional &conditional) const {
+  FileID file = preprocessor.getSourceManager().getFileID(conditional.where.getBegin());
+  const std::vector<RawToken> &tokens = annotations().tokensOf(file);
+  const Conditional::Test &test = conditional.tests.front();
+  const MacroInfo *guard =
+      test.names.empty() ? nullptr : preprocessor.getMacroInfo(test.names.back());
+  return file != preprocessor.getSourceManager().getMainFileID() && tokens.size() > 2 &&
+         tokens[1].where == conditional.where.getBegin() &&
+         tokens.back().where == conditional.where.getEnd() && conditional.tests.size() == 1 &&
+         guard && (guard->tokens_empty() || definitionOf(*guard) == " 1") &&
+         encloses(conditional, guard->getDefinitionLoc());
+}
+
+std::vector<const Preprocessing::Conditional *>
+Preprocessing::conditionalsAt(SourceRange range) const {
+  const SourceManager &sources = preprocessor.getSourceManager();
+  std::vector<const Conditional *> found;
+  for (range = inFile(range); range.isValid();
+       range = sources.getIncludeLoc(sources.getFileID(range.getBegin())))
+    for (auto [at, end] = conditionalsByFile.equal_range(sources.getFileID(range.getBegin()));
+         at != end; ++at)
+      if (SourceRange own = at->second->where; own.getBegin() <= range.getEnd() &&
+                                               range.getBegin() <= own.getEnd() &&
+                                               !isIncludeGuard(*at->second))
+        found.push_back(at->second);
+  return found;
+}
+
+bool Preprocessing::encloses(const Conditional &conditional, SourceLocation where) const {
+  return conditional.where.fullyContains(preprocessor.getSourceManager().getExpansionLoc(where));
+}
+
+std::vector<Preprocessing::Mention> Preprocessing::doubtfulNamesIn(SourceRange range) const {
+  range = inFile(range);
+  std::vector<std::pair<SourceRange, Mention::Place>> parts;
+  for (SourceRange part : skipped)
+    if (range.fullyContains(part))
+      parts.emplace_back(part, Mention::Skipped);
+  for (const Expansion *use : expansionsIn(range))
+    if (use->macro->isFunctionLike() && use->within.empty())
+      parts.emplace_back(use->where, use->name->getName() == "assert" ? Mention::InAssertion
+                                                                      : Mention::InMacroArgument);
+  for (const Annotation *pragma : annotations().within(range))
+    if (pragma->topic == Annotation::Threads)
+      parts.emplace_back(pragma->where, Mention::InPragma);
+  const std::vector<RawToken> &tokens =
+      annotations().tokensOf(preprocessor.getSourceManager().getFileID(range.getBegin()));
+  std::vector<Mention> found;
+  for (auto [part, place] : parts) {
+    bool listsPrivates = false;
+    for (auto at =
+             llvm::partition_point(tokens, [&](auto &t) { return t.where < part.getBegin(); });
+         at != tokens.end() && at->where < part.getEnd(); ++at) {
+      listsPrivates = at->text == "private" || (listsPrivates && at->text != ")");
+      if (at->isName && !listsPrivates)
+        found.push_back({at->inDirective ? Mention::InPragma : place, &*at});
+    }
+  }
+  return found;
+}
+
+const MacroInfo *Preprocessing::macroAt(const IdentifierInfo *name, SourceLocation where) const {
+  return preprocessor
+      .getMacroDefinitionAtLoc(name, preprocessor.getSourceManager().getExpansionLoc(where))
+      .getMacroInfo();
+}
+
+bool Preprocessing::isUsers(const MacroInfo &macro) const {
+  const SourceManager &sources = preprocessor.getSourceManager();
+  SourceLocation where = macro.getDefinitionLoc();
+  return where.isValid() && !sources.isInSystemHeader(where) &&
+         !sources.isWrittenInBuiltinFile(where);
+}
+
+std::string Preprocessing::definitionOf(const MacroInfo &macro) const {
+  std::string text;
+  for (const IdentifierInfo *parameter : macro.params())
+    text += (text.empty() ? "" : ", ") +
+            (parameter->getName() == "__VA_ARGS__" ? "..." : parameter->getName().str());
+  if (macro.isFunctionLike())
+    text = "(" + text + (macro.isGNUVarargs() ? "...)" : ")");
+  for (const Token &token : macro.tokens())
+    text += (&token == macro.tokens_begin() || token.hasLeadingSpace() ? " " : "") +
+            preprocessor.getSpelling(token);
+  return text;
+}
+
+const Annotations &Preprocessing::annotations() const {
+  if (!scanned)
+    scanned.emplace(preprocessor.getSourceManager(), preprocessor.getLangOpts(), files);
+  return *scanned;
+}
+
+} // namespace lw

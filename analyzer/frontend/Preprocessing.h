@@ -1,0 +1,86 @@
+// What the preprocessor did to the user's own files: the macros that it expanded and the branches
+// that it chose. Under other settings, or another compiler, it may do otherwise.
+#pragma once
+
+#include "analyzer/frontend/Annotations.h"
+
+#include <deque>
+#include <map>
+#include <memory>
+
+namespace clang {
+class IdentifierInfo;
+class MacroInfo;
+class Preprocessor;
+} // namespace clang
+
+namespace lw {
+
+class Preprocessing {
+public:
+  struct Expansion {
+    const clang::IdentifierInfo *name;
+    const clang::MacroInfo *macro;
+    /// In a file, with the arguments of the outermost macro.
+    clang::SourceRange where;
+    /// The macros whose bodies hold it, innermost first.
+    std::vector<std::string> within;
+  };
+  /// From `#if` to `#endif`.
+  struct Conditional {
+    struct Test {
+      clang::SourceLocation where;
+      /// An expression that was true: the test, or its negation.
+      std::string outcome;
+      std::vector<const clang::IdentifierInfo *> names;
+    };
+    clang::SourceRange where;
+    /// Those that were evaluated.
+    std::vector<Test> tests;
+  };
+  /// A name that the compiler did not see as such, or may not have.
+  struct Mention {
+    enum Place { Skipped, InPragma, InAssertion, InMacroArgument } place;
+    const RawToken *token;
+  };
+
+  /// Call before parsing. The result is of use for as long as the preprocessor lives.
+  static std::shared_ptr<Preprocessing> watch(clang::Preprocessor &preprocessor);
+  explicit Preprocessing(clang::Preprocessor &preprocessor) : preprocessor(preprocessor) {}
+
+  // The rest is for after parsing. Ranges are taken by the macro uses that they touch.
+
+  std::vector<const Expansion *> expansionsIn(clang::SourceRange range) const;
+  /// Those in the range or around it, or around an `#include` that leads to it, but no include
+  /// guard.
+  std::vector<const Conditional *> conditionalsAt(clang::SourceRange range) const;
+  bool encloses(const Conditional &conditional, clang::SourceLocation where) const;
+  std::vector<Mention> doubtfulNamesIn(clang::SourceRange range) const;
+
+  /// Null if it is not defined there.
+  const clang::MacroInfo *macroAt(const clang::IdentifierInfo *name,
+                                  clang::SourceLocation where) const;
+  /// Defined in a file of the user's, or on the command line.
+  bool isUsers(const clang::MacroInfo &macro) const;
+  /// What follows the name in its `#define`.
+  std::string definitionOf(const clang::MacroInfo &macro) const;
+  const Annotations &annotations() const;
+
+  /// All that ever were the user's.
+  std::set<std::string, std::less<>> macroNames;
+
+private:
+  class Recorder;
+  clang::SourceRange inFile(clang::SourceRange range) const;
+  bool isIncludeGuard(const Conditional &conditional) const;
+
+  clang::Preprocessor &preprocessor;
+  std::vector<clang::FileID> files;
+  std::multimap<clang::SourceLocation, Expansion> expansions;
+  std::deque<Conditional> conditionals;
+  std::multimap<clang::FileID, const Conditional *> conditionalsByFile;
+  std::vector<clang::SourceRange> skipped;
+  mutable std::optional<Annotations> scanned;
+};
+
+} // namespace lw

@@ -1,0 +1,368 @@
+#include "analyzer/frontend/Reliances.h"
+#include "analyzer/frontend/ClangQueries.h"
+#include "analyzer/frontend/Settings.h"
+#include "analyzer/frontend/Spelling.h"
+
+#include <clang/AST/Attr.h>
+#include <clang/AST/DeclTemplate.h>
+#include <clang/AST/ExprCXX.h>
+#include <clang/Lex/MacroInfo.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+using namespace clang;
+
+namespace lw {
+namespace {
+
+/// One thing that some code rests on. What to test depends on the macros where the code is.
+struct Basis {
+  const Preprocessing::Expansion *expansion = nullptr;
+  const Preprocessing::Conditional *conditional = nullptr;
+  /// All of it if there is neither, and else its `concern` and `within`.
+  Reliance reliance;
+};
+using Bases = std::vector<Basis>;
+
+/// Gathers all that one use of a name or a type leads to.
+class BasisFinder {
+public:
+  BasisFinder(const FunctionDecl &user, const Callees &callees, const VariableFlow &flow,
+              const Preprocessing &preprocessing, Semantics &semantics)
+      : user(user), context(user.getASTContext()), callees(callees), flow(flow),
+        preprocessing(preprocessing), semantics(semantics) {}
+
+  Bases found;
+
+  void declaration(const Decl *named) {
+    if (!named || !seen.insert(named).second ||
+        context.getSourceManager().isInSystemHeader(named->getLocation()))
+      return;
+    if (named->hasAttr<MayAliasAttr>())
+      semantics.strictAliasing = false;
+    if (const auto *function = dyn_cast<FunctionDecl>(named))
+      return callee(*function);
+    if (const auto *alias = dyn_cast<TypedefNameDecl>(named))
+      return typeName(*alias);
+    if (const auto *tag = dyn_cast<TagDecl>(named))
+      return members(*tag);
+    // A named constant is tested by its value, whatever that comes from.
+    const auto *variable = dyn_cast<VarDecl>(named);
+    llvm::SaveAndRestore around(current);
+    if (isa<EnumConstantDecl>(named) || (variable && variable->getType().isConstQualified() &&
+                                         variable->getType()->isArithmeticType()))
+      current.within.push_back(cast<NamedDecl>(named)->getNameAsString());
+    if (isa<EnumConstantDecl>(named))
+      text(cast<Decl>(named->getDeclContext())->getSourceRange());
+    else if (const auto *declared = dyn_cast<DeclaratorDecl>(named))
+      object(*declared);
+  }
+
+  void type(QualType written) {
+    if (written.isNull() || !seen.insert(written.getTypePtr()).second)
+      return;
+    const clang::Type *own = written.getTypePtr();
+    if (own->isCharType() && written.getCanonicalType().getUnqualifiedType() == context.CharTy)
+      found.push_back({.reliance = {Reliance::Condition, Reliance::Outlining, "",
+                                    std::string(context.getLangOpts().CharIsSigned ? "!" : "") +
+                                        "defined __CHAR_UNSIGNED__"}});
+    if (const auto *alias = dyn_cast<TypedefType>(own))
+      declaration(alias->getDecl());
+    if (const auto *instance = dyn_cast<TemplateSpecializationType>(own))
+      for (const TemplateArgument &argument : instance->template_arguments())
+        if (argument.getKind() == TemplateArgument::Type)
+          type(argument.getAsType());
+    if (QualType next = own->getLocallyUnqualifiedSingleStepDesugaredType();
+        next.getTypePtr() != own)
+      return type(next);
+    if (const auto *tag = dyn_cast<TagType>(own))
+      declaration(tag->getDecl());
+    type(own->isArrayType() ? cast<ArrayType>(own)->getElementType() : own->getPointeeType());
+  }
+
+  /// Calls the visitors for what the statement itself names, and not for its parts.
+  static void forNamesIn(const Stmt &statement, llvm::function_ref<void(const Decl *)> onName,
+                         llvm::function_ref<void(QualType)> onType) {
+    if (const auto *reference = dyn_cast<DeclRefExpr>(&statement))
+      onName(reference->getDecl());
+    else if (const auto *member = dyn_cast<MemberExpr>(&statement))
+      onName(member->getMemberDecl());
+    else if (const auto *making = dyn_cast<CXXConstructExpr>(&statement))
+      onName(making->getConstructor());
+    else if (const auto *group = dyn_cast<DeclStmt>(&statement))
+      llvm::for_each(group->decls(), onName);
+    if (const auto *query = dyn_cast<UnaryExprOrTypeTraitExpr>(&statement))
+      onType(query->getTypeOfArgument());
+    else if (isa<ExplicitCastExpr, CompoundLiteralExpr, CXXConstructExpr, CallExpr>(statement))
+      onType(cast<clang::Expr>(statement).getType());
+  }
+
+private:
+  void text(SourceRange range) {
+    for (const Preprocessing::Expansion *expansion : preprocessing.expansionsIn(range))
+      found.push_back({expansion, nullptr, current});
+    for (const Preprocessing::Conditional *conditional : preprocessing.conditionalsAt(range))
+      found.push_back({nullptr, conditional, current});
+  }
+
+  void code(const Stmt *root) {
+    anyWithin(root, [&](const Stmt &statement) {
+      forNamesIn(
+          statement, [&](const Decl *named) { declaration(named); },
+          [&](QualType written) { type(written); });
+      if (const auto *given = dyn_cast<clang::Expr>(&statement);
+          isa_and_nonnull<CXXDefaultArgExpr, CXXDefaultInitExpr>(given)) {
+        text(unwrapped(*given)->getSourceRange());
+        code(unwrapped(*given));
+      }
+      return false;
+    });
+  }
+
+  void callee(const FunctionDecl &declared) {
+    const FunctionDecl *function = declared.getDefinition();
+    if (!callees.contains(function))
+      return;
+    llvm::SaveAndRestore anyUse(current, Reliance());
+    for (const Reliance &obstacle : obstaclesInCallee(*function, user, preprocessing))
+      found.push_back({.reliance = obstacle});
+    // Words such as `inline` in front of it often differ between compilers, and mean nothing here.
+    text(function->getReturnTypeSourceRange());
+    text({function->getLocation(), function->getEndLoc()});
+    type(function->getReturnType());
+    for (const ParmVarDecl *parameter : function->parameters())
+      type(parameter->getType());
+    if (const auto *constructor = dyn_cast<CXXConstructorDecl>(function))
+      for (const CXXCtorInitializer *part : constructor->inits())
+        code(part->getInit());
+    code(function->getBody());
+  }
+
+  void typeName(const TypedefNameDecl &alias) {
+    QualType meaning = alias.getUnderlyingType().getCanonicalType();
+    llvm::SaveAndRestore around(current);
+    // The user's text has the same dependences under any floating type.
+    if (meaning->isRealFloatingType())
+      current.concern = Reliance::Outlining;
+    text(meaning->isRecordType() ? alias.getLocation() : alias.getSourceRange());
+    type(alias.getUnderlyingType());
+    if (!meaning->isBuiltinType() || !meaning->isArithmeticType() ||
+        !alias.getDeclContext()->getRedeclContext()->isFileContext() ||
+        flow.declares(alias.getIdentifier()) ||
+        !context.getSourceManager().isBeforeInTranslationUnit(alias.getLocation(),
+                                                              user.getLocation()))
+      return;
+    found.push_back(
+        {.reliance = {
+             Reliance::Constant, Reliance::Outlining, "",
+             (context.getLangOpts().CPlusPlus ? "__is_same(" : "__builtin_types_compatible_p(") +
+                 Spelling(context).qualifiedName(alias) + ", " +
+                 meaning.getAsString(context.getPrintingPolicy()) + ")"}});
+  }
+
+  /// A member that is used is met by itself. These count where a whole struct is copied or
+  /// measured.
+  void members(const TagDecl &tag) {
+    const auto *record = dyn_cast_or_null<RecordDecl>(tag.getDefinition());
+    if (!record)
+      return text(tag.getLocation());
+    for (const Preprocessing::Conditional *conditional :
+         preprocessing.conditionalsAt(record->getLocation()))
+      found.push_back({nullptr, conditional, current});
+    const auto *withMethods = dyn_cast<CXXRecordDecl>(record);
+    if (withMethods && !withMethods->isCLike())
+      return;
+    llvm::SaveAndRestore layout(current.concern, Reliance::Outlining);
+    text(record->getSourceRange());
+    for (const FieldDecl *member : record->fields())
+      if (!member->getType()->isPointerType())
+        type(member->getType());
+  }
+
+  void object(const DeclaratorDecl &declared) {
+    type(declared.getType());
+    if (const auto *member = dyn_cast<FieldDecl>(&declared);
+        member && !member->getParent()->isDependentContext() && !member->isBitField() &&
+        !member->getType()->isReferenceType() &&
+        context.getDeclAlign(member) < context.getTypeAlignInChars(member->getType()))
+      found.push_back(
+          {.reliance = {Reliance::Obstacle, Reliance::Outlining, "",
+                        "'" + member->getNameAsString() +
+                            "' lies in a packed struct, so no pointer may lead to it"}});
+    if (!declared.getTypeSourceInfo())
+      return;
+    // Other declarators may stand between the type's words and this one.
+    TypeLoc part = declared.getTypeSourceInfo()->getTypeLoc();
+    text(declared.getLocation());
+    for (; part.getNextTypeLoc() && !part.getAs<ElaboratedTypeLoc>(); part = part.getNextTypeLoc())
+      if (part.getAs<PointerTypeLoc>())
+        text({part.getLocalSourceRange().getBegin(), declared.getLocation()});
+      else
+        text(part.getLocalSourceRange());
+    text({declared.getBeginLoc(), part.getEndLoc()});
+    const auto *variable = dyn_cast<VarDecl>(&declared);
+    const clang::Expr *init = variable ? variable->getAnyInitializer() : nullptr;
+    // The reader takes a constant for its value, and a pointer for another name of an array.
+    if (init && !isa<CallExpr, CXXNewExpr>(init->IgnoreParenCasts()) &&
+        (variable->getType()->isPointerType() ||
+         (variable->getType().isConstQualified() && init->isEvaluatable(context) &&
+          !variable->getType()->isArrayType()))) {
+      text(init->getSourceRange());
+      code(init);
+    }
+  }
+
+  const FunctionDecl &user;
+  const ASTContext &context;
+  const Callees &callees;
+  const VariableFlow &flow;
+  const Preprocessing &preprocessing;
+  Semantics &semantics;
+  llvm::DenseSet<const void *> seen;
+  /// The `concern` and `within` of what is found now.
+  Reliance current;
+};
+
+/// Turns bases into tests that can stand at one place of the function.
+class RelianceWriter {
+public:
+  RelianceWriter(const ASTContext &context, const Preprocessing &preprocessing, SourceLocation site)
+      : context(context), sources(context.getSourceManager()), preprocessing(preprocessing),
+        site(site) {}
+
+  std::vector<Reliance> found;
+
+  void add(const Basis &basis) {
+    if (basis.expansion)
+      addExpansion(*basis.expansion, basis.reliance);
+    else if (basis.conditional)
+      addConditional(*basis.conditional, basis.reliance);
+    else
+      add(basis.reliance, basis.reliance.kind, basis.reliance.text);
+  }
+
+private:
+  void add(Reliance reliance, Reliance::Kind kind, const std::string &text) {
+    reliance.kind = kind;
+    reliance.text = text;
+    if (!llvm::is_contained(found, reliance))
+      found.push_back(reliance);
+  }
+
+  void addUntestable(const IdentifierInfo &name, const Reliance &reliance) {
+    add(reliance, Reliance::Obstacle,
+        "its meaning depends on the macro '" + name.getName().str() +
+            "', whose definition cannot be tested here");
+  }
+
+  void addExpansion(const Preprocessing::Expansion &use, Reliance reliance) {
+    const MacroInfo &macro = *use.macro;
+    if (!preprocessing.isUsers(macro)) {
+      if (use.name->getName() == "assert" &&
+          preprocessing.macroAt(&context.Idents.get("NDEBUG"), site))
+        add(reliance, Reliance::Condition, "defined NDEBUG");
+      return;
+    }
+    reliance.within.insert(reliance.within.end(), use.within.begin(), use.within.end());
+    std::vector<const Preprocessing::Conditional *> choices =
+        preprocessing.conditionalsAt(macro.getDefinitionLoc());
+    std::erase_if(choices, [&](auto *choice) { return preprocessing.encloses(*choice, site); });
+    bool isGiven = sources.isWrittenInCommandLineFile(macro.getDefinitionLoc());
+    bool isSetting = isGiven || !choices.empty();
+    if (!isSetting && sources.isWrittenInMainFile(macro.getDefinitionLoc()))
+      return;
+    bool isFloatingType =
+        macro.getNumTokens() == 1 && macro.tokens()[0].isOneOf(tok::kw_float, tok::kw_double);
+    if (!isSetting || isFloatingType)
+      reliance.concern = std::max(reliance.concern, Reliance::Outlining);
+    if (preprocessing.macroAt(use.name, site) == &macro && addMacro(*use.name, macro, reliance))
+      return;
+    reliance.within.push_back(use.name->getName().str());
+    if (isGiven)
+      addUntestable(*use.name, reliance);
+    for (const Preprocessing::Conditional *choice : choices)
+      addConditional(*choice, reliance);
+  }
+
+  /// False if its expansion cannot be made into a string.
+  bool addMacro(const IdentifierInfo &name, const MacroInfo &macro, Reliance reliance) {
+    int depth = 0;
+    for (const Token &token : macro.tokens())
+      if ((depth += token.is(tok::l_paren) - token.is(tok::r_paren)) < 0)
+        return false;
+    if (depth != 0 || preprocessing.annotations().annotates(name.getName()))
+      return false;
+    reliance.name = name.getName();
+    reliance.arguments = macro.isFunctionLike() ? int(macro.getNumParams()) : -1;
+    add(reliance, Reliance::Macro, preprocessing.definitionOf(macro));
+    return true;
+  }
+
+  /// A test is repeated if its macros are still as they were. After `#ifndef N` and `#define N 8`
+  /// they are not, and then the new definition tells.
+  void addConditional(const Preprocessing::Conditional &conditional, const Reliance &reliance) {
+    if (preprocessing.encloses(conditional, site))
+      return;
+    for (const Preprocessing::Conditional::Test &test : conditional.tests) {
+      bool isRepeatable = true;
+      for (const IdentifierInfo *name : test.names) {
+        const MacroInfo *now = preprocessing.macroAt(name, site);
+        if (now == preprocessing.macroAt(name, test.where))
+          continue;
+        isRepeatable = false;
+        if (!now || (preprocessing.isUsers(*now) && !addMacro(*name, *now, reliance)))
+          addUntestable(*name, reliance);
+      }
+      if (isRepeatable && !test.names.empty())
+        add(reliance, Reliance::Condition, test.outcome);
+    }
+  }
+
+  const ASTContext &context;
+  const SourceManager &sources;
+  const Preprocessing &preprocessing;
+  SourceLocation site;
+};
+
+} // namespace
+
+void findReliances(const FunctionDecl &definition, const Callees &callees, const VariableFlow &flow,
+                   const Preprocessing &preprocessing, Function &function) {
+  const ASTContext &context = definition.getASTContext();
+  Spelling spelling(context);
+  auto place = [&](SourceLocation site, const Bases &bases) {
+    RelianceWriter writer(context, preprocessing, site);
+    for (const Basis &basis : bases)
+      writer.add(basis);
+    for (const Reliance &reliance : writer.found)
+      function.reliances.push_back({spelling.expansionSpan(site), reliance});
+  };
+  for (const Preprocessing::Expansion *use :
+       preprocessing.expansionsIn(definition.getBody()->getSourceRange()))
+    place(use->where.getBegin(), {{use}});
+
+  std::map<const void *, Bases> known;
+  auto basesOf = [&](const void *key, const std::function<void(BasisFinder &)> &search) -> Bases & {
+    auto [entry, isNew] = known.try_emplace(key);
+    if (isNew) {
+      BasisFinder finder(definition, callees, flow, preprocessing, function.semantics);
+      search(finder);
+      entry->second = std::move(finder.found);
+    }
+    return entry->second;
+  };
+  anyWithin(definition.getBody(), [&](const Stmt &statement) {
+    BasisFinder::forNamesIn(
+        statement,
+        [&](const Decl *named) {
+          place(statement.getBeginLoc(),
+                basesOf(named, [&](BasisFinder &finder) { finder.declaration(named); }));
+        },
+        [&](QualType type) {
+          place(statement.getBeginLoc(),
+                basesOf(type.getAsOpaquePtr(), [&](BasisFinder &finder) { finder.type(type); }));
+        });
+    return false;
+  });
+}
+
+} // namespace lw

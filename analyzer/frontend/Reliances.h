@@ -1,0 +1,17 @@
+// Follows a function's code to the declarations, macros and `#if`s that give it its meaning.
+#pragma once
+
+#include "analyzer/frontend/Preprocessing.h"
+#include "analyzer/frontend/VariableFlow.h"
+#include "ir/Tree.h"
+
+namespace lw {
+
+using Callees = std::set<const clang::FunctionDecl *>;
+
+/// Adds to the function's reliances, once its tree is read. `callees` are those whose bodies were.
+void findReliances(const clang::FunctionDecl &definition, const Callees &callees,
+                   const VariableFlow &flow, const Preprocessing &preprocessing,
+                   Function &function);
+
+} // namespace lw

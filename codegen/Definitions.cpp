@@ -1,0 +1,131 @@
+#include "codegen/Definitions.h"
+#include "ir/Path.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+Reliance::Concern concernOf(const Model &model, bool outlines) {
+  return !outlines                              ? Reliance::AnyRewrite
+         : hasFloatingPoint(model.region.nodes) ? Reliance::OutliningFloatingPoint
+                                                : Reliance::Outlining;
+}
+
+/// The region's named constants. Each keeps its name in the new code, or is tested by its value.
+VariableSet constantsOf(const Model &model) {
+  VariableSet constants = model.folded;
+  auto note = [&](const ExprPtr &e) {
+    if (e->variable && e->variable->kind == Variable::Constant)
+      constants.insert(e->variable);
+  };
+  for (const Variable *variable : model.usage.mentioned) {
+    note(access(variable));
+    for (const ExprPtr &extent : variable->object()->writtenExtents)
+      walk(extent, note);
+  }
+  return constants;
+}
+
+/// Of one kind, and without what only gives a named constant its value.
+std::vector<PlacedReliance> relevant(const Model &model, bool outlines, Reliance::Kind kind) {
+  VariableSet constants = constantsOf(model);
+  std::vector<PlacedReliance> found;
+  for (PlacedReliance each : reliancesOf(model.region, concernOf(model, outlines))) {
+    Reliance &own = each.reliance;
+    auto isConstant = [&](const std::string &name) {
+      // Nothing is concluded from a constant in a test around the region.
+      if (!model.region.span().contains(each.where))
+        return std::ranges::any_of(model.region.function->variables, [&](const Variable &variable) {
+          return variable.kind == Variable::Constant && variable.name == name;
+        });
+      return std::ranges::count(constants, name, &Variable::name) > 0;
+    };
+    if (own.kind == kind && !isConstant(own.name) && std::ranges::none_of(own.within, isConstant) &&
+        std::ranges::none_of(found, [&](const PlacedReliance &known) {
+          return known.reliance.name == own.name && known.reliance.text == own.text;
+        }))
+      found.push_back(each);
+  }
+  return found;
+}
+
+/// Numbers, since they can be pasted to nearly anything.
+std::string someArguments(const Reliance &macro) {
+  std::vector<std::string> arguments;
+  while (int(arguments.size()) < macro.arguments)
+    arguments.push_back(std::to_string(7001 + arguments.size()));
+  return macro.arguments < 0 ? "" : "(" + joined(arguments, ", ") + ")";
+}
+
+} // namespace
+
+void checkSettings(const Model &model, bool outlines) {
+  for (auto &[where, obstacle] : relevant(model, outlines, Reliance::Obstacle))
+    throw unknown(where, obstacle.text);
+  if (model.mayOverflow)
+    throw unknown(*model.mayOverflow,
+                  "under -ftrapv this may end the program, which fixes the order");
+}
+
+/// A macro is compared with a twin that has the old body. The user's compiler expands both, so the
+/// macros inside them count for nothing here.
+DefinitionTest testDefinitions(const Model &model, bool outlines) {
+  Lines twins, branches, comparisons;
+  for (auto &[where, condition] : relevant(model, outlines, Reliance::Condition))
+    append(branches, {(branches.empty() ? "#if !(" : "#elif !(") + condition.text + ")",
+                      "#define LW_AS_READ 0"});
+  for (auto &[where, macro] : relevant(model, outlines, Reliance::Macro)) {
+    std::string twin = "LW_WAS_" + macro.name, arguments = someArguments(macro);
+    append(twins, {"#undef " + twin, "#define " + twin + macro.text});
+    comparisons.push_back(
+        joined({"LW_ALIKE((", macro.name, arguments, "), (", twin, arguments, "))"}, ""));
+  }
+  if (branches.empty() && twins.empty())
+    return {};
+  Lines lines{"/* The new loops were proved for these definitions only. */", "#undef LW_AS_READ"};
+  if (!twins.empty())
+    append(lines, {"#define LW_TEXT(lw_x) #lw_x",
+                   "#define LW_ALIKE(lw_a, lw_b) !__builtin_strcmp(LW_TEXT(lw_a), LW_TEXT(lw_b))"});
+  append(lines, twins);
+  append(lines, branches);
+  if (!branches.empty())
+    lines.emplace_back("#else");
+  lines.push_back("#define LW_AS_READ " +
+                  (twins.empty() ? "1" : "(" + joined(comparisons, " && ") + ")"));
+  if (!branches.empty())
+    lines.emplace_back("#endif");
+  return {lines, access(spelledSize(*model.region.function, "LW_AS_READ", "LW_AS_READ"))};
+}
+
+std::string isOfType(const std::string &value, Type type) {
+  constexpr const char *RealClass = "8";
+  return joined({"sizeof ", value, " == ", std::to_string(type.bytes()),
+                 " && __builtin_classify_type(", value,
+                 type.isReal() ? ") == " : ") != ", RealClass},
+                "");
+}
+
+std::vector<std::string> pinnedTypes(const Model &model) {
+  std::vector<std::string> conditions;
+  for (auto &[where, constant] : relevant(model, true, Reliance::Constant))
+    conditions.push_back(constant.text);
+  std::vector<PlacedReliance> settings = reliancesOf(model.region, Reliance::Outlining);
+  for (const Variable *constant : constantsOf(model)) {
+    if (std::ranges::none_of(settings, [&](const PlacedReliance &each) {
+          return each.reliance.name == constant->name ||
+                 std::ranges::count(each.reliance.within, constant->name);
+        }))
+      continue;
+    std::string value = "(" + constant->text() + ")";
+    conditions.push_back(isOfType(value, constant->type));
+    if (constant->type.isReal() && constant->typeName.empty())
+      conditions.push_back("__builtin_constant_p" + value);
+    else if (!constant->type.isReal() && constant->type.bits >= IntType.bits)
+      conditions.push_back("0 * " + value +
+                           (constant->type.kind == Type::Signed ? " - 1 < 1" : " - 1 > 1"));
+  }
+  return conditions;
+}
+
+} // namespace lw

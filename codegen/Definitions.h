@@ -1,0 +1,24 @@
+// Keeps a rewrite to the macros, `#if`s and typedefs that it was proved for.
+#pragma once
+
+#include "codegen/Printer.h"
+
+namespace lw {
+
+/// Throws a Refusal if a flag, pragma or attribute keeps this kind of rewrite from the region.
+void checkSettings(const Model &model, bool outlines);
+
+struct DefinitionTest {
+  /// Directives, after a comment.
+  Lines preparation;
+  /// A constant that is true while the definitions are as they were read; null if none matters.
+  ExprPtr holds;
+};
+DefinitionTest testDefinitions(const Model &model, bool outlines);
+
+/// Constant conditions on the types of typedefs and named constants, for outlined code.
+std::vector<std::string> pinnedTypes(const Model &model);
+/// Constant conditions under which `value`, a piece of C, has the size and kind of `type`.
+std::string isOfType(const std::string &value, Type type);
+
+} // namespace lw

@@ -1,0 +1,80 @@
+#if defined _OPENMP && !defined LW_TEAM
+/* LW_TEAM starts OpenMP's threads for the statement after it. They compute in the caller's
+   floating-point mode, and hand their exception flags and errno back. */
+#ifdef __APPLE__
+#define LW_SYMBOL(lw_name) __asm__("_" lw_name)
+#else
+#define LW_SYMBOL(lw_name) __asm__(lw_name)
+#endif
+extern int lw_at_fork(void (*)(void), void (*)(void), void (*)(void)) LW_SYMBOL("pthread_atfork");
+extern char lw_single_threaded LW_SYMBOL("__libc_single_threaded") __attribute__((__weak__));
+/* A child would wait for ever for the threads that its parent had. */
+static int lw_had_threads, lw_lost_threads;
+static void lw_before_fork(void) {
+  const char *volatile lw_known = &lw_single_threaded;
+  lw_had_threads = !lw_known || !*lw_known;
+}
+static void lw_in_child(void) {
+  lw_lost_threads |= lw_had_threads;
+}
+static __attribute__((__constructor__)) void lw_watch_forks(void) {
+  lw_at_fork(lw_before_fork, 0, lw_in_child);
+}
+struct lw_team {
+  unsigned long lw_old_mode;
+  unsigned lw_old_flags, lw_new_flags;
+  int lw_old_errno, lw_new_errno, lw_open, lw_threads;
+};
+LW_STATE struct lw_team lw_save(int lw_threads) {
+  struct lw_team lw_own = {0, 0, 0, 0, 0, 1, 0};
+  if (lw_threads) {
+    lw_own.lw_old_mode = lw_mode();
+    lw_own.lw_old_flags = lw_flags(0);
+    lw_own.lw_old_errno = LW_ERRNO;
+    lw_own.lw_threads = 1;
+  }
+  return lw_own;
+}
+/* New threads keep the rounding that they start with, and the program's own loops may use them. */
+LW_STATE struct lw_team lw_fork(int lw_wanted) {
+  struct lw_team lw_all = lw_save(lw_wanted && !lw_lost_threads);
+  if (lw_all.lw_old_mode & LW_ROUNDING)
+    lw_set_state(lw_all.lw_old_mode & ~LW_ROUNDING, 0);
+  return lw_all;
+}
+LW_STATE struct lw_team lw_enter(const struct lw_team *lw_all) {
+  struct lw_team lw_own = lw_save(lw_all->lw_threads);
+  if (lw_own.lw_threads) {
+    lw_set_state(lw_all->lw_old_mode, lw_all->lw_old_flags);
+    LW_ERRNO = 0;
+  }
+  return lw_own;
+}
+LW_STATE void lw_restore(struct lw_team *lw_own) {
+  lw_own->lw_open = 0;
+  if (lw_own->lw_threads) {
+    lw_set_state(lw_own->lw_old_mode, lw_own->lw_old_flags | lw_own->lw_new_flags);
+    LW_ERRNO = lw_own->lw_new_errno ? lw_own->lw_new_errno : lw_own->lw_old_errno;
+  }
+}
+LW_STATE void lw_leave(struct lw_team *lw_all, struct lw_team *lw_own) {
+  unsigned lw_raised = lw_own->lw_threads ? lw_flags(0) & ~lw_all->lw_old_flags : 0;
+  if (lw_raised)
+    __atomic_fetch_or(&lw_all->lw_new_flags, lw_raised, __ATOMIC_RELAXED);
+  if (lw_own->lw_threads && LW_ERRNO)
+    __atomic_store_n(&lw_all->lw_new_errno, LW_ERRNO, __ATOMIC_RELAXED);
+  lw_restore(lw_own);
+}
+#if defined __cplusplus || (defined __STDC_VERSION__ && __STDC_VERSION__ >= 199901L)
+#define LW_TEAM(lw_wanted)                                                                         \
+  for (struct lw_team lw_all = lw_fork(lw_wanted); lw_all.lw_open; lw_restore(&lw_all))            \
+  _Pragma("omp parallel if (lw_all.lw_threads)") for (struct lw_team lw_own = lw_enter(&lw_all);   \
+                                                      lw_own.lw_open; lw_leave(&lw_all, &lw_own))
+#else
+#define LW_TEAM(lw_wanted)                                                                         \
+  for (lw_all = lw_fork(lw_wanted); lw_all.lw_open; lw_restore(&lw_all))                           \
+  _Pragma("omp parallel if (lw_all.lw_threads) private(lw_own)") for (lw_own = lw_enter(&lw_all);  \
+                                                                      lw_own.lw_open;              \
+                                                                      lw_leave(&lw_all, &lw_own))
+#endif
+#endif
