@@ -7,6 +7,7 @@ loopwright_layer(loopwright-frontend
           frontend/LoopReader.cpp frontend/OwnedBlocks.cpp frontend/PlaceReader.cpp
           frontend/SignatureReader.cpp frontend/StatementReader.cpp frontend/TranslationUnit.cpp
           frontend/TypeNames.cpp frontend/VariableFlow.cpp frontend/VariableTable.cpp
+          frontend/CompileDatabase.cpp frontend/InputLog.cpp frontend/UnfollowedFlags.cpp
   USES loopwright-ir clang-tooling)
 target_compile_definitions(loopwright-frontend PRIVATE
   LOOPWRIGHT_RESOURCE_DIR="${CLANG_RESOURCE_DIR}")

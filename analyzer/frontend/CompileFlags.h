@@ -1,26 +1,21 @@
-// Finds the command that compiles a file, in a form that Clang takes.
+// Translates the command that compiles a file, so that Clang reads it as the user's compiler does.
 #pragma once
 
-#include "analyzer/frontend/Frontend.h"
-
-#include <clang/Tooling/CompilationDatabase.h>
+#include "analyzer/frontend/CompileDatabase.h"
+#include "analyzer/frontend/UnfollowedFlags.h"
 
 namespace lw {
 
-/// As a database, it has this one command.
-struct CompileCommand : clang::tooling::CompilationDatabase {
-  std::string absolutePath;
-  clang::tooling::CompileCommand command;
-  /// Neither the user nor a compile_commands.json gave flags.
-  bool isGuess = false;
+struct ClangCommand : CompileCommand {
+  ClangCommand(const CompileCommand &command, Unfollowed unfollowed)
+      : CompileCommand(command), unfollowed(std::move(unfollowed)) {}
 
-  std::vector<clang::tooling::CompileCommand> getCompileCommands(llvm::StringRef) const override {
-    return {command};
-  }
+  /// What was lost in translation.
+  Unfollowed unfollowed;
 };
 
 /// Flags that Clang does not know are dropped, each with one warning in `messages` for the process.
-CompileCommand commandFor(const ParseRequest &request, std::string &messages);
+ClangCommand commandFor(const ParseRequest &request, std::string &messages);
 
 /// Throws UsageError when the file cannot be read.
 std::string textOf(const ParseRequest &request);

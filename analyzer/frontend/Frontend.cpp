@@ -38,6 +38,20 @@ private:
   SourceFile &file;
 };
 
+void keepFromRewrites(Function &function, const Unfollowed &unfollowed) {
+  if (!unfollowed.inAllCode.empty())
+    function.noRewrite = unfollowed.inAllCode;
+  if (unfollowed.inFloatingPoint.empty())
+    return;
+  for (Node &node : function.nodes)
+    for (const ExprPtr &root : {node.expr, node.start})
+      if (root)
+        walk(root, [&](const ExprPtr &part) {
+          if (part->type.isReal())
+            node.fragile = unfollowed.inFloatingPoint;
+        });
+}
+
 } // namespace
 
 std::unique_ptr<SourceFile> parse(const ParseRequest &request, std::string &messages) {
@@ -46,11 +60,10 @@ std::unique_ptr<SourceFile> parse(const ParseRequest &request, std::string &mess
   file->hasHostCalls = request.hasHostCalls;
   file->lenient = file->hasSignatures = request.forDriver;
   file->text = textOf(request);
-  CompileCommand database = commandFor(request, messages);
+  ClangCommand database = commandFor(request, messages);
   const std::string &absolutePath = database.absolutePath;
-  // The default file system would change the working directory of the whole process.
   tooling::ClangTool tool(database, {absolutePath}, std::make_shared<PCHContainerOperations>(),
-                          llvm::vfs::createPhysicalFileSystem());
+                          loggedDisk(request.inputs));
   llvm::raw_string_ostream stream(messages);
   TextDiagnosticPrinter printer(stream, new DiagnosticOptions());
   tool.setDiagnosticConsumer(&printer);
@@ -60,6 +73,8 @@ std::unique_ptr<SourceFile> parse(const ParseRequest &request, std::string &mess
   ReadAction action(*file);
   if (tool.run(static_cast<tooling::FrontendActionFactory *>(&action)) != 0)
     throw UsageError("'" + request.path + "' does not compile; compiler flags go after '--'");
+  for (Function &function : file->functions)
+    keepFromRewrites(function, database.unfollowed);
   return file;
 }
 

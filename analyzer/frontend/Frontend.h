@@ -1,6 +1,7 @@
 // The only door to Clang: a file goes in, and trees that hold no Clang pointer come out.
 #pragma once
 
+#include "analyzer/frontend/InputLog.h"
 #include "ir/Tree.h"
 
 namespace lw {
@@ -17,6 +18,8 @@ struct ParseRequest {
   bool hasHostCalls = false;
   /// See `Function::signature`.
   bool forDriver = false;
+  /// If set, it gets each file that is read: the source, headers, the database and response files.
+  InputLog *inputs = nullptr;
 };
 
 /// Throws UsageError when the file cannot be read or does not compile. Clang's own errors and any
@@ -33,7 +36,7 @@ struct BuildSettings {
   std::string directory, absolutePath;
   bool isCxx = false;
 };
-/// For Clang, the flags that only other compilers know are left out.
+/// For Clang, the flags are translated as for `parse`.
 enum class ForCompiler { Users, Clang };
 BuildSettings buildSettingsFor(const ParseRequest &request, ForCompiler compiler);
 
