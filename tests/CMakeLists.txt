@@ -55,6 +55,8 @@ foreach(topic c_idioms cpp_idioms cpp_kinds files generated_code guards integers
   string(REPLACE "_" "-" name cli-${topic})
   add_python_test(${name} 5 unittest tests.cli.test_${topic})
 endforeach()
+add_python_test(cli-compilers 10 unittest tests.cli.test_compilers)
+add_python_test(cli-deep-input 30 unittest tests.cli.test_deep_input)
 add_python_test(pictures 30 unittest tests.pictures.test_graph tests.pictures.test_page)
 add_python_test(oracle-spaces 20 tests.oracle.check_spaces)
 foreach(topic advice command lanes omp_race omp_tasks out_of_bounds unsafe_pragma)

@@ -1,5 +1,6 @@
 #include "tools/Batch.h"
 #include "ir/Finding.h"
+#include "tools/DeepStack.h"
 
 #include <llvm/Support/ThreadPool.h>
 #include <llvm/Support/raw_ostream.h>
@@ -19,7 +20,7 @@ std::vector<Outcome> runOnFiles(const std::vector<std::string> &files, unsigned 
   auto runOne = [&](size_t at) {
     Outcome &outcome = outcomes[at];
     try {
-      work(files[at], outcome);
+      onDeepStack([&] { work(files[at], outcome); });
     } catch (const UsageError &error) {
       outcome.status = BadInput;
       std::string why = error.what();

@@ -17,16 +17,16 @@ loopwright_layer(loopwright-checks
   SOURCES checks/Advice.cpp checks/CarriedDependence.cpp checks/Check.cpp checks/Interchange.cpp
           checks/LaneBarrier.cpp checks/LaneRace.cpp checks/LaneSpin.cpp checks/LaneText.cpp
           checks/LaneUndefined.cpp checks/Notes.cpp checks/OmpRace.cpp checks/OutOfBounds.cpp
-          checks/Parallel.cpp checks/Tile.cpp checks/UnsafePragma.cpp
+          checks/Parallel.cpp checks/Tile.cpp checks/UnsafePragma.cpp DeepStack.cpp
   USES loopwright-codegen)
 target_precompile_headers(loopwright-checks REUSE_FROM loopwright-polyhedral)
 
 add_subdirectory(tidy)
 
 loopwright_layer(loopwright-tools
-  SOURCES Batch.cpp CheckCommand.cpp CheckSarif.cpp CheckText.cpp Diagnostics.cpp Installation.cpp
-          Output.cpp Process.cpp Progress.cpp Report.cpp ReportGraph.cpp ReportHtml.cpp
-          ReportJson.cpp ReportText.cpp Rewriting.cpp
+  SOURCES Batch.cpp CheckCommand.cpp CheckSarif.cpp CheckText.cpp Diagnostics.cpp Files.cpp
+          Installation.cpp Output.cpp Process.cpp Progress.cpp Report.cpp ReportGraph.cpp
+          ReportHtml.cpp ReportJson.cpp ReportText.cpp Rewriting.cpp Signals.cpp
           audit/Audit.cpp audit/Enumeration.cpp audit/Judge.cpp audit/LlvmAnswers.cpp
           difftest/DiffTest.cpp difftest/Generator.cpp difftest/Nest.cpp difftest/NestText.cpp
           difftest/Shrinker.cpp difftest/Trial.cpp

@@ -5,6 +5,8 @@
 #include "tools/checks/Check.h"
 
 #include <clang-tidy/ClangTidy.h>
+#include <clang-tidy/GlobList.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Process.h>
 
 #include <atomic>
@@ -16,6 +18,31 @@ namespace lw {
 namespace {
 
 constexpr const char *DefaultChecks = "loopwright-*,-loopwright-carried-dependence";
+
+/// A misspelt name would leave a check on or off unnoticed.
+void requireKnownChecks(StringRef globs) {
+  llvm::SmallVector<StringRef> each;
+  llvm::SplitString(globs, each, ", \t\r\n");
+  for (StringRef glob : each) {
+    glob.consume_front("-");
+    tidy::GlobList pattern(glob);
+    if (!glob.empty() && std::ranges::none_of(allChecks(), [&](const Check &check) {
+          return pattern.contains(CheckPrefix + check.name);
+        })) {
+      std::string names;
+      for (const Check &check : allChecks())
+        names += "\n  " + (CheckPrefix + check.name);
+      throw UsageError("'" + glob.str() + "' in --checks matches none of the checks:" + names);
+    }
+  }
+}
+
+/// Whether the warning proposes to reorder loops.
+bool isAdvice(const tidy::ClangTidyError &warning) {
+  return std::ranges::any_of(std::array{"interchange", "tile", "parallel"}, [&](const char *name) {
+    return warning.DiagnosticName == std::string(CheckPrefix) + name;
+  });
+}
 
 /// Without the flag Clang drops OpenMP's pragmas, and there would seem to be no race.
 void seeToOpenMp(const CheckedFile &file, CompileCommand &command, std::string &messages) {
@@ -80,7 +107,7 @@ bool checkFile(const CheckRequest &request, bool isOnlyFile, CheckedFile &file, 
   ParseRequest source = request.compilation;
   source.path = file.path;
   source.text = file.text = textOf(source);
-  CompileCommand command = commandFor(source, outcome.messages);
+  ClangCommand command = commandFor(source, outcome.messages);
   seeToOpenMp(file, command, outcome.messages);
   // Clang then prints no count of its own.
   command.command.CommandLine.insert(command.command.CommandLine.begin() + 1,
@@ -96,9 +123,7 @@ bool checkFile(const CheckRequest &request, bool isOnlyFile, CheckedFile &file, 
       return false;
     global.LineFilter = {*lines};
   }
-  // The default file system would change the working directory of the whole process.
-  auto disk = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(
-      llvm::vfs::createPhysicalFileSystem());
+  auto disk = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(loggedDisk(source.inputs));
   tidy::ClangTidyContext context(optionsFor(request, global, disk));
   context.setCurrentFile(command.absolutePath);
   if (std::ranges::none_of(allChecks(), [&](const Check &check) {
@@ -109,8 +134,15 @@ bool checkFile(const CheckRequest &request, bool isOnlyFile, CheckedFile &file, 
   bool colour = request.colour.value_or(context.getOptions().UseColor.value_or(
       request.output == "-" && llvm::sys::Process::StandardOutHasColors()));
 
+  bool withheldAdvice = false;
   for (tidy::ClangTidyError &found :
        tidy::runClangTidy(context, command, {command.absolutePath}, disk, false)) {
+    if (const std::string &why = command.unfollowed.reason();
+        !why.empty() && isAdvice(found) && found.DiagLevel != tooling::Diagnostic::Error) {
+      if (!std::exchange(withheldAdvice, true))
+        outcome.messages += file.path + ": remark: it gets no advice, since " + why + "\n";
+      continue;
+    }
     bool isOurs = StringRef(found.DiagnosticName).starts_with(CheckPrefix);
     bool isError = found.DiagLevel == tooling::Diagnostic::Error;
     outcome.status = std::max(outcome.status, isError  ? (isOurs ? Fault : BadInput)
@@ -142,9 +174,17 @@ void applyFixes(const CheckedFile &file, Outcome &outcome) {
     }
   if (edits.empty())
     return;
-  writeOutput(file.path, applyEdits(file.text, edits));
+  replaceSource(file.path, file.text, applyEdits(file.text, edits));
   outcome.messages += file.path + ": applied " + std::to_string(edits.size()) +
                       (edits.size() == 1 ? " fix\n" : " fixes\n");
+}
+
+void requireSafeDestinations(const CheckRequest &request) {
+  requireNoInput("-o", request.output, *request.compilation.inputs);
+  requireNoInput("--export-fixes", request.exportedFixes, *request.compilation.inputs);
+  if (!request.exportedFixes.empty() && request.output != "-" &&
+      isSameFile(request.output, request.exportedFixes))
+    throw UsageError("-o and --export-fixes name the same file");
 }
 
 std::string exportedFixes(const std::vector<CheckedFile> &files) {
@@ -161,6 +201,7 @@ std::string exportedFixes(const std::vector<CheckedFile> &files) {
 } // namespace
 
 ExitStatus runChecks(const std::vector<std::string> &paths, const CheckRequest &request) {
+  requireKnownChecks(request.checks);
   std::vector<CheckedFile> files;
   files.reserve(paths.size());
   for (const std::string &path : paths)
@@ -171,12 +212,15 @@ ExitStatus runChecks(const std::vector<std::string> &paths, const CheckRequest &
         CheckedFile &file = *std::ranges::find(files, path, &CheckedFile::path);
         if (checkFile(request, paths.size() == 1, file, outcome))
           found = true;
-        if (request.fix && outcome.status == Refused)
+        if (request.fix && outcome.status == Refused) {
+          requireSafeDestinations(request);
           applyFixes(file, outcome);
+        }
       });
   ExitStatus status = std::ranges::max(outcomes, {}, &Outcome::status).status;
   if (status == Done && !found)
     throw UsageError("no file defines a function '" + request.selection.function + "'");
+  requireSafeDestinations(request);
   std::string text;
   for (const Outcome &outcome : outcomes)
     text += outcome.output;

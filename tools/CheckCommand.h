@@ -8,7 +8,7 @@
 namespace lw {
 
 struct CheckRequest {
-  /// Its path is not used.
+  /// Its path is not used, and it must have `inputs`.
   ParseRequest compilation;
   Selection selection;
   /// Globs that come after those of `.clang-tidy`.

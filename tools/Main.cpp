@@ -1,19 +1,19 @@
 // Turns the command line into a request for one of the commands.
 #include "tools/CheckCommand.h"
+#include "tools/DeepStack.h"
 #include "tools/Installation.h"
 #include "tools/Options.h"
 #include "tools/Report.h"
+#include "tools/Signals.h"
 #include "tools/audit/Audit.h"
 #include "tools/difftest/DiffTest.h"
 #include "tools/verify/Verify.h"
 
 #include <isl/version.h>
 #include <llvm/Support/FileSystem.h>
-#include <llvm/Support/Signals.h>
 #include <llvm/Support/raw_ostream.h>
 
 #include <atomic>
-#include <unistd.h>
 
 namespace lw {
 namespace {
@@ -105,19 +105,23 @@ std::string runDeps(const Options &options, const SourceFile &file, const std::v
   }
 }
 
+/// Whether the result is the source's new text and goes to the source, as under `-o FILE FILE`.
+bool replacesSource(const Options &options, const std::string &path) {
+  bool isSourceText = !options.deps && !options.diff && options.graph == Picture::None;
+  return options.inPlace || (isSourceText && isSameFile(options.output, path));
+}
+
 void deliver(const Options &options, const SourceFile &file, const Rewrite &rewritten,
              Outcome &outcome) {
   outcome.messages += rewritten.messages;
-  if (!rewritten.isRefused && !options.depfile.empty())
-    writeOutput(options.depfile, makeRule(options.output, file.inputs));
   if (rewritten.isRefused)
     outcome.status = Refused;
   else if (options.graph != Picture::None)
     outcome.output = options.graph == Picture::Svg ? layOut(rewritten.graph) : rewritten.graph;
-  else if (!options.inPlace)
+  else if (!replacesSource(options, file.path))
     outcome.output = options.diff ? unifiedDiff(file, rewritten.text) : rewritten.text;
   else if (!rewritten.edits.empty())
-    writeOutput(file.path, rewritten.text);
+    replaceSource(file.path, file.text, rewritten.text);
 }
 
 /// Each file once, since two threads must not replace the same one.
@@ -139,7 +143,8 @@ std::vector<std::string> filesFor(const Options &options) {
   return files;
 }
 
-ExitStatus report(const Options &options, const std::vector<Outcome> &outcomes) {
+void report(const Options &options, const std::vector<Outcome> &outcomes, const InputLog &inputs) {
+  requireNoInput("-o", options.output, inputs);
   std::vector<std::string> outputs;
   for (const Outcome &outcome : outcomes)
     if (outcome.status == Done)
@@ -147,13 +152,12 @@ ExitStatus report(const Options &options, const std::vector<Outcome> &outcomes) 
   bool asArray = options.deps && options.format == Format::Json && options.files.size() != 1;
   if (asArray)
     writeOutput(options.output, "[\n" + joined(outputs, ",\n") + "]\n");
-  else if (!outputs.empty() && !options.inPlace)
+  else if (!outputs.empty())
     writeOutput(options.output, joined(outputs, ""));
-  return std::ranges::max_element(outcomes, {}, &Outcome::status)->status;
 }
 
 /// `deps` and the rewrites.
-ExitStatus runOnSources(const Options &options, const Flags &flags) {
+ExitStatus runOnSources(const Options &options, const Flags &flags, InputLog &inputs) {
   std::vector<std::string> files = filesFor(options);
   if (options.graph != Picture::None && (files.size() > 1 || options.inPlace || options.diff))
     throw UsageError("--graph goes with a single file, and with neither --in-place nor --diff");
@@ -165,15 +169,25 @@ ExitStatus runOnSources(const Options &options, const Flags &flags) {
     throw UsageError("--in-place goes with neither -o nor --diff");
   if (!options.depfile.empty() && (files.size() > 1 || !isGiven(options.output)))
     throw UsageError("--depfile goes with a single file and -o");
+  if (!options.depfile.empty() && isSameFile(options.depfile, options.output))
+    throw UsageError("-o and --depfile name the same file");
   if (options.transform && options.steps.empty())
     throw UsageError("transform needs a --step, such as --step 'interchange(i,j)'");
   RewriteRequest request = rewriteFor(options);
 
   std::atomic<bool> found = false;
-  ExitStatus status = report(
-      options, runOnFiles(files, options.jobs, [&](auto &path, Outcome &outcome) {
-        std::unique_ptr<SourceFile> file =
-            parse({path, flags, options.database, {}, bool(options.offload)}, outcome.messages);
+  std::string rule;
+  std::vector<Outcome> outcomes =
+      runOnFiles(files, options.jobs, [&](auto &path, Outcome &outcome) {
+        std::unique_ptr<SourceFile> file = parse({.path = path,
+                                                  .flags = flags,
+                                                  .databaseDirectory = options.database,
+                                                  .hasHostCalls = bool(options.offload),
+                                                  .inputs = &inputs},
+                                                 outcome.messages);
+        requireNoInput("--depfile", options.depfile, inputs);
+        if (!options.depfile.empty())
+          rule = makeRule(options.output, file->inputs);
         // Among many files, a function is expected in some and not in all.
         if (files.size() > 1 && !options.function.empty() &&
             !std::ranges::count(file->functions, options.function.getValue(), &Function::name))
@@ -185,14 +199,19 @@ ExitStatus runOnSources(const Options &options, const Flags &flags) {
           outcome.output = runDeps(options, *file, code, flags);
         else
           deliver(options, *file, rewrite(*file, code, request), outcome);
-      }));
+      });
+  ExitStatus status = std::ranges::max(outcomes, {}, &Outcome::status).status;
   if (status == Done && !found)
     throw UsageError("no file defines a function '" + options.function + "'");
+  if (!replacesSource(options, files.front()))
+    report(options, outcomes, inputs);
+  if (status == Done && !options.depfile.empty())
+    writeOutput(options.depfile, rule);
   return status;
 }
 
-CheckRequest checkFor(const Options &options, const Flags &flags) {
-  return {.compilation = {.flags = flags, .databaseDirectory = options.database},
+CheckRequest checkFor(const Options &options, const Flags &flags, InputLog &inputs) {
+  return {.compilation = {.flags = flags, .databaseDirectory = options.database, .inputs = &inputs},
           .selection = {options.function, options.line},
           .checks = options.checks,
           .reassociate = options.rules == FloatingPoint::Fast,
@@ -260,7 +279,7 @@ DiffTestRequest diffTestFor(const Options &options, const Flags &flags) {
           .junit = options.junit};
 }
 
-AuditRequest auditFor(const Options &options, const Flags &flags) {
+AuditRequest auditFor(const Options &options, const Flags &flags, InputLog &inputs) {
   bool generates = isGiven(options.count) || isGiven(options.seed) || isGiven(options.first);
   if (generates != (options.files.empty() && options.database.empty()))
     throw UsageError("audit takes either source files, or --count for generated nests");
@@ -268,7 +287,7 @@ AuditRequest auditFor(const Options &options, const Flags &flags) {
       .tools = {options.opt,
                 options.compiler.empty() ? clangBeside(options.opt) : options.compiler.getValue(),
                 options.passes},
-      .compilation = {.flags = flags, .databaseDirectory = options.database},
+      .compilation = {.flags = flags, .databaseDirectory = options.database, .inputs = &inputs},
       .selection = {options.function, options.line},
       .files = generates ? std::vector<std::string>() : filesFor(options),
       .series = seriesFor(options),
@@ -278,42 +297,51 @@ AuditRequest auditFor(const Options &options, const Flags &flags) {
       .output = options.output};
 }
 
+ExitStatus describe(const Options &options) {
+  std::string version = "loopwright " LOOPWRIGHT_VERSION " with " +
+                        llvm::StringRef(isl_version()).trim().str() + "\n";
+  if (options.help)
+    cl::PrintHelpMessage(false, true);
+  // Writing also finds out whether the help got through.
+  writeOutput("-", options.help ? "" : version);
+  return Done;
+}
+
 ExitStatus run(const Options &options, const Flags &flags) {
+  if (options.help || options.version)
+    return describe(options);
+  InputLog inputs;
+  for (const std::string &path : options.files)
+    inputs.add(path);
   if (options.deps || options.transform || options.optimize || options.offload)
-    return runOnSources(options, flags);
+    return runOnSources(options, flags, inputs);
   if (options.check)
-    return runChecks(filesFor(options), checkFor(options, flags));
+    return runChecks(filesFor(options), checkFor(options, flags, inputs));
   if (options.verify)
     return runVerify(verifyFor(options, flags));
   if (options.difftest)
     return runDiffTest(diffTestFor(options, flags));
   if (options.audit)
-    return runAudit(auditFor(options, flags));
+    return runAudit(auditFor(options, flags, inputs));
   if (options.config)
     return runConfig(options);
   throw UsageError("expected a command: deps, transform, optimize, offload, check, verify, "
                    "difftest, audit or config; see --help");
 }
 
-} // namespace
-} // namespace lw
-
-int main(int argc, const char **argv) {
-  using namespace lw;
-  llvm::sys::PrintStackTraceOnErrorSignal(argv[0]);
-  llvm::sys::AddSignalHandler([](void *) { _exit(Fault); }, nullptr);
+ExitStatus parseAndRun(std::vector<const char *> words) {
   Flags flags;
-  const char **dashes = std::find(argv, argv + argc, std::string_view("--"));
-  if (dashes != argv + argc)
-    flags.emplace(dashes + 1, argv + argc);
-
+  if (auto dashes = std::ranges::find(words, std::string_view("--")); dashes != words.end()) {
+    flags.emplace(dashes + 1, words.end());
+    words.erase(dashes, words.end());
+  }
+  // As an option of one letter it could be grouped with others, and `--hp=x` would ask for help.
+  std::ranges::replace(words, std::string_view("-h"), "--help");
+  // LLVM has registered hundreds of options, and adds its `--help` on first use. None is ours.
+  cl::getRegisteredOptions();
+  cl::ResetCommandLineParser();
   Options options;
-  cl::HideUnrelatedOptions(options.category);
-  cl::SetVersionPrinter([](llvm::raw_ostream &out) {
-    out << "loopwright " LOOPWRIGHT_VERSION " with " << llvm::StringRef(isl_version()).trim()
-        << "\n";
-  });
-  if (!cl::ParseCommandLineOptions(int(dashes - argv), argv,
+  if (!cl::ParseCommandLineOptions(int(words.size()), words.data(),
                                    "Dependence analysis and loop transformation for C and C++\n",
                                    &llvm::errs()))
     return BadInput;
@@ -326,4 +354,16 @@ int main(int argc, const char **argv) {
     llvm::errs() << "loopwright: internal error: " << fault.what() << "; nothing was written\n";
     return Fault;
   }
+}
+
+} // namespace
+} // namespace lw
+
+int main(int argc, const char **argv) {
+  lw::handleSignals(argv[0]);
+  lw::ExitStatus status = lw::Done;
+  lw::onDeepStack([&] { status = lw::parseAndRun({argv, argv + argc}); });
+  // Lost messages are no reason for LLVM to change the status.
+  llvm::errs().clear_error();
+  return status;
 }

@@ -15,8 +15,6 @@ enum class CheckFormat { Text, Sarif };
 enum class Devices { Cpu, Gpu, Both };
 enum class Picture { None, Dot, Svg };
 
-/// Options belong to subcommands, which also keeps them apart from the hundreds that LLVM
-/// registers.
 struct Options {
   cl::OptionCategory category{"Options"};
   cl::SubCommand deps{"deps", "Show IN/OUT sets, dependences and what each loop allows"};
@@ -39,6 +37,11 @@ struct Options {
   cl::SubCommandGroup planners{&optimize, &offload, &verify};
   cl::SubCommandGroup generators{&difftest, &audit};
   cl::cat ours{category};
+
+  cl::opt<bool> help{"help", cl::desc("Show the options"), cl::ValueDisallowed,
+                     cl::sub(cl::SubCommand::getAll()), ours};
+  cl::opt<bool> version{"version", cl::desc("Show the version"), cl::ValueDisallowed,
+                        cl::sub(cl::SubCommand::getAll()), ours};
 
   cl::list<std::string> files{cl::Positional, cl::desc("FILE... [-- COMPILER FLAGS]"),
                               cl::sub(readers), ours};

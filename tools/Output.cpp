@@ -3,50 +3,12 @@
 
 #include <clang/Basic/MakeSupport.h>
 #include <llvm/ADT/SmallString.h>
-#include <llvm/Support/Error.h>
-#include <llvm/Support/FileSystem.h>
-#include <llvm/Support/raw_ostream.h>
+#include <llvm/Support/Program.h>
 
 #include <algorithm>
 #include <cstring>
 
 namespace lw {
-
-namespace fs = llvm::sys::fs;
-
-void writeOutput(const std::string &path, const std::string &text) {
-  auto failure = [&](const std::string &why) {
-    return UsageError("cannot write '" + path + "': " + why);
-  };
-  llvm::SmallString<256> target(path);
-  fs::file_status old;
-  bool exists = path != "-" && !fs::status(path, old);
-  if (path == "-" || (exists && !fs::is_regular_file(old))) {
-    std::error_code problem;
-    llvm::raw_fd_ostream out(path, problem);
-    if (!problem) {
-      (out << text).flush();
-      problem = out.error();
-      out.clear_error();
-    }
-    if (problem)
-      throw failure(problem.message());
-    return;
-  }
-  if (std::error_code problem = exists ? fs::real_path(path, target) : std::error_code())
-    throw failure(problem.message());
-  llvm::Error problem = llvm::writeToOutput(target, [&](llvm::raw_ostream &out) {
-    auto &stream = static_cast<llvm::raw_fd_ostream &>(out);
-    (stream << text).flush();
-    std::error_code code = stream.error();
-    stream.clear_error();
-    return llvm::errorCodeToError(code);
-  });
-  if (problem)
-    throw failure(llvm::errorToErrorCode(std::move(problem)).message());
-  if (exists && fs::setPermissions(target, old.permissions()))
-    llvm::errs() << "loopwright: warning: '" << path << "' lost its permissions\n";
-}
 
 namespace {
 
@@ -77,8 +39,11 @@ std::string shellWord(const std::string &word) {
 }
 
 std::string unifiedDiff(const SourceFile &file, const std::string &rewritten) {
-  return filter({"diff", "-u", "--label", file.path, "--label", file.path, "--", file.path},
-                rewritten, "--diff", 1);
+  // The file may have changed since it was read.
+  Scratch scratch;
+  return filter(
+      {"diff", "-u", "--label", file.path, "--label", file.path, scratch.write("old", file.text)},
+      rewritten, "--diff", 1);
 }
 
 std::string makeRule(const std::string &target, const std::set<std::string> &inputs) {
@@ -91,6 +56,10 @@ std::string makeRule(const std::string &target, const std::set<std::string> &inp
   for (const std::string &input : inputs)
     rule += " \\\n  " + escaped(input);
   return rule + "\n";
+}
+
+bool hasGraphviz() {
+  return bool(llvm::sys::findProgramByName("dot"));
 }
 
 std::string layOut(const std::string &graph) {

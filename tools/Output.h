@@ -1,13 +1,10 @@
-// Delivers a command's result.
+// The forms that a command's result takes.
 #pragma once
 
 #include "ir/Tree.h"
+#include "tools/Files.h"
 
 namespace lw {
-
-/// Replaces the file at `path` atomically, keeping its permissions and any symbolic link to it.
-/// "-" is standard output. Throws UsageError, having changed nothing, if it cannot.
-void writeOutput(const std::string &path, const std::string &text);
 
 /// Quoted, where a shell would not take it as it is.
 std::string shellWord(const std::string &word);
@@ -23,6 +20,7 @@ std::string unifiedDiff(const SourceFile &file, const std::string &rewritten);
 /// Says to Make or Ninja that `target` is made from `inputs`.
 std::string makeRule(const std::string &target, const std::set<std::string> &inputs);
 
+bool hasGraphviz();
 /// Has Graphviz lay out a graph in its language, as SVG.
 std::string layOut(const std::string &graph);
 

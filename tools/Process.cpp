@@ -1,5 +1,6 @@
 #include "tools/Process.h"
-#include "tools/Output.h"
+#include "ir/Finding.h"
+#include "tools/Files.h"
 
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Support/FileSystem.h>
@@ -41,6 +42,8 @@ Ended execute(const Command &command) {
       "/usr/bin/env", words, std::nullopt,
       {llvm::StringRef(), llvm::StringRef(output), llvm::StringRef(errors)}, 0, 0, &problem);
   ended.seconds = secondsSince(start);
+  // On a full disk this throws. A program such as `dot` would cut its output short and succeed.
+  scratch.write("room", "left");
   ended.output = readFile(output);
   ended.errors = readFile(errors);
   ended.summary = "exited with status " + std::to_string(ended.status);

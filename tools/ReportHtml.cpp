@@ -94,8 +94,21 @@ void writeSpace(OStream &out, const SourceFile &file, const IterationSpace &spac
   });
 }
 
+struct Graph {
+  std::string svg, whyNone;
+};
+
+Graph graphFor(const RegionReport &region) {
+  if (!hasGraphviz())
+    return {.whyNone =
+                "Drawing it needs Graphviz, which was not installed when this page was made."};
+  if (std::optional<std::string> svg = toSvg(region))
+    return {*svg};
+  return {.whyNone = "It is too large to lay out. --direct or --line makes it smaller."};
+}
+
 void writeRegion(OStream &out, const SourceFile &file, const RegionReport &region,
-                 const CommandFrame &command) {
+                 const Graph &graph, const CommandFrame &command) {
   out.attribute("title", text(titleOf(region)));
   writeSource(out, file, region);
   objects(out, "statements", region.statements, [&](auto &statement) {
@@ -120,8 +133,8 @@ void writeRegion(OStream &out, const SourceFile &file, const RegionReport &regio
     out.attribute("carrier", text(each.carrier));
     out.attribute("exact", each.exact);
   });
-  if (std::optional<std::string> graph = toSvg(region))
-    out.attribute("graph", text(*graph));
+  out.attribute("graph", text(graph.svg));
+  out.attribute("whyNoGraph", graph.whyNone);
   objects(out, "spaces", region.spaces,
           [&](auto &space) { writeSpace(out, file, space, command); });
 }
@@ -129,6 +142,10 @@ void writeRegion(OStream &out, const SourceFile &file, const RegionReport &regio
 } // namespace
 
 std::string toHtml(const SourceFile &file, const Report &report, const CommandFrame &command) {
+  // Graphviz may fail, and an OStream aborts if an exception leaves it unfinished.
+  std::map<const RegionReport *, Graph> graphs;
+  for (const RegionReport &region : report.regions)
+    graphs[&region] = graphFor(region);
   std::string data;
   llvm::raw_string_ostream stream(data);
   OStream out(stream);
@@ -136,7 +153,7 @@ std::string toHtml(const SourceFile &file, const Report &report, const CommandFr
     out.attribute("file", text(report.file));
     out.attribute("direct", report.direct);
     objects(out, "regions", report.regions,
-            [&](auto &region) { writeRegion(out, file, region, command); });
+            [&](auto &region) { writeRegion(out, file, region, graphs[&region], command); });
     list(out, "skipped", report.skipped, [&](auto &skipped) {
       out.value(text("Line " + std::to_string(skipped.loop.line) + ": " + describe(skipped)));
     });

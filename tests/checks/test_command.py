@@ -71,6 +71,29 @@ class CommandTest(CheckCase):
         self.write(".clang-tidy", "Checks: '-*,bugprone-*'\n")
         self.assertIn("no check is on", self.tool("check", "src/f.c", status=2).stderr)
 
+    def test_a_name_that_matches_no_check_is_an_error(self):
+        self.write("f.c", RACY)
+        for globs, culprit in [("loopwright-omp-rac", "loopwright-omp-rac"),
+                               ("omp-race", "omp-race"),
+                               ("*, -loopwright-tiles", "loopwright-tiles"),
+                               ("bugprone-*,*-tile", "bugprone-*")]:
+            self.assertIn(f"'{culprit}' in --checks matches none",
+                          self.tool("check", "f.c", f"--checks={globs}", status=2).stderr)
+        self.assertEqual(self.lines("f.c", "--checks=-*, loopwright-omp-race,"), [4, 10])
+
+    def test_a_read_only_file_is_not_fixed(self):
+        self.write("f.c", RACY).chmod(0o444)
+        self.assertIn("read-only", self.tool("check", "f.c", "--fix", status=2).stderr)
+        self.assertEqual(self.read("f.c"), RACY)
+
+    def test_no_advice_under_flags_that_clang_cannot_follow(self):
+        text = SCALE.replace("100", "1000").replace("50", "500")
+        self.write("f.c", text)
+        self.assertTrue(self.lines("f.c", "--"))
+        self.assertIn("no advice, since -fsignaling-nans",
+                      self.tool("check", "f.c", "--fix", "--", "-fsignaling-nans").stderr)
+        self.assertEqual(self.read("f.c"), text)
+
     def test_a_file_that_does_not_compile_is_left_as_it_is(self):
         self.write("f.c", RACY + "int broken(\n")
         self.write("g.c", RACY)

@@ -44,7 +44,9 @@ class PageTest(Case):
     def browse(self, text, actions, *options, name="f.c"):
         """What `actions`, in JavaScript, put into `seen`."""
         (self.directory / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        page = self.tool("deps", name, "--format=html", *options).stdout
+        return self.show(self.tool("deps", name, "--format=html", *options).stdout, actions)
+
+    def show(self, page, actions):
         path = self.write("page.html", page + PROBE.replace("ACTIONS", actions))
         document = harness.run([*CHROMIUM, f"--user-data-dir={self.directory / 'profile'}",
                                 "--dump-dom", path.as_uri()]).stdout
@@ -139,6 +141,22 @@ class PageTest(Case):
             click('#dependences tr', 1); seen.sink = texts('#source .to');
             seen.lines = texts('#line-numbers');
             """), {"sink": ["a[i - 1][j + 1]"], "lines": ["3\n4\n5"]})
+
+    def test_works_without_graphviz(self):
+        self.write("f.c", SKEWED)
+        page = harness.run([harness.BINARY, "deps", "f.c", "--format=html"], self.directory,
+                           PATH=self.directory).stdout
+        seen = self.show(page,
+                         "seen.graph = texts('#graph'); seen.rows = texts('#dependences tr');")
+        self.assertIn("needs Graphviz", seen["graph"][0])
+        self.assertIn("flow", seen["rows"][1])
+
+    def test_a_failure_of_graphviz_is_an_error(self):
+        self.write("f.c", SKEWED)
+        self.write("dot", "#!/bin/sh\nexit 1\n").chmod(0o755)
+        result = harness.run([harness.BINARY, "deps", "f.c", "--format=html"], self.directory, 2,
+                             PATH=f"{self.directory}:{os.environ['PATH']}")
+        self.assertIn("'dot' failed", result.stderr)
 
     def test_says_what_it_leaves_out(self):
         for text, words in [("", "no loops or assignments"), (crowded(30), "too large to lay out"),

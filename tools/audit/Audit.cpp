@@ -139,6 +139,7 @@ ExitStatus runAudit(const AuditRequest &request) {
        }))
     status = std::max(status, outcome.status);
   std::erase_if(all, [](const Audited &file) { return file.path.empty(); });
+  requireNoInput("-o", request.output, *request.compilation.inputs);
   if (!all.empty())
     writeOutput(request.output, request.asJson ? toJson(all) : toText(all, generated));
   return std::max(status, total(all, Judgement::Unsound) ? Refused : Done);

@@ -10,7 +10,7 @@ namespace lw {
 
 struct AuditRequest {
   audit::LlvmTools tools;
-  /// Its path is not used.
+  /// Its path is not used, and it must have `inputs`.
   ParseRequest compilation;
   Selection selection;
   /// Without any, the nests of `series` are generated.

@@ -245,8 +245,7 @@ function showDependences(region) {
 
 function showGraph(region) {
   if (!region.graph)
-    return byId('graph').replaceChildren(
-        'It is too large to lay out. --direct or --line makes it smaller.');
+    return byId('graph').replaceChildren(region.whyNoGraph);
   // Graphviz has escaped the labels.
   byId('graph').replaceChildren(
       new DOMParser().parseFromString(region.graph, 'text/html').querySelector('svg'));

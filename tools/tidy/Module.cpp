@@ -1,5 +1,6 @@
 // The checks as a clang-tidy module. `loopwright check` runs this too, on clang-tidy's library.
 #include "analyzer/frontend/TranslationUnit.h"
+#include "tools/DeepStack.h"
 #include "tools/checks/Check.h"
 
 #include <clang-tidy/ClangTidyCheck.h>
@@ -119,7 +120,9 @@ public:
   void check(const ast_matchers::MatchFinder::MatchResult &match) override {
     const SourceManager &sources = *match.SourceManager;
     try {
-      for (const Warning &warning : own.run(unit->subjectIn(*match.Context))) {
+      Warnings warnings;
+      onDeepStack([&] { warnings = own.run(unit->subjectIn(*match.Context)); });
+      for (const Warning &warning : warnings) {
         emit(sources, warning.finding.where, warning.finding.message, DiagnosticIDs::Warning,
              warning.fix);
         for (const Note &note : warning.finding.notes)
