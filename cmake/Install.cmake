@@ -19,6 +19,7 @@ install(FILES ${PROJECT_BINARY_DIR}/loopwright.pc DESTINATION lib/pkgconfig)
 write_basic_package_version_file(LoopwrightConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT LoopwrightTargets NAMESPACE Loopwright:: DESTINATION lib/cmake/Loopwright)
 install(FILES cmake/package/LoopwrightConfig.cmake cmake/package/LoopwrightRewrite.cmake
+              cmake/package/LoopwrightDatabase.cmake
               ${PROJECT_BINARY_DIR}/LoopwrightConfigVersion.cmake
         DESTINATION lib/cmake/Loopwright)
 

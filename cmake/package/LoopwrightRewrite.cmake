@@ -33,32 +33,56 @@ function(_loopwright_standard result target language)
   set(${result} "${flags}" PARENT_SCOPE)
 endfunction()
 
-# What the compiler gets for the source, one flag on each line.
-function(_loopwright_flags result target source language)
-  _loopwright_standard(flags ${target} ${language})
-  separate_arguments(words NATIVE_COMMAND "${CMAKE_${language}_FLAGS}")
-  list(JOIN words "\n" lines)
-  string(APPEND flags "\n${lines}")
-  foreach(configuration ${CMAKE_BUILD_TYPE} ${CMAKE_CONFIGURATION_TYPES})
-    string(TOUPPER ${configuration} upper)
-    separate_arguments(words NATIVE_COMMAND "${CMAKE_${language}_FLAGS_${upper}}")
-    list(JOIN words "\n" lines)
-    string(APPEND flags "\n$<$<CONFIG:${configuration}>:${lines}>")
-  endforeach()
-  set(properties COMPILE_DEFINITIONS INCLUDE_DIRECTORIES COMPILE_OPTIONS)
-  set(prefixes -D -I "")
-  foreach(property prefix IN ZIP_LISTS properties prefixes)
+# The values of a generator expression, each on a line behind the prefix.
+function(_loopwright_append_lines variable prefix values)
+  set(lines "$<JOIN:${values},\n${prefix}>")
+  set(${variable} "${${variable}}\n$<$<NOT:$<STREQUAL:${lines},>>:${prefix}${lines}>" PARENT_SCOPE)
+endfunction()
+
+# The command that compiles the source, in CMake's order and in the form that
+# LoopwrightDatabase.cmake reads.
+function(_loopwright_command result target source language)
+  foreach(property COMPILE_DEFINITIONS INCLUDE_DIRECTORIES COMPILE_OPTIONS COMPILE_FLAGS)
     # The source's values pass through the target, since a comma in them would end an argument here.
     get_property(own SOURCE "${source}" PROPERTY ${property})
     string(MAKE_C_IDENTIFIER "LOOPWRIGHT_${property}_${source}" holder)
     set_property(TARGET ${target} PROPERTY ${holder} "${own}")
-    foreach(values "$<TARGET_PROPERTY:${target},${property}>"
-                   "$<GENEX_EVAL:$<TARGET_PROPERTY:${target},${holder}>>")
-      set(lines "$<JOIN:${values},\n${prefix}>")
-      string(APPEND flags "\n$<$<NOT:$<STREQUAL:${lines},>>:${prefix}${lines}>")
-    endforeach()
+    set(source_${property} "$<GENEX_EVAL:$<TARGET_PROPERTY:${target},${holder}>>")
+    set(target_${property} "$<TARGET_PROPERTY:${target},${property}>")
   endforeach()
-  set(${result} "${flags}\n" PARENT_SCOPE)
+
+  set(command "${CMAKE_${language}_COMPILER}\nSHELL:${CMAKE_${language}_COMPILER_ARG1}")
+  if(CMAKE_${language}_COMPILER_TARGET AND CMAKE_${language}_COMPILE_OPTIONS_TARGET)
+    string(APPEND command "\n--target=${CMAKE_${language}_COMPILER_TARGET}")
+  endif()
+  foreach(root IN LISTS CMAKE_SYSROOT CMAKE_SYSROOT_COMPILE)
+    string(APPEND command "\n--sysroot=${root}")
+  endforeach()
+  _loopwright_append_lines(command -D "${target_COMPILE_DEFINITIONS}")
+  _loopwright_append_lines(command -D "${source_COMPILE_DEFINITIONS}")
+  _loopwright_append_lines(command -I "${source_INCLUDE_DIRECTORIES}")
+  _loopwright_append_lines(command -I "${target_INCLUDE_DIRECTORIES}")
+  string(APPEND command "\nSHELL:${CMAKE_${language}_FLAGS}")
+  foreach(configuration ${CMAKE_BUILD_TYPE} ${CMAKE_CONFIGURATION_TYPES})
+    string(TOUPPER ${configuration} upper)
+    string(REPLACE ">" "$<ANGLE-R>" flags "${CMAKE_${language}_FLAGS_${upper}}")
+    string(APPEND command "\n$<$<CONFIG:${configuration}>:SHELL:${flags}>")
+  endforeach()
+  _loopwright_standard(standard ${target} ${language})
+  string(APPEND command "\n${standard}\nSHELL:${target_COMPILE_FLAGS}")
+  _loopwright_append_lines(command "" "${target_COMPILE_OPTIONS}")
+  string(APPEND command "\nSHELL:${source_COMPILE_FLAGS}")
+  _loopwright_append_lines(command "" "${source_COMPILE_OPTIONS}")
+
+  get_property(skips SOURCE "${source}" PROPERTY SKIP_PRECOMPILE_HEADERS)
+  if(NOT skips)
+    set(other "$<TARGET_PROPERTY:${target},PRECOMPILE_HEADERS_REUSE_FROM>")
+    set(owner "$<IF:$<BOOL:${other}>,${other},${target}>")
+    set(used "$<NOT:$<BOOL:$<TARGET_PROPERTY:${target},DISABLE_PRECOMPILE_HEADERS>>>")
+    _loopwright_append_lines(command PCH:
+                             "$<${used}:$<TARGET_PROPERTY:${owner},PRECOMPILE_HEADERS>>")
+  endif()
+  set(${result} "${command}\n" PARENT_SCOPE)
 endfunction()
 
 function(_loopwright_drop_source target source)
@@ -104,19 +128,26 @@ function(_loopwright_rewrite command target)
     set(folder "${CMAKE_CURRENT_BINARY_DIR}/loopwright/${target}/${unique}")
     set(copy "${folder}/${name}")
 
-    # Clang tools read this file where there is no compile_commands.json.
-    _loopwright_flags(flags ${target} "${source}" ${language})
-    file(GENERATE OUTPUT "${folder}/flags$<CONFIG>/compile_flags.txt" CONTENT "${flags}"
+    set(database "${folder}/flags$<CONFIG>")
+    set(compiler_directory "${CMAKE_CURRENT_BINARY_DIR}")
+    if(CMAKE_GENERATOR MATCHES "Ninja")
+      set(compiler_directory "${CMAKE_BINARY_DIR}")
+    endif()
+    _loopwright_command(compile ${target} "${source}" ${language})
+    file(GENERATE OUTPUT "${database}/command.txt" CONTENT "${compile}"
          CONDITION $<COMPILE_LANGUAGE:${language}> TARGET ${target})
     add_custom_command(OUTPUT "${copy}"
-      COMMAND Loopwright::loopwright ${command} "${source}" -p "${folder}/flags$<CONFIG>"
+      COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${database}" "-DDIRECTORY=${compiler_directory}"
+              "-DSOURCE=${source}" -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/LoopwrightDatabase.cmake"
+      COMMAND Loopwright::loopwright ${command} "${source}" -p "${database}"
               -o "${copy}" --depfile "${copy}.d" ${ARG_OPTIONS}
-      DEPENDS Loopwright::loopwright "${source}" "${folder}/flags$<CONFIG>/compile_flags.txt"
+      DEPENDS Loopwright::loopwright "${source}" "${database}/command.txt"
       DEPFILE "${copy}.d"
       COMMENT "loopwright ${command} ${name}"
       VERBATIM)
 
-    foreach(property COMPILE_DEFINITIONS INCLUDE_DIRECTORIES COMPILE_OPTIONS COMPILE_FLAGS)
+    foreach(property COMPILE_DEFINITIONS INCLUDE_DIRECTORIES COMPILE_OPTIONS COMPILE_FLAGS
+                     SKIP_PRECOMPILE_HEADERS)
       get_property(own SOURCE "${source}" PROPERTY ${property})
       set_property(SOURCE "${copy}" PROPERTY ${property} ${own})
     endforeach()

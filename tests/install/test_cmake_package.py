@@ -37,6 +37,36 @@ int total() {
 }
 """
 
+# It compiles only where it is read as it is built.
+HALVES = """\
+_Static_assert(sizeof(VALUE) == sizeof(short), "");
+static VALUE a[400][400];
+int main(void) {
+  a[5][5] = 43;
+  for (int i = 0; i < 400; i++)
+    for (int j = 0; j < 400; j++)
+      a[i][j] = a[i][j] / 2 + 1;
+  return a[5][5];
+}
+"""
+
+WAYS_TO_DEFINE = {
+    "source_flags": 'set_source_files_properties(@.c PROPERTIES COMPILE_FLAGS "-O1 -DVALUE=short")',
+    "target_flags": """set_target_properties(@ PROPERTIES COMPILE_FLAGS "'-DVALUE=short int'")""",
+    "shell": 'target_compile_options(@ PRIVATE "SHELL:-D VALUE=short")',
+    "precompiled": "target_precompile_headers(@ PRIVATE <stdint.h> value.h)",
+    "reused": "target_precompile_headers(@ REUSE_FROM precompiled)",
+    "skipped": "target_precompile_headers(@ PRIVATE wrong.h)\n"
+               "set_source_files_properties(@.c PROPERTIES SKIP_PRECOMPILE_HEADERS ON"
+               " COMPILE_DEFINITIONS VALUE=short)",
+}
+
+C_PROJECT = """\
+cmake_minimum_required(VERSION 3.20)
+project(P C)
+find_package(Loopwright REQUIRED)
+"""
+
 
 class PackageTest(InstallationCase):
     def setUp(self):
@@ -77,6 +107,32 @@ class PackageTest(InstallationCase):
 
     def test_offload_follows_headers_and_flags_under_make(self):
         self.check_rebuilds("offload", "Unix Makefiles")
+
+    def test_flags_arrive_however_they_are_given(self):
+        project = C_PROJECT
+        for name, way in WAYS_TO_DEFINE.items():
+            self.write(f"project/{name}.c", HALVES)
+            project += (f"add_executable(@ @.c)\n{way}\n"
+                        "loopwright_optimize(@ SOURCES @.c OPTIONS --always)\n").replace("@", name)
+        self.write("project/CMakeLists.txt", project)
+        self.write("project/value.h", "#define VALUE int16_t\n")
+        self.write("project/wrong.h", "#undef VALUE\n")
+        self.configure(self.prefix)
+        self.make()
+        for name in WAYS_TO_DEFINE:
+            with self.subTest(name):
+                [copy] = self.directory.glob(f"build/loopwright/{name}/*/{name}.c")
+                self.assertIn("#pragma omp", copy.read_text())
+                run([self.directory / "build" / name], status=22)
+
+    def test_a_source_is_read_for_the_compilers_target(self):
+        self.write("project/f.c", '_Static_assert((char)200 == 200, "");\n')
+        # Nothing is linked, so the target needs no libraries.
+        self.write("project/CMakeLists.txt", C_PROJECT + "add_library(l OBJECT f.c)\n"
+                   "set(CMAKE_C_COMPILER_TARGET aarch64-linux-gnu)\n"
+                   "loopwright_offload(l SOURCES f.c)\n")
+        self.configure(self.prefix, "-DCMAKE_C_COMPILER=clang-19")
+        self.assertIn("loopwright offload f.c", self.make())
 
     def test_a_call_without_sources_shows_the_right_form(self):
         self.write("project/CMakeLists.txt", "cmake_minimum_required(VERSION 3.20)\nproject(P C)\n"
