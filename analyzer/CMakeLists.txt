@@ -10,6 +10,7 @@ loopwright_layer(loopwright-frontend
           frontend/Settings.cpp
           frontend/SignatureReader.cpp frontend/StatementReader.cpp frontend/TranslationUnit.cpp
           frontend/TypeNames.cpp frontend/VariableFlow.cpp frontend/VariableTable.cpp
+          frontend/CompileDatabase.cpp frontend/InputLog.cpp frontend/UnfollowedFlags.cpp
   USES loopwright-ir clang-tooling)
 target_compile_definitions(loopwright-frontend PRIVATE
   LOOPWRIGHT_RESOURCE_DIR="${CLANG_RESOURCE_DIR}")
