@@ -1,6 +1,8 @@
 """The program that calls mixed programs with many arguments, and prints a hash of each result.
 
-Its arguments are the names of the programs to run. Each gets one line, once all its calls are done.
+Its arguments are the names of the programs to run. Each announces itself on standard error, and
+once all its calls are done prints a line: its name, its hashes, and how many kernels it launched.
+A hash covers memory, errno, the floating-point modes and, in one setting, the exception flags.
 """
 
 import re
@@ -12,15 +14,20 @@ SIZES = [0, 1, 2, 3, 5, 8, 13, 19, 20]
 # In the first round no two arrays overlap, and each has a block of exactly its size.
 ROUNDS = 3
 CASES = [f"n={size}" + " overlapping" * (turn > 0) for turn in range(ROUNDS) for size in SIZES]
+# One more call in the mode "overflow". If it aborts, the program prints its line and ends the run.
+CASES.append("the call that overflows")
+ANNOUNCEMENT = "@@ running "
+# The exit status of a program that needs more processor time than the variable BUDGET_SECONDS.
+OVER_BUDGET = 75
 
 INTERFACE = r"""#include <stddef.h>
 #ifdef __cplusplus
 extern "C" {
 #endif
 enum { DOUBLE_CODE, FLOAT_CODE, INT_CODE, SHORT_CODE, UNSIGNED_CODE, UNSIGNED_CHAR_CODE };
-struct program { const char *name; void (*call)(int size, int part); };
+struct program { const char *name, *mode; void (*call)(int size, int part); };
 extern const struct program programs[];
-extern int overlapping;
+extern int overlapping, overflowing;
 int draw(int bound);
 int leading_dimension(int extent);
 void *allocate(size_t bytes);
@@ -30,21 +37,37 @@ void *take_rows(int code, int extent);
 int *indices(int count, int bound);
 int *row_starts(int rows, int longest);
 int *swings(int count);
+void *take_fenced(int code, int count, int open, int readable);
+double *redirecting(int count);
+void enter(void);
+void leave(void);
 void finish(void);
 #ifdef __cplusplus
 }
 #endif
 """
 
-SUPPORT = INTERFACE + NUMBERS + r"""
+SUPPORT = "#define _GNU_SOURCE\n" + INTERFACE + NUMBERS + r"""
+#include <errno.h>
+#include <fenv.h>
+#include <omp.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/time.h>
 #include <unistd.h>
+#include <xmmintrin.h>
 
 enum { MOST = 1024, SECONDS = 120 };
 static const size_t widths[] = {8, 4, 4, 2, 4, 1};
 static struct range { char *start; int code, shared; size_t count, stride; } ranges[MOST];
-static struct block { char *start; size_t bytes; } blocks[MOST];
-static int range_count, block_count;
-int overlapping;
+static struct block { char *start; size_t bytes; int mapped; } blocks[MOST];
+static int range_count, block_count, launches;
+static const char *mode;
+/* Scale the reals of this call. Near the least normal numbers, flushing to zero shows. */
+static double double_scale = 1, float_scale = 1;
+int overlapping, overflowing;
+
+static int in_mode(const char *start) { return !strncmp(mode, start, strlen(start)); }
 
 int draw(int bound) { return (int)(next() * bound); }
 
@@ -75,8 +98,8 @@ void watch(void *start, int code, size_t count, size_t stride) {
   for (size_t at = 0; at < count; at++) {
     void *place = range.start + at * range.stride;
     switch (code) {
-    case DOUBLE_CODE: *(double *)place = 2 * next() - 1; break;
-    case FLOAT_CODE: *(float *)place = 2 * next() - 1; break;
+    case DOUBLE_CODE: *(double *)place = (2 * next() - 1) * double_scale; break;
+    case FLOAT_CODE: *(float *)place = (2 * next() - 1) * float_scale; break;
     case INT_CODE: *(int *)place = draw(41) - 20; break;
     case SHORT_CODE: *(short *)place = draw(41) - 20; break;
     case UNSIGNED_CODE: *(unsigned *)place = next() * 0x1p32; break;
@@ -147,6 +170,59 @@ int *swings(int count) {
   return result;
 }
 
+/* Only the first `open` elements can be written. The rest are 0, and may not even be readable. */
+void *take_fenced(int code, int count, int open, int readable) {
+  size_t page = sysconf(_SC_PAGESIZE), half = (count * widths[code] / page + 1) * page;
+  char *pages = mmap(0, 2 * half, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED || mprotect(pages + half, half, readable ? PROT_READ : PROT_NONE))
+    abort();
+  blocks[block_count++] = (struct block){pages, 2 * half, 1};
+  char *start = pages + half - open * widths[code];
+  watch(start, code, open, 0);
+  ranges[range_count - 1].shared = 0;
+  return start;
+}
+
+/* In an overlapping round, element 2 holds the address of other elements. */
+double *redirecting(int count) {
+  double *first = allocate((count + 3) * sizeof *first), *other = take(DOUBLE_CODE, count, 0);
+  for (int at = 0; at < count + 3; at++)
+    first[at] = at;
+  if (overlapping)
+    memcpy(first + 2, &other, sizeof other);
+  return first;
+}
+
+enum { SSE_FLAGS = 0x3f, SSE_FLUSH_RESULTS = 0x8000, SSE_FLUSH_OPERANDS = 0x40 };
+
+/* Sets the mode of the calling thread alone. */
+void enter(void) {
+  if (in_mode("upward") || in_mode("downward") || in_mode("toward-zero"))
+    fesetround(in_mode("upward") ? FE_UPWARD : in_mode("downward") ? FE_DOWNWARD : FE_TOWARDZERO);
+  if (in_mode("flush"))
+    _mm_setcsr(_mm_getcsr() | SSE_FLUSH_RESULTS | (in_mode("flush-all") ? SSE_FLUSH_OPERANDS : 0));
+  if (in_mode("traps")) {
+    fesetenv(FE_DFL_ENV);
+    feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+  }
+  errno = draw(2) ? 0 : EILSEQ;
+}
+
+/* Hashes errno and the modes that the call has left, also in OpenMP's threads. */
+void leave(void) {
+  int error = errno, rounding = fegetround();
+  unsigned control = _mm_getcsr() & ~SSE_FLAGS, others = 0;
+  fesetenv(FE_DFL_ENV);
+  if (!in_mode("default")) {
+#pragma omp parallel reduction(| : others)
+    others |= _mm_getcsr() & ~SSE_FLAGS;
+  }
+  observe(error);
+  observe(rounding);
+  observe(control);
+  observe(others);
+}
+
 void finish(void) {
   for (struct range *range = ranges; range < ranges + range_count; range++)
     for (size_t at = 0; at < range->count; at++) {
@@ -160,33 +236,94 @@ void finish(void) {
       default: observe(*(unsigned char *)place);
       }
     }
-  while (block_count)
-    free(blocks[--block_count].start);
+  while (block_count) {
+    struct block block = blocks[--block_count];
+    if (block.mapped)
+      munmap(block.start, block.bytes);
+    else
+      free(block.start);
+  }
   range_count = 0;
+}
+
+/* The linker sends the runtime's launches through here. */
+__attribute__((weak)) int __real_clEnqueueNDRangeKernel(void *, void *, unsigned, void *, void *,
+                                                        void *, unsigned, void *, void *);
+int __wrap_clEnqueueNDRangeKernel(void *queue, void *kernel, unsigned rank, void *offsets,
+                                  void *sizes, void *group, unsigned count, void *waits,
+                                  void *event) {
+  launches++;
+  return __real_clEnqueueNDRangeKernel(queue, kernel, rank, offsets, sizes, group, count, waits,
+                                       event);
+}
+
+static void end_line(void) {
+  printf(" %d\n", launches);
+  fflush(stdout);
+}
+
+/* Several threads may overflow at once. */
+static void on_overflow(int number) {
+  static int seen;
+  while (__atomic_exchange_n(&seen, 1, __ATOMIC_SEQ_CST))
+    pause();
+  printf(" aborted");
+  end_line();
+  _exit(0);
+}
+
+static void on_spent_budget(int number) { _exit(OVER_BUDGET); }
+
+static void run_case(const struct program *program, int turn, int size) {
+  overlapping = turn > 0 && !overflowing;
+  state = hash = 1000003 * (atoi(program->name + 1) * 100ULL + turn * 30 + size);
+  next();
+  int tiny = in_mode("flush") && draw(4);
+  double_scale = tiny ? 0x1p-1020 : 1;
+  float_scale = tiny ? 0x1p-124 : 1;
+  program->call(size, size == 5 ? 0 : size - draw(2) * size / 3);
+  printf(" %llx", hash);
 }
 
 int main(int count, char **names) {
   static const int sizes[] = {SIZES};
+  const char *budget = getenv("BUDGET_SECONDS");
+  struct itimerval allowance = {.it_value.tv_sec = budget ? atoi(budget) : 0};
+  /* Threads inherit the mode that they start in, so these start before any is set. */
+  int threads = 0;
+#pragma omp parallel reduction(+ : threads)
+  threads++;
+  if (threads < 2)
+    abort();
+  signal(SIGPROF, on_spent_budget);
   for (int name = 1; name < count; name++) {
     const struct program *program = programs;
     while (strcmp(program->name, names[name]))
       program++;
+    mode = program->mode;
+    launches = 0;
     alarm(SECONDS);
+    setitimer(ITIMER_PROF, &allowance, 0);
+    fprintf(stderr, "ANNOUNCEMENT%s\n", program->name);
     printf("%s", program->name);
     for (int turn = 0; turn < ROUNDS; turn++)
-      for (size_t at = 0; at < sizeof sizes / sizeof *sizes; at++) {
-        int size = sizes[at];
-        overlapping = turn > 0;
-        state = hash = 1000003 * (atoi(program->name + 1) * 100 + turn * 30 + size);
-        next();
-        program->call(size, size == 5 ? 0 : size - draw(2) * size / 3);
-        printf(" %llx", hash);
-      }
-    printf("\n");
-    fflush(stdout);
+      for (size_t at = 0; at < sizeof sizes / sizeof *sizes; at++)
+        run_case(program, turn, sizes[at]);
+    if (in_mode("overflow")) {
+      void (*before)(int) = signal(SIGABRT, on_overflow);
+      overflowing = 1;
+      run_case(program, ROUNDS, 20);
+      overflowing = 0;
+      signal(SIGABRT, before);
+    }
+    end_line();
   }
+  setitimer(ITIMER_PROF, &(struct itimerval){0}, 0);
 }
-""".replace("SIZES", ", ".join(map(str, SIZES))).replace("ROUNDS", str(ROUNDS))
+"""
+SUPPORT = re.sub("SIZES|ROUNDS|ANNOUNCEMENT|OVER_BUDGET", lambda match: {
+    "SIZES": ", ".join(map(str, SIZES)), "ROUNDS": str(ROUNDS), "ANNOUNCEMENT": ANNOUNCEMENT,
+    "OVER_BUDGET": str(OVER_BUDGET)}[match[0]], SUPPORT)
 
 
 def one_call(program, instance):
@@ -214,7 +351,11 @@ def one_call(program, instance):
             lines.append(f"if (!{'part' if 'm' in array.needs else 'size'}) "
                          f"{variable(array.name)} = 0;")
     arguments = [expand(each.argument, name) for name, each in inputs.items() if not each.member]
-    lines += [f"{callee}({', '.join(arguments)});", "finish();"]
+    call = [f"{callee}({', '.join(arguments)});"]
+    if program.setting.reads_exceptions:
+        call = ["feclearexcept(FE_ALL_EXCEPT);", "if (!draw(8)) feraiseexcept(FE_DIVBYZERO);",
+                *call, "observe(fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW));"]
+    lines += ["enter();", *call, "leave();", "finish();"]
     return ["  {", *(f"    {line}" for line in lines), "  }"]
 
 
@@ -225,6 +366,7 @@ def caller(program):
 
 def translation_unit(texts):
     """Joins a text for each program with its caller. It is linked with SUPPORT."""
-    table = "".join(f'{{"{program.name}", call_{program.name}}}, ' for program in texts)
-    return "\n".join([*texts.values(), INTERFACE, *map(caller, texts),
+    table = "".join(f'{{"{each.name}", "{each.mode}", call_{each.name}}}, ' for each in texts)
+    header = "#include <fenv.h>" * any(each.setting.reads_exceptions for each in texts)
+    return "\n".join([*texts.values(), header, INTERFACE, *map(caller, texts),
                       f"const struct program programs[] = {{{table}{{0, 0}}}};\n"])

@@ -12,28 +12,39 @@ from tests.oracle.function_generator import REALS
 from tests.oracle.mixed_loops import (counted, cursor, lines_of, random_loop, row_reference,
                                       some_line)
 from tests.oracle.mixed_memory import Array, code, new_array, twin
+from tests.oracle.mixed_settings import SPILLING, STANDARDS
 from tests.oracle.mixed_source import HALF, Scope, Source, Value
 from tests.oracle.mixed_statements import Statements
-
-STANDARDS = {"c89": 2, "c11": 4, "c++17": 2.5, "c++20": 1.5}
+from tests.oracle.mixed_themes import THEMES
 
 
 class Program(Source):
     def __init__(self, name, rng):
-        super().__init__(name, rng, *rng.choices(list(STANDARDS), list(STANDARDS.values())))
-        self.kinds.add(self.standard)
+        self.theme_name, = rng.choices(list(THEMES), [each.weight for each in THEMES.values()])
+        theme = self.theme = THEMES[self.theme_name]
+        standards = theme.setting.standards
+        standard, = rng.choices(standards, [STANDARDS[each] for each in standards])
+        super().__init__(name, rng, standard, theme.setting, rng.choice(theme.modes))
+        self.kinds.update([standard, f"mode {self.mode}"])
+        # The compiler always gets -fopenmp, so pragmas count whether or not Loopwright does.
+        self.reading_flags = [f"-std={standard}", *theme.setting.flags,
+                              *["-fopenmp"] * self.chance(0.4)]
+        self.needs_threads = theme.needs_threads or self.mode != "default"
+        # A theme's code is best tested in loops that can be rewritten boldly.
+        plain = self.theme_name != "no theme" and self.chance(0.6)
         self.file_name = name + (".cpp" if self.cpp else ".c")
         self.host = self.pick({"function": 3, "method": 2 * self.cpp, "template": 1.5 * self.cpp,
                                "lambda body": 0.7 * self.cpp})
-        self.uses_library = self.cpp and self.chance(0.65)
+        self.uses_library = self.cpp and not plain and self.chance(0.65)
         if self.uses_library and self.chance(0.15):
             self.headers.add("algorithm")
         self.size_type = rng.choice(["int"] * 5 + ["size_t", "size_t", "unsigned", "long"])
         # How often a reference strays from the plain pattern, and so adds dependences.
-        self.disorder = rng.choice([0.05, 0.2, 0.2, 0.5])
+        self.disorder = rng.choice([0, 0.05] if plain else [0.05, 0.2, 0.2, 0.5])
         self.outer_counters = rng.choice([0, 0, 0.5, 1])
         self.instances = []
-        self.types = [rng.choice(REALS + ["double", "int", "unsigned"])]
+        about_reals = self.mode != "default" or "-march=native" in self.setting.flags
+        self.types = [rng.choice(REALS + ["double", "int", "unsigned"] * (not about_reals))]
         if self.host == "template":
             self.instances = rng.choice([REALS, REALS, ["unsigned", "unsigned char"]])
             self.types = ["T"]
@@ -42,7 +53,8 @@ class Program(Source):
 
         self.input("n", f"{self.size_type} $", "$ = size;")
         self.input("m", f"{self.size_type} $", "$ = part;")
-        first = new_array(self, "a", self.types[0], rng.choice([1, 2, 2, 2]))
+        first = new_array(self, "a", self.types[0],
+                          2 if self.setting == SPILLING else rng.choice([1, 2, 2, 2]))
         second = (twin(self, first, "b") if self.chance(0.45)
                   else new_array(self, "b", rng.choice(self.types), 2))
         for name in ["c", "v"][:rng.randint(0, 2)]:
@@ -57,6 +69,8 @@ class Program(Source):
                     self.swinging_sum(output)
                 else:
                     self.nest(Scope(), rng.choice([1, 2, 2, 2, 2, 3]), output)
+        if theme.nests and self.chance(0.3 if theme.statements else 0.9):
+            self.pick(dict.fromkeys(theme.nests, 1))(self)
         self.end_declarations()
         self.text = self.assemble()
 
@@ -182,8 +196,15 @@ class Program(Source):
                 scope = replace(scope, **{key: getattr(scope, key) + more
                                           for key, more in additions.items()})
                 last = self.rng.choice([f"{name}++;", f"{name} += 1;"])
-        for _ in range(self.rng.choice([1, 1, 1, 2, 2, 3]) - may_be_empty):
-            Statements(self, scope, output).write()
+        themed = bool(self.theme.statements) and self.chance(0.85)
+        count = max(0, self.rng.choice([1, 1, 1, 2, 2, 3]) - may_be_empty - themed)
+        writers = [Statements.write] * count
+        if themed:
+            writer = self.rng.choice(self.theme.statements)
+            self.kinds.add(writer.__name__)
+            writers.insert(self.rng.randint(0, count), writer)
+        for writer in writers:
+            writer(Statements(self, scope, output))
         if last:
             self.add(last)
 
@@ -196,7 +217,7 @@ class Program(Source):
         body = self.lines
         if self.host == "lambda body":
             body = ["  auto work = [&] {", *(f"  {line}" for line in body), "  };", "  work();"]
-        lines = [f"void {self.name}({parameters}) {{",
+        lines = [self.marked(f"void {self.name}({parameters}) {{"),
                  *(f"  {line}" for line in self.locals.values()), *body,
                  *["done:;"] * ("goto" in self.kinds),
                  *(f"  observe({each});" for each in self.live), "}"]

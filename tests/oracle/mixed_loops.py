@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tests.oracle.function_generator import offset
 from tests.oracle.mixed_memory import Array, code, filled
+from tests.oracle.mixed_settings import WRAPPING
 from tests.oracle.mixed_source import Index, Value, grouped
 
 SIGNED = ["int", "long", "short"]
@@ -176,8 +177,14 @@ def counted(source, scope, whole=False):
 
 @contextmanager
 def near_limit(source, scope):
-    """The counter ends at the largest int, or wraps in a narrow type."""
-    if source.chance(0.5):
+    """The counter ends at the largest int, passes it under -fwrapv, or wraps in a narrow type."""
+    if source.setting == WRAPPING:
+        base = source.input("base", "int $", "$ = 2147483647 - draw(2 * size);")
+        name, first = counter(source, scope, "int")
+        source.open(f"for ({first} = {base}; {name} {source.rng.choice(['<', '!='])} "
+                    f"{base} + (int)n; {name}++)")
+        index = f"{name} - {base}"
+    elif source.chance(0.5):
         base = source.input("base", "int $", "$ = draw(2) ? 2147483647 - size : -2147483647 - 1;")
         name, first = counter(source, scope, "int")
         source.open(f"for ({first} = {base}; {name} < {base} + (int)n; {name}++)")
@@ -284,6 +291,7 @@ def sparse_row(source, scope):
 
 def random_loop(source, scope):
     containers = any(array.container for array in source.arrays)
-    return source.pick({counted: 20, near_limit: 0.7, sparse_row: 1.2 * bool(scope.indices),
+    return source.pick({counted: 20, near_limit: 3 if source.setting == WRAPPING else 0.7,
+                        sparse_row: 1.2 * bool(scope.indices),
                         pointer_loop: 2 * bool(lines_of(source, scope, "pointer")),
                         range_for: 8 * containers})(source, scope)

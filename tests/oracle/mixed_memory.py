@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Optional
 
+from tests.oracle.mixed_settings import SPILLING
 from tests.oracle.mixed_source import HALF, LARGEST_EXTENT, grouped
 
 FIXED = f"[{LARGEST_EXTENT}]"
@@ -113,6 +114,29 @@ def fixed(source, array):
                  f"extent * {LARGEST_EXTENT}, 1);", parameter=f"{array.type} $[]{FIXED}")
     subscripted(array, array.name)
     array.nullable = True
+
+
+def short_rows(source, array):
+    """At the larger sizes a subscript runs past its declared row, into the next ones."""
+    length = source.rng.choice([3, 8, 12, 19])
+    shape = f"[{LARGEST_EXTENT + LARGEST_EXTENT // length + 1}][{length}]"
+    everything = f"sizeof({array.type}{shape}) / sizeof({array.type})"
+    form = source.pick({"short rows in parameter": 2, "short rows in struct": 1,
+                        "short rows at file scope": 1 * (array.type != "T")})
+    if form == "short rows in parameter":
+        source.input(array.name, f"{array.type} (*$)[{length}]",
+                     f"$ = ({array.type} (*)[{length}]){take(array, f'extent * {length + 1}')};",
+                     parameter=f"{array.type} $[][{length}]")
+        start = array.name
+    elif form == "short rows in struct":
+        kind = struct(source, "sheet", f"{array.type} rows{shape};")
+        source.input(array.name, f"{kind} *$", f"$ = ({kind} *)allocate(sizeof *$);",
+                     watch(array, "$->rows", everything))
+        start = f"{array.name}->rows"
+    else:
+        start = source.define("rows", f"static {array.type} ${shape};")
+        source.inputs["n"].setup.append(watch(array, start, everything))
+    subscripted(array, start)
 
 
 def variable_length(source, array):
@@ -263,6 +287,8 @@ def new_array(source, name, kind, rank, constant=False):
         weights.update({matrix_class: 3})
     if source.uses_library:
         weights.update({vector: 6, nested_vector: 6 * square, std_array: 3, span: 6 * modern})
+    if source.setting == SPILLING and square:
+        weights[short_rows] = 100
     storage = source.pick(weights)
     array.constant = constant and storage is flat
     storage(source, array)
@@ -272,7 +298,7 @@ def new_array(source, name, kind, rank, constant=False):
 
 def twin(source, original, name):
     """Another array of the same type, for which the driver may pass the same object."""
-    if original.base or original.restrict:
+    if original.restrict or original.name not in source.inputs:
         return new_array(source, name, source.types[0], original.rank)
     model = source.inputs[original.name]
     own = source.inputs[name] = replace(model, name=name, setup=list(model.setup))

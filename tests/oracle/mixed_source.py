@@ -47,8 +47,9 @@ class Scope:
 
 
 class Source:
-    def __init__(self, name, rng, standard):
+    def __init__(self, name, rng, standard, setting, mode):
         self.name, self.rng, self.standard = name, rng, standard
+        self.setting, self.mode = setting, mode
         self.cpp = "++" in standard
         self.padding = rng.choice([0, 0, 2])
         self.headers, self.definitions = {"stddef.h"}, []
@@ -74,10 +75,18 @@ class Source:
     def is_real(self, kind):
         return (self.instances[0] if kind == "T" else kind) in REALS
 
+    def marked(self, function):
+        """The text of a function, with the setting's attribute and pragma."""
+        if self.setting.pragma:
+            function = function.replace("{", f"{{\n{self.setting.pragma}\n", 1)
+        return f"{self.setting.attribute} {function}".lstrip()
+
     def define(self, stem, text):
         """Adds a type or helper, in whose text $ is its name, and returns how to refer to it."""
         name = f"{self.name}_{self.fresh(stem)}"
         generic = "T" in "".join(c if c.isalnum() or c == "_" else " " for c in text).split()
+        if text.startswith("static") and "{" in text:
+            text = self.marked(text)
         self.definitions.append("template <typename T>\n" * generic + text.replace("$", name))
         return name + "<T>" * generic
 

@@ -7,6 +7,7 @@ convert to integers only when in range.
 from tests.oracle.function_generator import offset
 from tests.oracle.mixed_loops import index_table, lines_of, minimum, some_line
 from tests.oracle.mixed_memory import code, filled
+from tests.oracle.mixed_settings import ROUNDING, ROUNDING_MODES
 from tests.oracle.mixed_source import Value, grouped
 
 
@@ -77,8 +78,18 @@ class Statements:
         if not source.is_real(kind):
             return f"({' + '.join(map(self.small, operands))} + 3) % 101"
         suffix = "f" * (kind == "float" and source.chance(0.7))
-        return " + ".join(f"{self.through_call(each)} * {rng.uniform(-0.45, 0.45):.3f}{suffix}"
+        return " + ".join(f"{self.through_call(each)} * {self.coefficient()}{suffix}"
                           for each in operands)
+
+    def coefficient(self):
+        source = self.source
+        if source.mode == "traps":
+            # So small that no recurrence overflows.
+            return self.rng.randint(1, 7) / 2 ** 16
+        if source.mode in ROUNDING_MODES and source.setting != ROUNDING:
+            # The compiler takes the mode for the default: it may fold constants, and move signs.
+            return self.rng.randint(1, 28) / 64
+        return f"{self.rng.uniform(-0.45, 0.45):.3f}"
 
     def through_call(self, value):
         source, (text, kind) = self.source, value
