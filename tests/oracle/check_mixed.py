@@ -61,7 +61,7 @@ class Batch:
 
     def rewrites(self):
         """For each stage, the new version of each program that it changed."""
-        rewriter = Rewriter(self.options.seed, self.directory, self.ledger)
+        rewriter = Rewriter(self.options, self.directory, self.ledger)
         result = {name: {} for name in self.options.stages}
         for program in self.programs:
             (self.directory / program.file_name).write_text(program.text)
@@ -143,6 +143,9 @@ if __name__ == "__main__":
                         help="share of the offloaded programs that also run on PoCL")
     parser.add_argument("--simulator-seconds", type=int, default=10,
                         help="processor time after which a program moves from Oclgrind to PoCL")
+    parser.add_argument("--set-aside-after", type=int, metavar="SECONDS",
+                        help="list and skip a program on which one Loopwright command takes more "
+                             "processor time; a few take minutes, up to the solver's limits")
     parser.add_argument("--stages", nargs="+", choices=STAGES, default=STAGES,
                         help="the rewrites to check")
     parser.add_argument("--batch", type=int, default=60, help="programs in one compilation")

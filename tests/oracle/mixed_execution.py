@@ -5,10 +5,12 @@ from collections import namedtuple
 
 from tests.harness import SANITIZED_OPENMP, UNCACHED, run, runtime_flags
 from tests.oracle.mixed_driver import ANNOUNCEMENT, OVER_BUDGET, SUPPORT, translation_unit
+from tests.oracle.mixed_heap import DRIVER_HEAP
 
-# Recording where each block was allocated would cost Oclgrind, which shares the heap, dearly.
+# The last two options spare bookkeeping that serves only leak checks and the text of reports.
 ENVIRONMENT = {"OMP_NUM_THREADS": 3, "OMP_WAIT_POLICY": "passive",
-               "ASAN_OPTIONS": "detect_leaks=0:use_sigaltstack=0:malloc_context_size=0"}
+               "ASAN_OPTIONS": "detect_leaks=0:use_sigaltstack=0:malloc_context_size=0:"
+                               "intercept_tls_get_addr=0"}
 # PoCL takes a second to build a program, so most run only on Oclgrind, which interprets them. It
 # also reports races and stray accesses, on standard error.
 SIMULATOR = {"OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
@@ -24,7 +26,9 @@ Outcome = namedtuple("Outcome", "hashes launches")
 
 
 def write_support(directory):
-    """Compiles the fixed part of the driver, for each compiler's OpenMP library."""
+    """Compiles the fixed parts of the driver. Each compiler has its own OpenMP library."""
+    (directory / "heap.c").write_text(DRIVER_HEAP)
+    run(["gcc", "-O2", "-c", "heap.c"], directory)
     (directory / "support.c").write_text(SUPPORT)
     for compiler in ("gcc", "clang-19"):
         run([compiler, "-O1", "-fopenmp", "-c", "support.c", "-o", f"support-{compiler}.o"],
@@ -40,7 +44,8 @@ def compile_command(program, directory, stage):
              "-fuse-ld=gold"]
     libraries = [directory / f"support-{setting.compiler(cpp=False)}.o", "-lm"]
     if stage == "offloaded":
-        libraries += [*runtime_flags("--cflags", "--libs"), "-Wl,--wrap=clEnqueueNDRangeKernel"]
+        libraries += [directory / "heap.o", *runtime_flags("--cflags", "--libs"),
+                      "-Wl,--wrap=clEnqueueNDRangeKernel"]
     return words, libraries
 
 
@@ -109,7 +114,7 @@ class Stage:
             outcomes.update((each, Outcome(line[1:-1], int(line[-1])))
                             for each, line in zip(programs, lines))
             reports = re.split(rf"{ANNOUNCEMENT}\w+\n", HARMLESS.sub("", result.stderr))
-            reports = reports[1:] or reports
+            reports[:2] = ["".join(reports[:2])]
             for program, report in zip(programs, reports):
                 status = result.returncode if program is programs[len(reports) - 1] else 0
                 if "Undefined external function: llvm." in report:

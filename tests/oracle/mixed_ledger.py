@@ -18,7 +18,8 @@ class Ledger:
         self.options, self.directory = options, directory
         # By column, and by column and theme or kind.
         self.counts, self.seconds = Counter(), Counter()
-        self.failures, self.failed = [], set()
+        # The sets hold names of programs.
+        self.failures, self.failed, self.set_aside = [], set(), set()
 
     def count(self, program, column):
         self.counts.update([column, (column, "theme", program.theme_name),
@@ -47,6 +48,7 @@ class Ledger:
     def absorb(self, other):
         self.counts.update(other.counts)
         self.seconds.update(other.seconds)
+        self.set_aside |= other.set_aside
 
     def progress(self):
         counts = self.counts
@@ -65,8 +67,11 @@ class Ledger:
         programs = max(1, self.counts["programs"])
         parts = ", ".join(f"{activity} {seconds / programs:.2f}"
                           for activity, seconds in self.seconds.most_common())
-        return (f"{self.counts['on PoCL']} programs ran on PoCL; for "
-                f"{self.counts['beyond Oclgrind']} of them Oclgrind could not finish, so their "
-                "check for races is incomplete\n"
+        numbers = sorted(int(name[1:]) for name in self.set_aside)
+        slow = (f"{len(numbers)} programs were set aside before all their stages were checked: "
+                f"{' '.join(map(str, numbers))}\n") * bool(numbers)
+        return (f"{slow}{self.counts['on PoCL']} programs ran on PoCL, of which "
+                f"{self.counts['beyond Oclgrind']} because Oclgrind could not finish them and its "
+                "check for races\n"
                 f"processor seconds per program: {sum(self.seconds.values()) / programs:.2f} "
                 f"({parts})")

@@ -4,6 +4,7 @@ import json
 import random
 import re
 import shlex
+import signal
 import subprocess
 from collections import namedtuple
 
@@ -56,18 +57,27 @@ def attempts(rng, regions, threads_first):
 class Rewriter:
     """Each stage returns the program's new Version, or None if its text stays as it is."""
 
-    def __init__(self, seed, directory, ledger):
-        self.seed, self.directory, self.ledger = seed, directory, ledger
+    def __init__(self, options, directory, ledger):
+        self.seed, self.directory, self.ledger = options.seed, directory, ledger
+        seconds = options.set_aside_after
+        self.limit = ["prlimit", f"--cpu={seconds}"] if seconds else []
 
     def loopwright(self, program, command, *arguments):
-        """The result, or None after a failure."""
+        """The result, or None after a failure and for a program that is set aside."""
+        if program.name in self.ledger.set_aside:
+            return None
         words = [str(word) for word in (BINARY, command, self.directory / program.file_name,
                                         *arguments, "--", *program.reading_flags)]
         try:
             with self.ledger.timing(command):
-                result = subprocess.run(words, capture_output=True, text=True, timeout=HANG_SECONDS)
+                result = subprocess.run(self.limit + words, capture_output=True, text=True,
+                                        timeout=HANG_SECONDS)
         except subprocess.TimeoutExpired:
             return self.ledger.fail(program, f"{command} hangs", shlex.join(words))
+        if self.limit and result.returncode == -signal.SIGKILL:
+            self.ledger.set_aside.add(program.name)
+            return None
+        result.args = words
         refused = result.returncode == 1 or result.returncode == 2 and NAMING.search(result.stderr)
         if result.returncode == 0 or command == "transform" and refused:
             return result
