@@ -133,7 +133,7 @@ def check(options, directory):
 
 
 if __name__ == "__main__":
-    parser = command_line.parser(__doc__, 40)
+    parser = command_line.parser(__doc__, 36)
     parser.add_argument("--first", type=int, default=0,
                         help="number of the first program; with --count, any range or a single one")
     parser.add_argument("--themes", nargs="+", choices=THEMES, default=list(THEMES),

@@ -9,11 +9,11 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
 from tests.oracle.function_generator import REALS
-from tests.oracle.mixed_loops import (counted, cursor, lines_of, random_loop, row_reference,
-                                      some_line)
+from tests.oracle.mixed_loops import (counted, cursor, inside, lines_of, random_loop,
+                                      row_reference, some_line)
 from tests.oracle.mixed_memory import Array, code, new_array, twin
 from tests.oracle.mixed_settings import SPILLING, STANDARDS
-from tests.oracle.mixed_source import HALF, Scope, Source, Value
+from tests.oracle.mixed_source import HALF, Index, Scope, Source, Value
 from tests.oracle.mixed_statements import Statements
 from tests.oracle.mixed_themes import THEMES
 
@@ -71,6 +71,8 @@ class Program(Source):
                     self.nest(Scope(), rng.choice([1, 2, 2, 2, 2, 3]), output)
         if theme.nests and self.chance(0.3 if theme.statements else 0.9):
             self.pick(dict.fromkeys(theme.nests, 1))(self)
+        if self.chance(theme.bare_share):
+            self.bare_nest(first)
         self.end_declarations()
         self.text = self.assemble()
 
@@ -107,6 +109,18 @@ class Program(Source):
                 self.add(f"{total} += swing[{inner.indices[-1].text}];")
                 if self.chance(0.5):
                     Statements(self, inner, output).write(jumps=False)
+
+    def bare_nest(self, output):
+        """Plain loops around one statement of the theme, which planners turn into vector code."""
+        self.kinds.add("bare_nest")
+        self.disorder, scope, depth = 0, Scope(), self.rng.choice([1, 1, 2])
+        for name in "ij"[:depth]:
+            name = self.local("int", f"bare_{name}", 0)
+            self.open(f"for ({name} = 0; {name} < (int)n; {name}++)")
+            scope = inside(scope, index=Index(name, 0, self.padding))
+        self.rng.choice(self.theme.statements)(Statements(self, scope, output))
+        for _ in range(depth):
+            self.close()
 
     def row(self, scope):
         """Declares a pointer or reference to a row."""

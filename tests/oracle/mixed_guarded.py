@@ -29,11 +29,12 @@ def flat_index(array, subscripts):
 
 def read_only_store(statements):
     """The read-only elements are not negative."""
-    source, rng = statements.source, statements.rng
-    kind = rng.choice(["float", "double", "int"])
+    source = statements.source
+    kind = statements.rng.choice(["float", "double", "int"])
     array, edge = fenced(source, kind, rank_at(statements.scope), readable=True)
     subscripts = statements.subscripts(array)
-    cell, value = filled(array.element, *subscripts), rng.choice(["0", statements.value(kind)])
+    cell = filled(array.element, *subscripts)
+    value = "0" if source.chance(0.6) else statements.value(kind)
     form = source.pick({"store if negative": 5, "store in else": 1, "store after &&": 1,
                         "store in callee": 1, "store before edge": 2, "store if never": 1,
                         "store in empty loop": 1.5})

@@ -70,8 +70,7 @@ class Ledger:
         numbers = sorted(int(name[1:]) for name in self.set_aside)
         slow = (f"{len(numbers)} programs were set aside before all their stages were checked: "
                 f"{' '.join(map(str, numbers))}\n") * bool(numbers)
-        return (f"{slow}{self.counts['on PoCL']} programs ran on PoCL, of which "
-                f"{self.counts['beyond Oclgrind']} because Oclgrind could not finish them and its "
-                "check for races\n"
+        return (f"{slow}{self.counts['on PoCL']} programs ran on PoCL; Oclgrind, which looks for "
+                f"races, could not finish {self.counts['beyond Oclgrind']} of them\n"
                 f"processor seconds per program: {sum(self.seconds.values()) / programs:.2f} "
                 f"({parts})")

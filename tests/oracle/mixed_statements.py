@@ -218,8 +218,10 @@ class Statements:
 
     def real_reduction(self):
         kind = self.rng.choice(["double", "float"])
+        # A long product could overflow, and so trap.
+        product = "{0} -= {1};" if self.source.mode == "traps" else "{0} *= 1 + ({1}) / 64;"
         self.source.add(self.rng.choice([
-            "{0} += {1};", "{0} += {1};", "{0} *= 1 + ({1}) / 64;", "if ({1} > {0}) {0} = {1};",
+            "{0} += {1};", "{0} += {1};", product, "if ({1} > {0}) {0} = {1};",
         ]).format(self.accumulator(kind, 0.25), self.value(kind)))
 
     def writing_helper(self):

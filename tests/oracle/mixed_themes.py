@@ -14,10 +14,11 @@ from tests.oracle.mixed_sequencing import sequenced
 
 # Each of `statements` writes through a Statements, and each of `nests` writes loops of its own.
 # With `needs_threads`, a mistake shows mainly when other threads do some of the work.
-Theme = namedtuple("Theme", "weight setting statements nests modes needs_threads",
-                   defaults=(settings.PLAIN, (), (), ("default",), False))
+# `bare_share` of the programs also get a statement alone in plain loops.
+Theme = namedtuple("Theme", "weight setting statements nests modes needs_threads bare_share",
+                   defaults=(settings.PLAIN, (), (), ("default",), False, 0))
 
-OFTEN_TRAPS = ("default", "traps")
+OFTEN_TRAPS = ("default", "traps", "traps")
 THEMES = {
     "no theme": Theme(36),
     "unions": Theme(6, statements=[local_union]),
@@ -25,8 +26,9 @@ THEMES = {
     "sequencing": Theme(8, statements=[sequenced]),
     "pragmas": Theme(4, statements=[callee_with_pragma], nests=[team], needs_threads=True),
     "thread variables": Theme(2, statements=[thread_variable], needs_threads=True),
-    "protected memory": Theme(6, statements=[read_only_store, fenced_load]),
-    "guarded operations": Theme(5, statements=[unsafe_operation], modes=OFTEN_TRAPS),
+    "protected memory": Theme(6, statements=[read_only_store, fenced_load], bare_share=0.8),
+    "guarded operations": Theme(5, statements=[unsafe_operation], modes=OFTEN_TRAPS,
+                                bare_share=0.8),
     "unreached products": Theme(2, statements=[unreached_product]),
     "rounding": Theme(3, modes=settings.ROUNDING_MODES),
     "flushing": Theme(2, modes=settings.FLUSHING_MODES),
@@ -34,7 +36,7 @@ THEMES = {
     "errno": Theme(2, statements=[math_error], needs_threads=True),
     "exception flags": Theme(4, settings.READS_EXCEPTIONS,
                              [math_error, math_error, unsafe_operation], [quotient_product],
-                             needs_threads=True),
+                             needs_threads=True, bare_share=0.4),
     "-fwrapv": Theme(4, settings.WRAPPING, [wrapping]),
     "wrapv attribute": Theme(0.7, settings.WRAPPING_FUNCTION, [wrapping]),
     "-ftrapv": Theme(1.5, settings.TRAPPING, [trapping_sum, trapping_sum, unreached_product],
