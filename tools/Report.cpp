@@ -52,15 +52,34 @@ RegionReport::Statement describe(const SourceFile &file, const Model &model,
   return result;
 }
 
+/// Without what keeps it from overflowing where generated code computes it early.
+ExprPtr asWritten(const ExprPtr &expr) {
+  auto copy = std::make_shared<Expr>(*expr);
+  copy->speculative = false;
+  std::ranges::transform(copy->operands, copy->operands.begin(), asWritten);
+  return copy;
+}
+
 void addAssumptions(const Model &model, RegionReport &report) {
   static const char *const kinds[] = {"no-wrap", "within-row", "terminates"};
   Printer printer(Dialect::C, Names(nullptr));
   printer.widened = model.sizes;
   for (auto &derived : model.derivedSizes)
-    printer.names.bind(derived.get(),
-                       "(" + Printer(Dialect::C, Names(nullptr)).expr(derived->definition) + ")");
+    printer.names.bind(
+        derived.get(),
+        "(" + Printer(Dialect::C, Names(nullptr)).expr(asWritten(derived->definition)) + ")");
   isl::set known = model.context.intersect(sizeLimits(model));
-  for (const Assumption &assumption : model.assumptions) {
+  std::vector<Assumption> assumptions = model.assumptions;
+  if (!model.assumed().intersect(known).is_subset(model.declaredRowsHold))
+    assumptions.push_back({Assumption::WithinRow, model.region.span(),
+                           "subscripts stay within their declared rows", model.declaredRowsHold});
+  std::set<std::string> tested;
+  for (const RowTest &test : model.rowTests)
+    if (const Expr &element = *model.references[test.reference].expr;
+        tested.insert(element.text).second)
+      assumptions.push_back({Assumption::WithinRow, element.span,
+                             element.text + " stays within its row", everything()});
+  for (const Assumption &assumption : assumptions) {
     ExprPtr test = conditionOf(assumption.holds, known);
     report.assumptions.push_back(
         {kinds[assumption.kind],
