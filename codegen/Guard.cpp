@@ -65,8 +65,11 @@ public:
     DefinitionTest definitions = testDefinitions(model, forCall);
     ExprPtr sizes = both(definitions.holds, sizeTest(model, located, arithmetic, forCall));
     Lines dataRows = testDataRows(model, flag, printer), lines = definitions.preparation;
-    bool staged = !rowTests.empty() || !dataRows.empty() || !allocation.pointers.empty() ||
-                  (sizes && !apart.empty());
+    // A compiler that knew the old loops to overrun a row would take them for unreachable code.
+    bool hidesReason = sizes && !model.region.function->isConstexpr &&
+                       !model.context.is_subset(model.declaredRowsHold);
+    bool staged = hidesReason || !rowTests.empty() || !dataRows.empty() ||
+                  !allocation.pointers.empty() || (sizes && !apart.empty());
     if (!staged) {
       append(lines, declarations);
       return {lines, sizes ? std::vector{printer.expr(sizes)} : apart};
@@ -85,7 +88,7 @@ public:
       append(lines, under(flag, dataRows));
     if (!allocation.pointers.empty())
       append(lines, under(flag, allocation.statements));
-    Guard guard{lines, {flag}};
+    Guard guard{lines, {hidesReason ? "*(volatile int *)&" + flag : flag}};
     append(guard.conditions, allocation.pointers);
     return guard;
   }

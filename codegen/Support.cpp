@@ -74,7 +74,8 @@ void require(std::vector<Lines> &pieces, Support support) {
   Lines lines;
   std::istringstream text(piece.text);
   for (std::string line; std::getline(text, line);)
-    lines.push_back(line);
+    if (!line.starts_with("/* clang-format"))
+      lines.push_back(line);
   if (!std::ranges::count(pieces, lines))
     pieces.push_back(lines);
 }

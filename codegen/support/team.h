@@ -65,16 +65,17 @@ LW_STATE void lw_leave(struct lw_team *lw_all, struct lw_team *lw_own) {
     __atomic_store_n(&lw_all->lw_new_errno, LW_ERRNO, __ATOMIC_RELAXED);
   lw_restore(lw_own);
 }
+/* clang-format off */
 #if defined __cplusplus || (defined __STDC_VERSION__ && __STDC_VERSION__ >= 199901L)
-#define LW_TEAM(lw_wanted)                                                                         \
-  for (struct lw_team lw_all = lw_fork(lw_wanted); lw_all.lw_open; lw_restore(&lw_all))            \
-  _Pragma("omp parallel if (lw_all.lw_threads)") for (struct lw_team lw_own = lw_enter(&lw_all);   \
-                                                      lw_own.lw_open; lw_leave(&lw_all, &lw_own))
+#define LW_TEAM(lw_wanted) \
+  for (struct lw_team lw_all = lw_fork(lw_wanted); lw_all.lw_open; lw_restore(&lw_all)) \
+    _Pragma("omp parallel if (lw_all.lw_threads)") \
+    for (struct lw_team lw_own = lw_enter(&lw_all); lw_own.lw_open; lw_leave(&lw_all, &lw_own))
 #else
-#define LW_TEAM(lw_wanted)                                                                         \
-  for (lw_all = lw_fork(lw_wanted); lw_all.lw_open; lw_restore(&lw_all))                           \
-  _Pragma("omp parallel if (lw_all.lw_threads) private(lw_own)") for (lw_own = lw_enter(&lw_all);  \
-                                                                      lw_own.lw_open;              \
-                                                                      lw_leave(&lw_all, &lw_own))
+#define LW_TEAM(lw_wanted) \
+  for (lw_all = lw_fork(lw_wanted); lw_all.lw_open; lw_restore(&lw_all)) \
+    _Pragma("omp parallel if (lw_all.lw_threads) private(lw_own)") \
+    for (lw_own = lw_enter(&lw_all); lw_own.lw_open; lw_leave(&lw_all, &lw_own))
 #endif
+/* clang-format on */
 #endif
