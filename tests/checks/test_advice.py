@@ -107,7 +107,7 @@ int main(void) {
 """)
         self.check = "*,-*carried*"
         fixed = self.fixed(text)
-        self.assertIn("#pragma omp parallel for", fixed)
+        self.assertIn("#pragma omp for", fixed)
         self.assertIn("k_tile", fixed)
         self.assertEqual(self.output_of(fixed), self.output_of(text))
         self.run_check(status=0)

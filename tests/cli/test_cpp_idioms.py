@@ -8,8 +8,10 @@ RANGES = {
 #include <vector>
 void work(std::vector<int> &to, const std::vector<int> &from) {
   auto next = from.cbegin() + 1;
-  for (auto it = to.begin(); it != to.end(); ++it)
-    *it += *next++ * (it - to.begin()) + next[-2];
+  for (auto it = to.begin(); it != to.end(); ++it) {
+    *it += *next++ * (it - to.begin());
+    *it += next[-2];
+  }
   printf("%d", int(from.end() - next));
 }
 int main() {

@@ -1,5 +1,7 @@
 """A rewrite changes the nest and keeps the user's text."""
 
+import re
+
 from tests.cli.case import SCALE, Case
 
 OUTER = "for (int i = 0; i < ROWS; ++i)"
@@ -34,6 +36,11 @@ SWAPPED = STYLED.replace(OUTER, "@").replace(INNER, OUTER).replace("@", INNER)
 STEP_LISTS = [["tile(i:4,j:4)"], ["skew(j,i:1)", "interchange(i,j)"], ["reverse(j)", "parallel(i)"]]
 
 
+def without_support(text):
+    """Leaves out the helpers that threads need in front of a function."""
+    return re.sub(r"(?ms)^/\* loopwright: generated \*/.*?^/\* loopwright: end \*/\s*", "", text)
+
+
 class TextPreservationTest(Case):
     def test_interchange_moves_only_the_headers(self):
         for style in (lambda text: text, lambda text: text.replace("    ", "\t"),
@@ -44,7 +51,7 @@ class TextPreservationTest(Case):
     def test_comments_macros_and_surroundings_survive(self):
         for steps in STEP_LISTS:
             with self.subTest(steps):
-                text = self.transform(STYLED, *steps).stdout
+                text = without_support(self.transform(STYLED, *steps).stdout)
                 self.assertTrue(text.startswith(STYLED[:STYLED.index("    " + OUTER)]), text)
                 self.assertTrue(text.endswith(STYLED[STYLED.index("    // after"):]), text)
                 for kept in ("// outer", "/* inside */",
@@ -57,7 +64,7 @@ class TextPreservationTest(Case):
             with self.subTest(steps):
                 text = self.transform(original, *steps).stdout
                 self.assertNotRegex(text, r"[^\r]\n|\r[^\n]")
-                self.assertNotRegex(text, r"\n\t* ")
+                self.assertNotRegex(without_support(text), r"\n\t* ")
 
     def test_offload_keeps_line_ends_and_the_original_loops(self):
         self.write("f.c", STYLED.replace("\n", "\r\n"))

@@ -1,0 +1,102 @@
+"""Output that is built under other definitions does what that source would, or fails to compile."""
+
+from tests.cli.promise import OFFLOAD, OPTIMIZE, PromiseCase, steps
+
+ALL = OPTIMIZE, OFFLOAD, steps("reverse(i)")
+
+
+def program(definitions, body, after=""):
+    return f"""\
+#include <assert.h>
+static int a[101], b[101];
+{definitions}
+void work(int n) {{
+  int i, t = 0;
+  for (i = 0; i < n; i++) {{
+    {body}
+  }}
+{after}
+}}
+int main(void) {{
+  for (int i = 0; i < 101; i++) a[i] = i * 7 % 11 - 3;
+  puts("start"), fflush(stdout);
+  work(100);
+  SHOW(a), SHOW(b);
+}}
+"""
+
+
+def either(usual, other):
+    return f"#ifdef OTHER\n{other}\n#else\n{usual}\n#endif"
+
+
+class DefinitionTest(PromiseCase):
+    def test_other_macros_and_callees(self):
+        step = "static void step(int i) { a[i + %d] += a[i]; }"
+        for definitions, body in [
+                (either("#define AT(i) (i)", "#define AT(i) ((i) + 1)"), "a[AT(i)] += a[i];"),
+                (either("#define TO b", "#define TO a"), "TO[i + 1] += a[i];"),
+                (either("#define OP(x, ...) x", "#define OP(x, ...) __VA_ARGS__"),
+                 "a[OP(i, i + 1)] += a[i];"),
+                (either("#define NEAR 0", "#define NEAR 1 + 0") + "\n#define AT(i) (i + NEAR)\n"
+                 "#undef OTHER\n" + either(step % 0, ""), "b[i] = a[i];"),
+                (either(step % 0, step % 1), "step(i);"),
+                (either("#define AT(i) i", "#define AT(i) i + 1")
+                 + "\nstatic void step(int i) { a[AT(i)] += a[i]; }\n#undef AT", "step(i);"),
+                (either("#define T int", "#define T unsigned char"),
+                 "T at = 100 + 2 * i; b[at / 3] = a[i] + at;")]:
+            with self.subTest(definitions):
+                self.assert_same(program(definitions, body), *ALL[:1 if "T at" in body else 3],
+                                 built_with=["-DOTHER"])
+
+    def test_a_macro_from_the_command_line(self):
+        self.assert_same(program("#ifndef AT\n#define AT(i) (i)\n#endif", "a[AT(i)] += a[i];"),
+                         *ALL, built_with=["-DAT(i)=(i+1)"])
+        self.assert_same(program("", "a[AT(i)] += a[i];"), *ALL, flags=["-DAT(i)=i"],
+                         built_with=["-UAT", "-DAT(i)=i+1"])
+
+    def test_the_new_loops_run_under_the_same_definitions(self):
+        code = program("#include <float.h>\n" + either("#define F(x) (x##0 + FLT_DIG)", "")
+                       + "\n" + either("static int f(int x) { return x; }", ""), "b[i] = f(F(1));")
+        text = self.rewritten(code, OPTIMIZE).stdout.replace("b[i] = f(F(1));", "b[i] = -1;")
+        for compiler in ("gcc", "clang-19"):
+            self.assertEqual(self.behaviour(text, ".c", ["-O0"], compiler),
+                             self.behaviour(self.read("f.c"), ".c", [], compiler))
+
+    def test_assertions_that_are_switched_on(self):
+        self.assert_same(program("", "assert(a[i] < 7); b[i] = a[i];"), *ALL, flags=["-DNDEBUG"],
+                         built_with=["-UNDEBUG"])
+
+    def test_code_that_is_switched_on_sees_the_last_values(self):
+        for after in ['#ifdef OTHER\nprintf("%d %d", i, t);\n#endif', "assert(i == n && t);",
+                      'TRACE("%d %d", i, t);']:
+            definitions = either("#define TRACE(...)", "#define TRACE printf")
+            self.assert_same(program(definitions, "t = a[i] + 9; b[i] = t;", after), *ALL,
+                             flags=["-DNDEBUG"], built_with=["-UNDEBUG", "-DOTHER"])
+
+    def test_other_types_and_constants_fail_to_compile(self):
+        for definitions, body in [
+                (either("typedef int T;", "typedef unsigned T;"), "T x = a[i]; b[i] = x / 2;"),
+                (either("#define T int", "#define T float") + "\nstatic T c[101];", "c[i] = a[i];"),
+                (either("#define K 2", "#define K 2u"), "b[i] = a[i] / K;"),
+                (either("#define K 2", "#define K 2.0"), "b[i] = a[i] / K * 2;"),
+                (either("#define K 0.5", "#define K 1"), "b[i] = K / 2 * a[i];")]:
+            for command in (OPTIMIZE, OFFLOAD):
+                with self.subTest(definitions):
+                    self.assert_fails_to_compile(program(definitions, body), command, "-DOTHER")
+
+
+class NameTest(PromiseCase):
+    def test_macros_do_not_reach_generated_code(self):
+        names = "noinline unused aligned vector_size dynamic schedule nowait region buffer lines " \
+                "count size name first program".split()
+        definitions = "\n".join(f"#define {name} 1 +" for name in names)
+        self.assert_same(program(definitions, "b[i] = a[i];", "b[0] = size 1;"), OPTIMIZE, OFFLOAD)
+
+    def test_names_of_the_c_library_stay_free(self):
+        self.assert_same(program("static int time, clock, EIO, omp_lock_t;",
+                                 "b[i] = a[i] + time + clock + EIO + omp_lock_t;"),
+                         OPTIMIZE, steps("parallel(i)"))
+
+    def test_a_type_that_is_a_macro(self):
+        self.assert_left(program("#define float double", "b[i] = a[i];"), "'float' is a macro")

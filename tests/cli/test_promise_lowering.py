@@ -1,0 +1,221 @@
+"""Generated code makes no store, load, overflow or trap of its own, and threads keep the caller's
+state."""
+
+from tests import harness
+from tests.cli.promise import OFFLOAD, OPTIMIZE, SHOW, PromiseCase, steps
+
+STATE = """\
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fenv.h>
+#include <math.h>
+#define N 45
+static double a[N][N], b[N][N], c[N][N];
+static int k[N][N];
+void work(int n) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      %s
+}
+static void run(void) {
+  errno = EINTR;
+  feclearexcept(FE_ALL_EXCEPT);
+  work(N);
+  printf("errno %%d, flags %%d, rounding %%d\\n", errno, fetestexcept(FE_ALL_EXCEPT), fegetround());
+  SHOW(c), SHOW(k);
+}
+int main(void) {
+  for (int at = 0; at < N * N; at++) a[at / N][at %% N] = b[at / N][at %% N] = 1 << at %% 3;
+  %s
+}
+"""
+
+
+class SpeculationTest(PromiseCase):
+    def test_read_only_memory_is_not_stored_to(self):
+        code = """\
+#include <sys/mman.h>
+void work(int n, float (*restrict d)[64], float (*restrict e)[64]) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      %s
+}
+int main(void) {
+  static float e[64][64], d[64][64];
+  work(61, mmap(0, sizeof d, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), e);
+  for (int at = 0; at < 64 * 64; at++) d[at / 64][at %% 64] = at %% 7, e[at / 64][at %% 64] = at %% 5;
+  work(61, d, e);
+  SHOW(d);
+}
+"""
+        self.assert_same(code % "if (d[i][j] > e[i][j]) d[i][j] = e[i][j];", OPTIMIZE, OFFLOAD,
+                         steps("vectorize(j)"))
+        text = self.assert_same(
+            code % "for (int k = 0; k < n; k++)\n"
+                   "if (d[i][j] > e[i][k] + e[k][j]) d[i][j] = e[i][k] + e[k][j];",
+            ("offload", "--always", "--device=gpu"), OFFLOAD, OPTIMIZE)
+        self.assertIn("d_registers", text)
+
+    def test_idle_lanes_raise_nothing(self):
+        for statement in ["c[i][j] = b[i][j] != 0 ? 4 / b[i][j] : -1;",
+                          "c[i][j] = b[i][j] > 0 ? log2(b[i][j]) : -1;",
+                          "c[i][j] = a[i][j] >= 0 ? sqrt(a[i][j] * a[i][j] * a[i][j] * a[i][j]) : 0;",
+                          "c[i][j] = a[i][j] < 0 ? 0 : a[i][j] > 8 ? 1 : a[i][j] * 1e300;",
+                          "k[i][j] = fabs(a[i][j]) < 1e9 ? (int)a[i][j] : 0;",
+                          "k[i][j] = j != 0 && 100 / j > 3;",
+                          "k[i][j] = j < 31 ? 1 << j : 0;",
+                          "k[i][j] = isfinite(c[i][j]);"]:
+            with self.subTest(statement):
+                code = STATE % (statement, "b[3][4] = 0, a[5][6] = -1e300, c[7][7] = INFINITY; run();")
+                self.assert_same(code, steps("vectorize(j)"), suffix=".cpp")
+
+    def test_padding_raises_nothing(self):
+        quotients = "for (int l = 0; l < n; l++) c[i][j] += a[i][l] / b[l][j];"
+        self.assertIn("c_registers", self.assert_same(STATE % (quotients, "run();"), OPTIMIZE))
+        self.assert_same(STATE % (quotients, "feenableexcept(FE_INVALID | FE_DIVBYZERO); run();"),
+                         OPTIMIZE)
+        # Only the cell (1, 2) of the diagonal's block would overflow, and that does not exist.
+        triangle = STATE.replace("j < n", "j <= i") % (
+            "for (int l = 0; l < n; l++) c[i][j] += a[i][l] * b[l][j];",
+            "a[1][0] = b[0][2] = 0x1p600; run();")
+        self.assertIn("c_registers", self.assert_same(triangle, OPTIMIZE))
+
+    def test_bounds_are_not_computed_early(self):
+        code = """\
+static int x[99][99];
+void work(int n, int m, int k) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < %s; j++) x[i][j] = i;
+}
+int main(void) { volatile int big = 2147483647; work(0, big, big); work(3, 4, 5); SHOW(x); }
+"""
+        for bound in ("m * k", "m + k", "(m + 1) / k"):
+            self.assert_same(code % bound, OPTIMIZE, OFFLOAD, steps("interchange(i,j)"),
+                             built_with=["-O0", *harness.SANITIZED_OPENMP[1:2], "-fno-sanitize=address",
+                                         "-fno-sanitize-recover=all"])
+
+    def test_the_compiler_sees_the_same_constants(self):
+        for declaration, local in [("#define P 2.0\n#define V 27.0", ""),
+                                   ("static const double P = 2, V = 27;", ""),
+                                   ("", "double P = 2, V = 27;")]:
+            code = f"""\
+#include <math.h>
+{declaration}
+static double x[99999], y[99999];
+void work(int n) {{
+  {local}
+  for (int i = 0; i < n; i++) y[i] = pow(x[i], P), x[i] *= cbrt(V);
+}}
+int main(void) {{
+  for (int i = 0; i < 99999; i++) x[i] = 1 + i / 7777.0;
+  work(99999);
+  SHOW(x), SHOW(y);
+}}
+"""
+            for level in ("-O0", "-O2"):
+                self.assert_same(code, OPTIMIZE, built_with=[level])
+
+
+class ThreadTest(PromiseCase):
+    COMMANDS = OPTIMIZE, steps("parallel(i)")
+
+    def test_the_mode_holds_for_all_threads(self):
+        self.assert_same(STATE % ("c[i][j] = a[i][j] / 3 + b[i][j] * 1e-310;", """\
+  for (int mode = 0; mode < 2; mode++) { fesetround(mode ? FE_DOWNWARD : FE_UPWARD); run(); }
+  fesetround(FE_TONEAREST);
+  volatile double one = 1;
+  #pragma omp parallel for
+  for (int i = 0; i < N; i++) b[i][0] = one / 3;
+  SHOW(b);
+  for (int at = 0; at < N * N; at++) a[at / N][at % N] = 0;
+#ifdef __SSE__
+  __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040);
+#endif
+  run();"""), *self.COMMANDS)
+
+    def test_errno_and_flags_come_back(self):
+        self.assert_same(STATE % ("c[i][j] = sqrt(a[i][j]) / b[i][j];", """\
+  run();
+  for (int i = 0; i < N; i += 4) { a[i][1] = -1; run(); a[i][1] = 1; b[i][1] = 0; run(); b[i][1] = 1; }
+  a[9][9] = NAN; run();"""), *self.COMMANDS)
+
+    def test_the_last_errno_wins(self):
+        places = """\
+  for (int i = 1; i < N; i += 7) {
+    a[i][30] = 0, a[N - i][2] = -1; run();
+    a[i][30] = -1, a[N - i][2] = 0; run();
+    a[i][30] = a[N - i][2] = 1; run();
+  }"""
+        for statement in ["c[i][j] = log(a[i][j]) > 0;",
+                          "{ double x = sqrt(a[i][j]); c[i][j] = exp(999 - 999 * a[i][j] * a[i][j]) > x; }"]:
+            self.assert_same(STATE % (statement, places), *self.COMMANDS,
+                             steps("interchange(i,j)"), steps("reverse(i); parallel(j)"))
+
+    def test_a_result_that_is_dropped_still_sets_errno(self):
+        code = STATE.replace("void work", "static double pick(double x, int k) {\n"
+                             "  double root = sqrt(x);\n  return k ? root : 0;\n}\nvoid work")
+        for statement in ["{ double unused = sqrt(a[i][j]); c[i][j] = 1; }",
+                          "c[i][j] = pick(a[i][j], k[i][j]);"]:
+            self.assert_same(code % (statement, "a[4][4] = -1; run();"), OPTIMIZE,
+                             built_with=["-O0"])
+
+    def test_a_forked_child_does_not_wait_for_its_parents_threads(self):
+        code = "#include <sys/wait.h>\n#include <unistd.h>\n" + STATE % ("c[i][j] += i;", """\
+  #pragma omp parallel for
+  for (int i = 0; i < N; i++) k[i][0] = i;
+  if (fork() == 0) { alarm(10); run(); return 0; }
+  int status;
+  wait(&status);
+  printf("%d\\n", status);
+  run();""")
+        self.assert_same(code, *self.COMMANDS)
+
+    def test_the_helpers_compile_cleanly_everywhere(self):
+        code = """\
+double log(double), sqrt(double);
+double a[99][99], b[99][99], c[99][99];
+void work(void) {
+  int i, j, k;
+  for (i = 0; i < 99; i++)
+    for (j = 0; j < 99; j++) c[i][j] = log(a[i][j]);
+  SHOW(c);
+  for (i = 0; i < 99; i++)
+    for (j = 0; j < 99; j++)
+      for (k = 0; k < 99; k++) c[i][j] += sqrt(a[i][k]) * b[k][j];
+}
+"""
+        for command in (OPTIMIZE, steps("parallel(i@13)")):
+            for standard in ("-std=c89", "-std=c11"):
+                text = self.rewritten(code, command, [standard]).stdout
+                source = self.write("out.c", text.replace("#include <stdio.h>",
+                                                          "int printf(const char *, ...);"))
+                for compiler in (["gcc"], ["gcc", "-fopenmp"], ["clang-19", "-fopenmp"],
+                                 ["clang-19", "-fopenmp", "--target=aarch64-linux-gnu"],
+                                 ["clang-19", "-fopenmp", "--target=riscv64-linux-gnu"]):
+                    harness.run([*compiler, standard, "-O1", "-Wall", "-Wextra", "-Wpedantic",
+                                 "-Werror", "-c", source, "-o", self.directory / "out.o"])
+
+
+class RepeatTest(PromiseCase):
+    CODE = """\
+void work(int n, double **a, double **b) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++) a[i][j] += b[j][i];
+}
+"""
+
+    def test_a_second_run_leaves_generated_code_alone(self):
+        for first in (OPTIMIZE, OFFLOAD, steps("tile(i:8,j:8)")):
+            once = self.rewritten(self.CODE, first).stdout
+            self.assertNotEqual(once, SHOW + self.CODE)
+            self.write("once.c", once.removeprefix(SHOW))
+            for second in (OPTIMIZE, OFFLOAD):
+                result = self.tool(*second, "once.c", "--")
+                self.assertEqual(result.stdout, self.read("once.c"))
+                self.assertIn("rewritten it already", result.stderr)
+
+    def test_explaining_changes_no_output(self):
+        for sample in ("lu.c", "heat2d.c", "matmul.c"):
+            command = "optimize", harness.ROOT / "samples" / sample, "--"
+            self.assertEqual(self.tool("optimize", "--explain", *command[1:]).stdout,
+                             self.tool(*command).stdout)
