@@ -9,15 +9,22 @@ add_library(loopwright-runtime STATIC
   caller_state.c
   device.c
   edges.c
+  floating_point.c
+  gaps.c
   graph.c
   host_task.c
+  last_thread.c
   launch.c
+  libraries.c
+  math_errors.c
+  process.c
   profit.c
   program.c
   region.c
   report.c
   rows.c
   settings.c
+  shield.c
   signals.c
   simulator.c
   thread.c

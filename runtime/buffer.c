@@ -127,19 +127,25 @@ static void give_up_claim(const lw_buffer *buffer) {
   pthread_mutex_unlock(&claims_lock);
 }
 
+// Only a CPU works on the host's memory itself. A GPU's driver may pin a shared range, or copy it
+// both ways, which would reach what the host does not own or the region does not write.
+static bool may_share(const lw_buffer *buffer, const lw_device *device) {
+  const bool needs_cpu = (buffer->use & LW_UNPROVEN_RANGE) || (buffer->gap_unit && !buffer->rows);
+  return device->has_unified_memory && !lw_get_settings()->always_copy &&
+         !(buffer->use & LW_NEVER_SHARED) && (device->is_cpu || !needs_cpu);
+}
+
 bool lw_share_host_memory(lw_memory *memory, const lw_device *device) {
-  const bool can_share = device->has_unified_memory && !lw_get_settings()->always_copy;
-  // Unproven ranges claim first, as they cannot be copied. Only a CPU takes them: a GPU's driver
-  // may pin or copy the whole of a shared range.
+  // Unproven ranges claim first, as they cannot be copied.
   for (size_t k = 0; k < memory->buffers.count; ++k) {
     lw_buffer *buffer = memory->buffers.items[k];
     if ((buffer->use & LW_UNPROVEN_RANGE) && !lw_span_is_empty(buffer->host) &&
-        !(can_share && device->is_cpu && claim(memory, buffer)))
+        !(may_share(buffer, device) && claim(memory, buffer)))
       return false;
   }
-  for (size_t k = 0; can_share && k < memory->buffers.count; ++k) {
+  for (size_t k = 0; k < memory->buffers.count; ++k) {
     lw_buffer *buffer = memory->buffers.items[k];
-    if (buffer->is_shared || lw_span_is_empty(buffer->host))
+    if (buffer->is_shared || lw_span_is_empty(buffer->host) || !may_share(buffer, device))
       continue;
     // Copying a written range back could undo the writes of the thread that claimed it.
     if (!claim(memory, buffer) && (buffer->use & LW_WRITE))
@@ -148,8 +154,7 @@ bool lw_share_host_memory(lw_memory *memory, const lw_device *device) {
   return true;
 }
 
-// Drivers allocate lazily, so a limit not tested here would surface when it is too late to fall
-// back. Returns what went wrong, or null.
+// Returns what went wrong, or null.
 static char *check_limits(const lw_memory *memory, const lw_device *device) {
   cl_ulong room = device->memory_size;
   for (size_t k = 0; k < memory->buffers.count; ++k) {
@@ -176,8 +181,12 @@ static cl_int create_buffer(const lw_memory *memory, const lw_device *device, lw
   }
   const cl_mem_flags access =
       buffer->use & (LW_WRITE | LW_SCRATCH) ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY;
-  const cl_mem_flags sharing = buffer->is_shared ? CL_MEM_USE_HOST_PTR : 0;
-  void *host = buffer->is_shared ? (void *)buffer->host.begin : NULL;
+  const cl_mem_flags sharing = buffer->is_shared ? CL_MEM_USE_HOST_PTR
+                               : buffer->is_flag ? CL_MEM_COPY_HOST_PTR
+                                                 : 0;
+  void *host = buffer->is_shared ? (void *)buffer->host.begin
+               : buffer->is_flag ? &buffer->flag
+                                 : NULL;
   // OpenCL has no empty buffers, yet kernels take them as arguments.
   const size_t size = buffer->size ? buffer->size : 1;
   cl_int error = CL_SUCCESS;
@@ -195,6 +204,27 @@ char *lw_create_buffers(lw_memory *memory, const lw_device *device) {
   return problem;
 }
 
+char *lw_reserve_buffers(const lw_memory *memory, cl_command_queue queue) {
+  LW_VECTOR(cl_mem) handles = {0};
+  for (size_t k = 0; k < memory->buffers.count; ++k) {
+    const lw_buffer *buffer = memory->buffers.items[k];
+    if (!buffer->is_shared && !buffer->is_flag && buffer->size > 0)
+      LW_APPEND(handles, buffer->handle);
+  }
+  if (handles.count == 0)
+    return NULL;
+  cl_event event = NULL;
+  cl_int error =
+      clEnqueueMigrateMemObjects(queue, (cl_uint)handles.count, handles.items,
+                                 CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, NULL, &event);
+  free((void *)handles.items);
+  if (error != CL_SUCCESS)
+    return lw_describe_failure("clEnqueueMigrateMemObjects", error);
+  error = clWaitForEvents(1, &event);
+  clReleaseEvent(event);
+  return error == CL_SUCCESS ? NULL : lw_describe_failure("clWaitForEvents", error);
+}
+
 void lw_free_memory(lw_memory *memory) {
   for (size_t k = 0; k < memory->buffers.count; ++k) {
     lw_buffer *buffer = memory->buffers.items[k];
@@ -203,6 +233,9 @@ void lw_free_memory(lw_memory *memory) {
     if (buffer->is_shared)
       give_up_claim(buffer);
     free(buffer->dense);
+    free(buffer->snapshot);
+    free(buffer->landing);
+    free(buffer->landed.items);
     free(buffer);
   }
   free(memory->buffers.items);

@@ -13,6 +13,10 @@ typedef struct lw_span {
   uintptr_t begin, end;
 } lw_span;
 
+typedef struct lw_byte_range {
+  size_t offset, size;
+} lw_byte_range;
+
 struct lw_buffer {
   const char *name;
   lw_index first, count; // The count is zero or more.
@@ -24,6 +28,17 @@ struct lw_buffer {
   const struct lw_row_list *rows; // Null unless it is gathered from rows.
   char *dense;                    // The copy that they are gathered into.
   lw_buffer *next_shared;         // Links the buffers that hold a claim on host memory.
+
+  // See gaps.h.
+  size_t gap_unit;                 // Zero if there are no gaps.
+  char *snapshot;                  // Of the host memory. Uploads come from here.
+  char *landing;                   // Where downloads go, unless it is gathered from rows.
+  LW_VECTOR(lw_byte_range) landed; // The parts of that which they fill.
+
+  // See math_errors.h.
+  bool is_flag;
+  cl_int flag;
+  int error_number; // What a raised flag puts in errno, or zero.
 };
 
 typedef struct lw_memory {
@@ -36,10 +51,6 @@ static inline bool lw_span_is_empty(lw_span span) {
   return span.begin == span.end;
 }
 
-typedef struct lw_byte_range {
-  size_t offset, size;
-} lw_byte_range;
-
 // The part of the buffer that holds any of elements [first, first + count) of the array.
 lw_byte_range lw_bytes_within(const lw_buffer *buffer, lw_index first, lw_index count);
 
@@ -51,6 +62,10 @@ bool lw_share_host_memory(lw_memory *memory, const lw_device *device);
 
 // Returns null, or a problem that the caller frees.
 char *lw_create_buffers(lw_memory *memory, const lw_device *device);
+
+// Drivers allocate lazily. This has them allocate while the region can still fall back. Returns
+// null, or a problem that the caller frees.
+char *lw_reserve_buffers(const lw_memory *memory, cl_command_queue queue);
 
 // No command may be pending.
 void lw_free_memory(lw_memory *memory);

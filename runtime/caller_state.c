@@ -1,6 +1,10 @@
 #include "caller_state.h"
 
 #include <errno.h>
+#include <stddef.h>
+
+// The library's functions call each other, and the first to save the state has the caller's.
+static _Thread_local lw_caller_state *outermost;
 
 // The functions of <fenv.h> live in libm, which users need not link.
 #ifdef __x86_64__
@@ -19,17 +23,40 @@ static void restore_environment(const lw_caller_state *state) {
   __asm__ volatile("ldmxcsr %0" : : "m"(state->sse_control_and_status));
 }
 
+// Kernels stand for `float` and `double` arithmetic, which the x87 unit has no part in.
+static lw_caller_modes modes_of(const lw_caller_state *state) {
+  const unsigned rounding = 0x6000, flushing = 0x8040, exception_masks = 0x1f80;
+  const unsigned control = state->sse_control_and_status;
+  return (lw_caller_modes){.rounds_otherwise = (control & rounding) != 0,
+                           .flushes_denormals = (control & flushing) != 0,
+                           .traps = (control & exception_masks) != exception_masks};
+}
+
 #else
 
 // A program without libm has no standard way to change or inspect its environment.
 #pragma weak fegetenv
 #pragma weak fesetenv
+#pragma weak fegetround
+__attribute__((weak)) int fegetexcept(void);
 
 static void save_environment(lw_caller_state *state) {
+  state->modes = (lw_caller_modes){.rounds_otherwise = fegetround && fegetround() != FE_TONEAREST,
+                                   .traps = fegetexcept && fegetexcept() > 0};
+#ifdef __aarch64__
+  const unsigned long flushing = 1 << 24;
+  unsigned long control = 0;
+  __asm__ volatile("mrs %0, fpcr" : "=r"(control));
+  state->modes.flushes_denormals = (control & flushing) != 0;
+#endif
   if (fegetenv && fesetenv) {
     fegetenv(&state->environment);
     fesetenv(FE_DFL_ENV);
   }
+}
+
+static lw_caller_modes modes_of(const lw_caller_state *state) {
+  return state->modes;
 }
 
 static void restore_environment(const lw_caller_state *state) {
@@ -42,9 +69,28 @@ static void restore_environment(const lw_caller_state *state) {
 void lw_save_caller_state(lw_caller_state *state) {
   state->error_number = errno;
   save_environment(state);
+  if (!outermost)
+    outermost = state;
 }
 
 void lw_restore_caller_state(const lw_caller_state *state) {
+  if (outermost == state)
+    outermost = NULL;
   restore_environment(state);
   errno = state->error_number;
+}
+
+lw_caller_modes lw_get_caller_modes(void) {
+  return modes_of(outermost);
+}
+
+void lw_set_caller_errno(int error_number) {
+  outermost->error_number = error_number;
+}
+
+void lw_call_as_caller(void (*function)(void *const *), void *const *arguments) {
+  lw_caller_state *state = outermost;
+  lw_restore_caller_state(state);
+  function(arguments);
+  lw_save_caller_state(state);
 }

@@ -3,6 +3,12 @@
 #define LOOPWRIGHT_RUNTIME_CALLER_STATE_H
 
 #include <fenv.h>
+#include <stdbool.h>
+
+// How a floating-point environment differs from the default one.
+typedef struct lw_caller_modes {
+  bool rounds_otherwise, flushes_denormals, traps;
+} lw_caller_modes;
 
 typedef struct lw_caller_state {
   int error_number;
@@ -11,6 +17,7 @@ typedef struct lw_caller_state {
   unsigned sse_control_and_status;
 #else
   fenv_t environment;
+  lw_caller_modes modes;
 #endif
 } lw_caller_state;
 
@@ -24,5 +31,14 @@ void lw_restore_caller_state(const lw_caller_state *state);
 #define LW_KEEP_CALLER_STATE                                                                       \
   __attribute__((cleanup(lw_restore_caller_state))) lw_caller_state caller_state;                  \
   lw_save_caller_state(&caller_state)
+
+// The rest is for use within such a block. It concerns the state that the thread came in with.
+
+lw_caller_modes lw_get_caller_modes(void);
+
+void lw_set_caller_errno(int error_number);
+
+// Calls the function in that state, and keeps what it makes of it.
+void lw_call_as_caller(void (*function)(void *const *), void *const *arguments);
 
 #endif

@@ -1,12 +1,13 @@
 #include "device.h"
 
+#include "process.h"
 #include "report.h"
+#include "shield.h"
 #include "vector.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 typedef LW_VECTOR(cl_device_id) device_list;
 
@@ -16,7 +17,6 @@ enum { DEFAULT_IN_ORDER_QUEUES = 4 };
 static lw_device device = {.queues_lock = PTHREAD_MUTEX_INITIALIZER,
                            .argument_lock = PTHREAD_MUTEX_INITIALIZER};
 static const char *device_problem;
-static pid_t opening_process;
 
 // A query that fails reads as zero: the device lacks the feature.
 static cl_uint query_uint(cl_device_id id, cl_device_info what) {
@@ -135,6 +135,19 @@ static void read_group_limits(void) {
   free(limits);
 }
 
+// No query tells it. A CPU's driver keeps a group's private memory on the stack of a thread, which
+// has the default size in PoCL. The other half is for what the compiler adds.
+static size_t safe_private_memory(void) {
+  const size_t usual_stack = 8 << 20;
+  size_t stack = usual_stack;
+  pthread_attr_t defaults;
+  if (pthread_attr_init(&defaults) == 0) {
+    pthread_attr_getstacksize(&defaults, &stack);
+    pthread_attr_destroy(&defaults);
+  }
+  return (stack < usual_stack ? stack : usual_stack) / 2;
+}
+
 static void read_properties(const char *request) {
   // A simulator claims every type; it counts as a GPU unless a CPU was asked for.
   const cl_device_type claimed = query_ulong(device.id, CL_DEVICE_TYPE);
@@ -156,6 +169,7 @@ static void read_properties(const char *request) {
   device.max_buffer_size = query_ulong(device.id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   device.memory_size = query_ulong(device.id, CL_DEVICE_GLOBAL_MEM_SIZE);
   device.local_memory_size = query_ulong(device.id, CL_DEVICE_LOCAL_MEM_SIZE);
+  device.private_memory_size = safe_private_memory();
   read_group_limits();
 }
 
@@ -169,9 +183,9 @@ static char *create_context(void) {
 }
 
 // Nothing is ever released: a region may run during exit, from a destructor or another thread.
-static void open_device(void) {
+static void open_device(void *unused) {
+  (void)unused;
   const lw_settings *settings = lw_get_settings();
-  opening_process = getpid();
   const device_list devices = list_devices();
   device.id = choose(&devices, settings->device);
   if (device.id) {
@@ -183,13 +197,15 @@ static void open_device(void) {
   free(devices.items);
 }
 
+static void start_driver(void) {
+  lw_note_driver_start();
+  lw_shield_program(open_device, NULL);
+}
+
 lw_device *lw_get_device(const char **problem) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, open_device);
+  pthread_once(&once, start_driver);
   *problem = device_problem;
-  // A forked child lacks the driver's threads, so its commands would never finish.
-  if (!*problem && getpid() != opening_process)
-    *problem = "the OpenCL device was opened before this process forked";
   return *problem ? NULL : &device;
 }
 

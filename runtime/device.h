@@ -28,6 +28,7 @@ typedef struct lw_device {
   bool has_double;
   cl_device_fp_config float_config;
   cl_ulong max_buffer_size, memory_size, local_memory_size;
+  size_t private_memory_size; // What the private arrays of one group may safely take.
   size_t max_group_x, max_group_y;
 
   cl_context context;

@@ -12,12 +12,13 @@
 #include <time.h>
 
 // The start of one allocation, which goes on with the arguments' addresses, values and ranges.
-typedef struct task {
-  struct task *next;
+typedef struct lw_task {
+  struct lw_task *next;
+  lw_command_number number;
   const char *where;
   void (*function)(void *const *);
   void **arguments;
-  LW_VECTOR(cl_event) inputs;
+  LW_VECTOR(cl_event) inputs; // Only for the worker.
   cl_event done;
   uint64_t nanoseconds;
 } task;
@@ -26,12 +27,22 @@ struct lw_worker {
   pthread_t thread;
   pthread_mutex_t lock;
   pthread_cond_t changed;
-  task *first, *last;
+  lw_task_queue tasks;
   bool must_stop;
-
-  // The rest belongs to the region's thread: events for the stages of a task.
-  lw_event wait_list, copied, latest_task;
 };
+
+static void push(lw_task_queue *queue, task *next) {
+  *(queue->first ? &queue->last->next : &queue->first) = next;
+  queue->last = next;
+}
+
+// Returns null if the queue is empty.
+static task *pop(lw_task_queue *queue) {
+  task *first = queue->first;
+  if (first)
+    queue->first = first->next;
+  return first;
+}
 
 static uint64_t now(void) {
   struct timespec time;
@@ -39,15 +50,21 @@ static uint64_t now(void) {
   return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
-static void run(task *self) {
+static void wait_for_inputs(task *self) {
   if (self->inputs.count > 0)
     lw_check(self->where, "clWaitForEvents",
              clWaitForEvents((cl_uint)self->inputs.count, self->inputs.items));
   for (size_t k = 0; k < self->inputs.count; ++k)
     clReleaseEvent(self->inputs.items[k]);
   free(self->inputs.items);
+}
+
+static void run(task *self, bool as_caller) {
   const uint64_t start = now();
-  self->function(self->arguments);
+  if (as_caller)
+    lw_call_as_caller(self->function, self->arguments);
+  else
+    self->function(self->arguments);
   self->nanoseconds = now() - start;
 
   // Once the event is set, the task may be freed.
@@ -57,36 +74,43 @@ static void run(task *self) {
   clReleaseEvent(done);
 }
 
+void lw_run_calls_through(lw_region *region, lw_command_number last) {
+  lw_task_queue *calls = &region->host_tasks.calls;
+  while (calls->first && calls->first->number <= last) {
+    task *next = pop(calls);
+    lw_wait_for_inputs(region, next->number);
+    run(next, true);
+  }
+}
+
 static void *work(void *argument) {
   lw_worker *self = argument;
   for (;;) {
     pthread_mutex_lock(&self->lock);
-    while (!self->first && !self->must_stop)
+    while (!self->tasks.first && !self->must_stop)
       pthread_cond_wait(&self->changed, &self->lock);
-    task *next = self->first;
-    if (next)
-      self->first = next->next;
+    task *next = pop(&self->tasks);
     pthread_mutex_unlock(&self->lock);
     if (!next)
       return NULL;
-    run(next);
+    wait_for_inputs(next);
+    run(next, false);
   }
 }
 
 static lw_worker *worker_of(lw_region *region) {
-  if (!region->worker) {
-    region->worker = lw_allocate(1, sizeof(lw_worker));
-    pthread_mutex_init(&region->worker->lock, NULL);
-    pthread_cond_init(&region->worker->changed, NULL);
-    region->worker->thread = lw_start_thread(region->where, work, region->worker);
+  if (!region->host_tasks.worker) {
+    lw_worker *worker = region->host_tasks.worker = lw_allocate(1, sizeof *worker);
+    pthread_mutex_init(&worker->lock, NULL);
+    pthread_cond_init(&worker->changed, NULL);
+    worker->thread = lw_start_thread(region->where, work, worker);
   }
-  return region->worker;
+  return region->host_tasks.worker;
 }
 
 static void hand_over(lw_worker *worker, task *next) {
   pthread_mutex_lock(&worker->lock);
-  *(worker->first ? &worker->last->next : &worker->first) = next;
-  worker->last = next;
+  push(&worker->tasks, next);
   pthread_cond_signal(&worker->changed);
   pthread_mutex_unlock(&worker->lock);
 }
@@ -132,7 +156,7 @@ static task *allocate_task(const lw_argument_list *arguments, size_t *size) {
 // them and `first`.
 static void transfer_ranges(lw_region *region, const task *self, bool inwards, lw_event first,
                             lw_event *all) {
-  lw_event *copied = &region->worker->copied;
+  lw_event *copied = &region->host_tasks.copied;
   lw_after(region, first);
   lw_skip_command(region, all);
   for (size_t k = 0; k < region->arguments.each.count; ++k) {
@@ -151,44 +175,58 @@ static void transfer_ranges(lw_region *region, const task *self, bool inwards, l
   }
 }
 
-static void enqueue_task(lw_region *region, task *self, const char *name) {
-  lw_worker *worker = region->worker;
-  lw_after(region, worker->latest_task);
+static void enqueue_task(lw_region *region, task *self, const char *name, bool is_for_caller) {
+  lw_host_tasks *tasks = &region->host_tasks;
+  lw_after(region, tasks->latest);
   // A simulator runs commands on the thread that waits, and hangs behind a user event.
   const bool runs_now = region->device->is_simulator;
   if (runs_now)
     lw_wait_for_commands(region, lw_reduce_wait_list(&region->edges));
   const lw_placement at = lw_begin_command(region);
-  for (cl_uint k = 0; k < at.wait_count; ++k) {
+  for (cl_uint k = 0; !runs_now && !is_for_caller && k < at.wait_count; ++k) {
     lw_check(self->where, "clRetainEvent", clRetainEvent(at.wait_list[k]));
     LW_APPEND(self->inputs, at.wait_list[k]);
   }
   lw_flush_queues(region);
   cl_int error = CL_SUCCESS;
   self->done = clCreateUserEvent(region->device->context, &error);
-  lw_end_command(region, &worker->latest_task, LW_COMMAND_HOST, name, error, self->done)
-      ->host_nanoseconds = &self->nanoseconds;
+  lw_command *command =
+      lw_end_command(region, &tasks->latest, LW_COMMAND_HOST, name, error, self->done);
+  command->host_nanoseconds = &self->nanoseconds;
+  self->number = command->number;
   lw_check(self->where, "clRetainEvent", clRetainEvent(self->done));
   if (runs_now)
-    run(self);
+    run(self, is_for_caller);
+  else if (is_for_caller)
+    push(&tasks->calls, self);
   else
-    hand_over(worker, self);
+    hand_over(worker_of(region), self);
 }
 
-void lw_host_task(lw_region *self, lw_event *done, const char *name,
-                  void (*function)(void *const *)) {
+static void add_task(lw_region *self, lw_event *done, const char *name,
+                     void (*function)(void *const *), bool is_for_caller) {
   LW_KEEP_CALLER_STATE;
-  lw_worker *worker = worker_of(self);
+  lw_host_tasks *tasks = &self->host_tasks;
   size_t size = 0;
   task *next = allocate_task(&self->arguments, &size);
   next->where = self->graph.where;
   next->function = function;
 
-  lw_skip_command(self, &worker->wait_list);
-  transfer_ranges(self, next, true, worker->wait_list, done);
+  lw_skip_command(self, &tasks->wait_list);
+  transfer_ranges(self, next, true, tasks->wait_list, done);
   lw_after(self, *done);
-  enqueue_task(self, next, name);
-  transfer_ranges(self, next, false, worker->latest_task, done);
+  enqueue_task(self, next, name, is_for_caller);
+  transfer_ranges(self, next, false, tasks->latest, done);
   lw_free_after_commands(&self->graph, next, size);
   lw_clear_arguments(&self->arguments);
+}
+
+void lw_host_task(lw_region *self, lw_event *done, const char *name,
+                  void (*function)(void *const *)) {
+  add_task(self, done, name, function, false);
+}
+
+void lw_host_call(lw_region *self, lw_event *done, const char *name,
+                  void (*function)(void *const *)) {
+  add_task(self, done, name, function, true);
 }

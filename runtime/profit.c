@@ -1,6 +1,9 @@
 #include "profit.h"
 
+#include "gaps.h"
 #include "region.h"
+
+#include <stdatomic.h>
 
 // Seconds, measured with PoCL.
 static const double START_COST = 0.03, REGION_COST = 60e-6, LAUNCH_COST = 6e-6;
@@ -9,14 +12,21 @@ static const double BYTES_PER_SECOND = 8e9;
 // The share of the host's time that each kind of device is trusted to save.
 static const double CPU_GAIN = 0.5, GPU_GAIN = 0.9;
 
+void lw_begin_estimate(lw_region *self) {
+  self->estimate.holds_caller_state = true;
+  lw_save_caller_state(&self->estimate.caller_state);
+}
+
 void lw_region_estimate(lw_region *self, double host_seconds, double cpu_launches,
                         double gpu_launches) {
+  if (self->estimate.holds_caller_state)
+    lw_restore_caller_state(&self->estimate.caller_state);
   self->estimate = (lw_estimate){true, host_seconds, cpu_launches, gpu_launches};
 }
 
 bool lw_repays_start(const lw_estimate *estimate) {
-  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-  static double forgone;
+  // No lock, which a fork could leave held.
+  static atomic_llong forgone_nanoseconds;
   const double launches = estimate->cpu_launches < estimate->gpu_launches ? estimate->cpu_launches
                                                                           : estimate->gpu_launches;
   const double gain = !estimate->is_given ? START_COST
@@ -24,11 +34,10 @@ bool lw_repays_start(const lw_estimate *estimate) {
                                                 launches * LAUNCH_COST;
   if (!(gain > 0))
     return false;
-  pthread_mutex_lock(&lock);
-  forgone += gain;
-  const bool repays = forgone >= START_COST;
-  pthread_mutex_unlock(&lock);
-  return repays;
+  const long long needed = (long long)(START_COST * 1e9);
+  if (forgone_nanoseconds < needed)
+    forgone_nanoseconds += gain < START_COST ? (long long)(gain * 1e9) : needed;
+  return forgone_nanoseconds >= needed;
 }
 
 bool lw_repays_commands(const lw_estimate *estimate, const lw_memory *memory,
@@ -36,7 +45,7 @@ bool lw_repays_commands(const lw_estimate *estimate, const lw_memory *memory,
   double bytes = 0;
   for (size_t k = 0; k < memory->buffers.count; ++k) {
     const lw_buffer *buffer = memory->buffers.items[k];
-    const int copies = (buffer->rows != NULL) + !buffer->is_shared;
+    const int copies = (buffer->rows != NULL) + !buffer->is_shared + lw_needs_merge(buffer);
     const int directions = ((buffer->use & LW_READ) != 0) + ((buffer->use & LW_WRITE) != 0);
     bytes += (double)buffer->size * copies * directions;
   }

@@ -3,10 +3,13 @@
 #define LOOPWRIGHT_RUNTIME_PROFIT_H
 
 #include "buffer.h"
+#include "caller_state.h"
 
 typedef struct lw_estimate {
   bool is_given;
   double host_seconds, cpu_launches, gpu_launches;
+  bool holds_caller_state; // Between lw_begin_estimate and lw_region_estimate.
+  lw_caller_state caller_state;
 } lw_estimate;
 
 // For before the device is known. Regions that are too small to repay starting OpenCL add up what

@@ -2,6 +2,7 @@
 
 #include "cache.h"
 #include "report.h"
+#include "shield.h"
 #include "vector.h"
 
 #include <ctype.h>
@@ -9,18 +10,6 @@
 #include <string.h>
 
 static pthread_mutex_t build_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static void warn_once_if_float_is_inexact(const lw_device *device) {
-  static bool warned; // Guarded by build_lock.
-  const bool has_denormals = device->float_config & CL_FP_DENORM;
-  const bool rounds_correctly = device->float_config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
-  if (warned || (has_denormals && rounds_correctly))
-    return;
-  warned = true;
-  lw_warn("'%s' lacks %s%s%s; float results may differ from the host's", device->name,
-          has_denormals ? "" : "denormals", has_denormals || rounds_correctly ? "" : " and ",
-          rounds_correctly ? "" : "correctly rounded division and square root");
-}
 
 static const char *build_options(const lw_device *device) {
   // Without -w, PoCL prints a count of warnings to the program's standard error.
@@ -188,6 +177,17 @@ static char *build(const lw_device *device, const lw_program *program, lw_built_
   return problem ? problem : create_kernels(device, built);
 }
 
+typedef struct build_request {
+  const lw_device *device;
+  const lw_program *program;
+  lw_built_program *built;
+} build_request;
+
+static void build_as_requested(void *argument) {
+  const build_request *request = argument;
+  request->built->problem = build(request->device, request->program, request->built);
+}
+
 const lw_built_program *lw_build_program(const lw_device *device, lw_program *program) {
   // The public header is C89, so the field cannot be _Atomic.
   lw_built_program *built = __atomic_load_n(&program->lw_built, __ATOMIC_ACQUIRE);
@@ -198,9 +198,7 @@ const lw_built_program *lw_build_program(const lw_device *device, lw_program *pr
   built = program->lw_built;
   if (!built) {
     built = lw_allocate(1, sizeof *built);
-    built->problem = build(device, program, built);
-    if (!built->problem && (program->lw_needs & LW_NEEDS_FLOAT))
-      warn_once_if_float_is_inexact(device);
+    lw_shield_program(build_as_requested, &(build_request){device, program, built});
     __atomic_store_n(&program->lw_built, built, __ATOMIC_RELEASE);
   }
   pthread_mutex_unlock(&build_lock);

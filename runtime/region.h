@@ -13,6 +13,7 @@ struct lw_region {
   const char *where;
   lw_memory memory;
   lw_estimate estimate;
+  lw_index cpu_private_bytes, gpu_private_bytes; // Of one group.
 
   // The rest is used once the region has started on a device.
   lw_device *device;
@@ -22,7 +23,7 @@ struct lw_region {
   lw_edges edges;
   lw_graph graph;
   lw_signals signals;
-  lw_worker *worker; // Null until the first host task.
+  lw_host_tasks host_tasks;
   lw_trace trace;
 };
 

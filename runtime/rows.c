@@ -1,5 +1,7 @@
 #include "rows.h"
 
+#include "gaps.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -118,10 +120,15 @@ void lw_scatter_rows(const lw_memory *memory) {
     const lw_buffer *buffer = memory->buffers.items[k];
     for (size_t r = 0; r < row_count(buffer); ++r) {
       const lw_row *row = &buffer->rows->rows.items[r];
-      if (row->is_written)
-        memcpy(row_address(buffer, row),
-               buffer->dense + (size_t)row->position * buffer->element_size,
-               (size_t)row->count * buffer->element_size);
+      if (!row->is_written)
+        continue;
+      const size_t offset = (size_t)row->position * buffer->element_size;
+      const size_t size = (size_t)row->count * buffer->element_size;
+      if (buffer->snapshot)
+        lw_store_changes(row_address(buffer, row), buffer->dense + offset,
+                         buffer->snapshot + offset, size, buffer->gap_unit);
+      else
+        memcpy(row_address(buffer, row), buffer->dense + offset, size);
     }
   }
 }

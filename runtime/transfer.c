@@ -38,17 +38,23 @@ void lw_upload_range(lw_region *self, lw_event *done, lw_buffer *to, lw_index fi
   LW_KEEP_CALLER_STATE;
   const bool moves = !to->is_shared && !lw_span_is_empty(to->host);
   const lw_byte_range range = lw_bytes_within(to, first, moves ? count : 0);
-  lw_enqueue_write(self, done, to, range, (const void *)(to->host.begin + range.offset));
+  const uintptr_t source = to->snapshot ? (uintptr_t)to->snapshot : to->host.begin;
+  lw_enqueue_write(self, done, to, range, (const void *)(source + range.offset));
 }
 
 void lw_upload(lw_region *self, lw_event *done, lw_buffer *to) {
   lw_upload_range(self, done, to, to->first, to->count);
 }
 
+static cl_int unmap(lw_region *self, const lw_buffer *from, void *mapped, cl_event *event) {
+  const lw_placement at = lw_begin_command(self);
+  return clEnqueueUnmapMemObject(at.queue, from->handle, mapped, at.wait_count, at.wait_list, event);
+}
+
 // Shared host memory is current only after a map.
 static void map_and_unmap(lw_region *self, lw_event *done, const lw_buffer *from,
                           lw_byte_range range) {
-  lw_placement at = lw_begin_command(self);
+  const lw_placement at = lw_begin_command(self);
   cl_event event = NULL;
   cl_int error = CL_SUCCESS;
   void *mapped = clEnqueueMapBuffer(at.queue, from->handle, CL_FALSE, CL_MAP_READ, range.offset,
@@ -56,9 +62,12 @@ static void map_and_unmap(lw_region *self, lw_event *done, const lw_buffer *from
   lw_end_command(self, done, LW_COMMAND_MAP, from->name, error, event);
 
   lw_after(self, *done);
-  at = lw_begin_command(self);
-  error =
-      clEnqueueUnmapMemObject(at.queue, from->handle, mapped, at.wait_count, at.wait_list, &event);
+  error = unmap(self, from, mapped, &event);
+  // Mesa's driver knows the address only once the map has finished.
+  if (error == CL_INVALID_VALUE) {
+    lw_wait(self, *done);
+    error = unmap(self, from, mapped, &event);
+  }
   lw_end_command(self, done, LW_COMMAND_UNMAP, from->name, error, event);
 }
 
@@ -66,10 +75,13 @@ void lw_download(lw_region *self, lw_event *done, lw_buffer *from, lw_index firs
   LW_KEEP_CALLER_STATE;
   const bool may_differ = (from->use & LW_WRITE) && !lw_span_is_empty(from->host);
   const lw_byte_range range = lw_bytes_within(from, first, may_differ ? count : 0);
+  const uintptr_t target = from->landing ? (uintptr_t)from->landing : from->host.begin;
+  if (from->landing && range.size > 0)
+    LW_APPEND(from->landed, range);
   if (from->is_shared && range.size > 0)
     map_and_unmap(self, done, from, range);
   else
-    lw_enqueue_read(self, done, from, range, (void *)(from->host.begin + range.offset));
+    lw_enqueue_read(self, done, from, range, (void *)(target + range.offset));
 }
 
 // Dies unless the buffer has all the elements, and may be written where it `is_written`.

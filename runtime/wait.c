@@ -163,8 +163,23 @@ static void await_all(lw_graph *graph, const lw_command_set *commands) {
     await(graph, commands->items[k].number);
 }
 
+static void run_calls_before(lw_region *region, const lw_command_set *commands) {
+  for (size_t k = 0; commands && k < commands->count; ++k)
+    lw_run_calls_through(region, commands->items[k].number);
+}
+
+void lw_wait_for_inputs(lw_region *region, lw_command_number number) {
+  lw_graph *graph = &region->graph;
+  const lw_command *command = lw_find_pending(graph, number);
+  graph->wait_list.count = 0;
+  for (size_t k = 0; k < command->after.count; ++k)
+    await(graph, command->after.items[k]);
+  block(region);
+}
+
 void lw_wait_through(lw_region *region, lw_command_number last) {
   lw_graph *graph = &region->graph;
+  lw_run_calls_through(region, last);
   graph->wait_list.count = 0;
   for (lw_command_number number = lw_oldest_pending(graph); number <= last; ++number)
     await(graph, number);
@@ -172,6 +187,7 @@ void lw_wait_through(lw_region *region, lw_command_number last) {
 }
 
 void lw_wait_for_commands(lw_region *region, const lw_command_set *commands) {
+  run_calls_before(region, commands);
   region->graph.wait_list.count = 0;
   await_all(&region->graph, commands);
   block(region);
@@ -179,6 +195,8 @@ void lw_wait_for_commands(lw_region *region, const lw_command_set *commands) {
 
 void lw_wait_list(lw_region *self, const lw_event *awaited, size_t count) {
   LW_KEEP_CALLER_STATE;
+  for (size_t k = 0; k < count; ++k)
+    run_calls_before(self, lw_commands_named_by(self, awaited[k]));
   self->graph.wait_list.count = 0;
   for (size_t k = 0; k < count; ++k)
     await_all(&self->graph, lw_commands_named_by(self, awaited[k]));

@@ -5,10 +5,14 @@
 
 #include "edges.h"
 
-// Waits in one blocking call for the commands up to `last`, and retires them.
+// Waits for the commands up to `last`, and retires them. That takes one blocking call, and one
+// before each host call among them.
 void lw_wait_through(lw_region *region, lw_command_number last);
 
 // The same for just these commands.
 void lw_wait_for_commands(lw_region *region, const lw_command_set *commands);
+
+// For the commands that the pending one with this number waits for. Earlier calls must have run.
+void lw_wait_for_inputs(lw_region *region, lw_command_number number);
 
 #endif

@@ -1,5 +1,6 @@
 // A device that keeps to wait lists and to nothing else. It holds every command back until the main
-// thread waits, and then runs them one by one in an awkward order. New buffers hold junk.
+// thread waits, and then runs them one by one in an awkward order. New buffers hold junk,
+// unless they are given contents.
 // It needs LOOPWRIGHT_TRANSFERS=copy. At exit it prints a hash of all that came back to the host.
 //
 //   LAYER_SEED=n    Picks among the ready commands at random. Without it the newest goes first.
@@ -116,7 +117,8 @@ void runOne() {
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the header's names vary.
 
-cl_mem clCreateBuffer(cl_context owner, cl_mem_flags flags, size_t size, void *, cl_int *error) {
+cl_mem clCreateBuffer(cl_context owner, cl_mem_flags flags, size_t size, void *host,
+                      cl_int *error) {
   if (!context) {
     context = owner;
     cl_device_id device = nullptr;
@@ -126,7 +128,8 @@ cl_mem clCreateBuffer(cl_context owner, cl_mem_flags flags, size_t size, void *,
   // A region creates its buffers before its first command.
   lastNumber = 0;
   Bytes junk(size, 0x47);
-  return REAL(clCreateBuffer)(owner, flags | CL_MEM_COPY_HOST_PTR, size, junk.data(), error);
+  return REAL(clCreateBuffer)(owner, flags | CL_MEM_COPY_HOST_PTR, size,
+                              flags & CL_MEM_COPY_HOST_PTR ? host : junk.data(), error);
 }
 
 cl_event clCreateUserEvent(cl_context owner, cl_int *error) {

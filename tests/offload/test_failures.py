@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from tests.harness import LIBRARIES, ROOT, build, run
+from tests.harness import LIBRARIES, ROOT, build, build_offloaded, run
 from tests.offload.case import FEEDBACK, ON_DEVICE, OffloadCase, layer
 
 # Takes the number of calls and of time steps. Prints a result, and the peak of memory in KiB.
@@ -132,6 +132,12 @@ class EnduranceTest(OffloadCase):
 
 
 class ThreadTest(OffloadCase):
+    def test_address_sanitizer_keeps_the_signal_stack_of_the_first_thread(self):
+        program = build_offloaded(self.directory / "threads", "-fsanitize=address",
+                                  ROOT / "tests/offload/threads.c")
+        result = run([program], **ON_DEVICE, ASAN_OPTIONS="detect_leaks=0")
+        self.assertEqual((result.stdout, result.stderr), ("100 101 102 103\n", ""))
+
     def test_thread_sanitizer_finds_nothing(self):
         runtime = ROOT / "runtime"
         program = build(self.directory / "threads", "-fsanitize=thread", "-g",

@@ -10,8 +10,9 @@ target_link_libraries(runtime-tests PRIVATE loopwright-runtime catch-main)
 
 # These calls pass through OpenCLSpy.cpp on their way to the driver.
 foreach(call
-    clBuildProgram clCreateBuffer clEnqueueNDRangeKernel clFinish clFlush clGetDeviceInfo
-    clGetEventInfo clGetPlatformIDs clReleaseEvent clWaitForEvents)
+    clBuildProgram clCreateBuffer clEnqueueMigrateMemObjects clEnqueueNDRangeKernel
+    clEnqueueUnmapMemObject clFinish clFlush clGetDeviceInfo clGetEventInfo clGetPlatformIDs
+    clReleaseEvent clWaitForEvents)
   target_link_options(runtime-tests PRIVATE "LINKER:--wrap=${call}")
 endforeach()
 
@@ -22,8 +23,6 @@ function(add_runtime_test name tags)
   set(environment
     LOOPWRIGHT_DEVICE=cpu
     XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache
-    # PoCL's compiler replaces a thread's signal stack, which ASan then fails to unmap.
-    ASAN_OPTIONS=use_sigaltstack=0
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/driver-leaks.supp:print_suppressions=0
     ${ARGN})
   set_tests_properties(runtime-${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 120)

@@ -15,8 +15,8 @@ struct Scratch {
   std::array<lw_event, 3> done{};
 
   Scratch() {
-    spy = {};
     REQUIRE(start(region) != LW_ON_HOST);
+    spy = {};
   }
   Scratch(const Scratch &) = delete;
   ~Scratch() { lw_region_end(region); }
@@ -127,6 +127,7 @@ TEST_CASE_METHOD(Scratch, "a user event holds back only what waits for it", "[de
 }
 
 TEST_CASE_METHOD(Scratch, "host tasks run between kernels, on their ranges", "[device]") {
+  const auto enqueue = GENERATE(&lw_host_task, &lw_host_call);
   fill(0, {1, 2, 3, 4});
   for (const double factor : {10, 100}) {
     lw_after(region, done[0]);
@@ -134,10 +135,21 @@ TEST_CASE_METHOD(Scratch, "host tasks run between kernels, on their ranges", "[d
     lw_after(region, done[0]);
     lw_arg_range(region, buffers[0], 1, 2, LW_READ | LW_WRITE);
     lw_arg_value(region, &factor, sizeof factor);
-    lw_host_task(region, &done[0], "multiply", [](void *const *arguments) {
+    enqueue(region, &done[0], "multiply", [](void *const *arguments) {
       auto *array = static_cast<double *>(arguments[0]);
       array[2] = array[1] * *static_cast<const double *>(arguments[1]);
     });
   }
   CHECK(read(0) == Doubles{3, 4, 400, 6});
+}
+
+TEST_CASE_METHOD(Scratch, "a call runs on the caller's thread, in order with tasks", "[device]") {
+  static std::vector<bool> onCaller;
+  static const std::thread::id caller = std::this_thread::get_id();
+  onCaller.clear();
+  for (const auto enqueue : {&lw_host_call, &lw_host_task, &lw_host_call})
+    enqueue(region, &done[0], "note",
+            [](void *const *) { onCaller.push_back(std::this_thread::get_id() == caller); });
+  lw_wait(region, done[0]);
+  CHECK(onCaller == std::vector{true, false, true});
 }

@@ -5,10 +5,10 @@
 #include <catch2/catch.hpp>
 
 #include <cerrno>
-#include <cfenv>
 #include <cstdint>
 #include <numeric>
 #include <thread>
+#include <xmmintrin.h>
 
 /// Makes 10x + 1 of each of the buffer's four elements, and returns the event that follows.
 static lw_event uploadAndScale(lw_region *region, lw_buffer *buffer) {
@@ -34,7 +34,7 @@ TEST_CASE("a region computes its result with one blocking call", "[device]") {
   Doubles out(6, -1);
   CHECK(offloadAdd(out.data(), a.data(), b.data(), 5) == LW_ON_CPU);
   CHECK(out == Doubles{11, 22, 33, 44, 55, -1});
-  CHECK(spy.blockingCalls == 1);
+  CHECK(spy.blockingCalls == 1 + spy.migrations);
 }
 
 TEST_CASE("a lone program serves every device", "[device]") {
@@ -170,7 +170,7 @@ TEST_CASE("a time loop within the limit on pending commands flushes as it goes a
   Doubles array{0, 0.5};
   REQUIRE(offloadCount(array, 2000) != LW_ON_HOST);
   CHECK(array == Doubles{2000, 2000.5});
-  CHECK(spy.blockingCalls == 1);
+  CHECK(spy.blockingCalls == 1 + spy.migrations);
   CHECK(spy.flushes > 100);
   CHECK(spy.liveEvents.empty());
 }
@@ -249,21 +249,26 @@ TEST_CASE("threads share one program", "[device]") {
   CHECK(spy.buildOptions.size() == expectedBuilds);
 }
 
+// This executable must not import fetestexcept, which would keep all its regions on the host.
 TEST_CASE("errno and the floating-point environment survive", "[device]") {
   Doubles array{1};
-  std::fenv_t original;
-  std::fegetenv(&original);
-  std::fesetround(FE_UPWARD);
-  std::feclearexcept(FE_ALL_EXCEPT);
-  std::feraiseexcept(FE_DIVBYZERO);
+  const unsigned original = _mm_getcsr();
+  _MM_SET_EXCEPTION_STATE(_MM_EXCEPT_DIV_ZERO);
+  const unsigned before = _mm_getcsr();
   errno = EDOM;
-  offloadCount(array, 2);
-  const int error = errno, rounding = std::fegetround(), flags = std::fetestexcept(FE_ALL_EXCEPT);
-  std::fesetenv(&original);
+  const lw_target target = offloadCount(array, 2);
+  const int error = errno;
+  const unsigned after = _mm_getcsr();
+  _MM_SET_ROUNDING_MODE(_MM_ROUND_UP);
+  const lw_target roundingUp = offloadCount(array, 2);
+  const unsigned rounding = _MM_GET_ROUNDING_MODE();
+  _mm_setcsr(original);
+  CHECK(target != LW_ON_HOST);
   CHECK(array == Doubles{3});
   CHECK(error == EDOM);
-  CHECK(rounding == FE_UPWARD);
-  CHECK(flags == FE_DIVBYZERO);
+  CHECK(after == before);
+  CHECK(roundingUp == LW_ON_HOST);
+  CHECK(rounding == _MM_ROUND_UP);
 }
 
 TEST_CASE("rows are gathered, and the written ones come back", "[device]") {

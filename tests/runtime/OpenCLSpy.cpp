@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <mutex>
+#include <utility>
 
 OpenCLSpy spy;
 
@@ -68,6 +69,25 @@ WRAP(cl_int, clEnqueueNDRangeKernel,
     spy.launches.push_back(launch);
   }
   return error;
+}
+
+WRAP(cl_int, clEnqueueMigrateMemObjects,
+     (cl_command_queue queue, cl_uint count, const cl_mem *buffers, cl_mem_migration_flags flags,
+      cl_uint waitCount, const cl_event *waitList, cl_event *event)) {
+  const std::lock_guard guard(spyLock);
+  ++spy.migrations;
+  if (spy.isOutOfMemory)
+    return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+  return __real_clEnqueueMigrateMemObjects(queue, count, buffers, flags, waitCount, waitList, event);
+}
+
+WRAP(cl_int, clEnqueueUnmapMemObject,
+     (cl_command_queue queue, cl_mem buffer, void *mapped, cl_uint waitCount,
+      const cl_event *waitList, cl_event *event)) {
+  const std::lock_guard guard(spyLock);
+  if (std::exchange(spy.refusesNextUnmap, false))
+    return CL_INVALID_VALUE;
+  return __real_clEnqueueUnmapMemObject(queue, buffer, mapped, waitCount, waitList, event);
 }
 
 WRAP(cl_int, clGetEventInfo,

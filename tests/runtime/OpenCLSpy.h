@@ -21,7 +21,7 @@ struct SpiedLaunch {
 
 /// Read and change it only while no other thread is in the runtime.
 struct OpenCLSpy {
-  int platformQueries = 0, blockingCalls = 0, flushes = 0;
+  int platformQueries = 0, blockingCalls = 0, flushes = 0, migrations = 0;
   std::vector<std::string> buildOptions;
   std::vector<SpiedLaunch> launches;
   /// The size of each buffer created over host memory.
@@ -35,6 +35,9 @@ struct OpenCLSpy {
   size_t failingLaunch = SIZE_MAX;
   /// If set, every launch also waits for this event.
   cl_event gate = nullptr;
+  /// Buffers can be created, and not placed on the device.
+  bool isOutOfMemory = false;
+  bool refusesNextUnmap = false;
 };
 
 extern OpenCLSpy spy;

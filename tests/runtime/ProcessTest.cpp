@@ -200,6 +200,11 @@ TEST_CASE("small memory", "[.scenario]") {
   checkAddRunsTwiceOn(LW_ON_HOST);
 }
 
+TEST_CASE("memory that is taken", "[.scenario]") {
+  spy.isOutOfMemory = true;
+  checkAddRunsTwiceOn(LW_ON_HOST);
+}
+
 TEST_CASE("broken source", "[.scenario]") {
   static const char *const lines[] = {"kernel void add() { misspelt = 1; }\n", nullptr};
   testProgram.lw_lines = lines;
@@ -215,6 +220,7 @@ TEST_CASE("without a usable device a region falls back", "[process]") {
   checkFallsBack("no double", "", "lacks double precision");
   checkFallsBack("small buffers", "", "'out' needs 16 bytes");
   checkFallsBack("small memory", "", "more than the 47 bytes");
+  checkFallsBack("memory that is taken", "LOOPWRIGHT_TRANSFERS=copy", "ALLOCATION_FAILURE");
   checkFallsBack("broken source", "", "misspelt");
 }
 
@@ -229,8 +235,8 @@ TEST_CASE("forked", "[.scenario]") {
   CHECK(status == 0);
 }
 
-TEST_CASE("a forked child falls back instead of hanging", "[process]") {
-  CHECK_THAT(runToEnd("forked"), Contains("opened before this process forked"));
+TEST_CASE("a forked child stays on the host instead of hanging", "[process]") {
+  CHECK(runToEnd("forked", "LOOPWRIGHT_FALLBACK=never").empty());
 }
 
 TEST_CASE("chosen by name", "[.scenario]") {
@@ -261,18 +267,30 @@ TEST_CASE("LOOPWRIGHT_DEVICE takes a type or part of a name", "[process]") {
 
 TEST_CASE("inexact float", "[.scenario]") {
   spy.deviceInfo[CL_DEVICE_SINGLE_FP_CONFIG] = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN;
-  static lw_program second = testProgram;
-  checkAddRunsTwiceOn(LW_ON_CPU);
-  lw_region *region = lw_region_begin("second");
-  REQUIRE(lw_region_start(region, &second, nullptr) == LW_ON_CPU);
-  lw_region_end(region);
-  CHECK(spy.buildOptions == std::vector<std::string>(2, "-cl-std=CL1.2 -w"));
+  const auto targetWith = [](unsigned allowed) {
+    testProgram.lw_needs = LW_NEEDS_FLOAT | allowed;
+    Doubles array{0};
+    return offloadCount(array, 1);
+  };
+  CHECK(targetWith(0) == LW_ON_HOST);
+  CHECK(targetWith(LW_ALLOWS_ROUGH_DIVISION) == LW_ON_HOST);
+  CHECK(targetWith(LW_ALLOWS_FLUSHED_FLOATS) == LW_ON_HOST);
+  CHECK(targetWith(LW_ALLOWS_ROUGH_DIVISION | LW_ALLOWS_FLUSHED_FLOATS) == LW_ON_CPU);
+  CHECK(spy.buildOptions == std::vector<std::string>{"-cl-std=CL1.2 -w"});
 }
 
-TEST_CASE("inexact float draws one warning", "[process]") {
-  const std::string warning = runToEnd("inexact float", "LOOPWRIGHT_FALLBACK=never");
-  CHECK_THAT(warning, Contains("lacks denormals and correctly rounded division"));
-  CHECK(occurrences(warning, "\n") == 1);
+TEST_CASE("a device with inexact float takes only programs that allow it", "[process]") {
+  CHECK(runToEnd("inexact float", "LOOPWRIGHT_FALLBACK=never").empty());
+}
+
+TEST_CASE("early unmap", "[.scenario]") {
+  spy.refusesNextUnmap = true;
+  checkAddRunsTwiceOn(LW_ON_CPU);
+  CHECK_FALSE(spy.refusesNextUnmap);
+}
+
+TEST_CASE("an unmap that is refused is tried again after its map", "[process]") {
+  CHECK(runToEnd("early unmap").empty());
 }
 
 TEST_CASE("one out-of-order queue", "[.scenario]") {

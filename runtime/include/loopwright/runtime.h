@@ -24,8 +24,18 @@ typedef struct lw_buffer lw_buffer;
 typedef int lw_event;
 #define LW_NO_EVENT 0
 
-/* What a program needs from a device to give the host's results. */
-enum { LW_NEEDS_DOUBLE = 1, LW_NEEDS_FLOAT = 2 };
+/* What a program needs to give the host's results. One that computes in floating point runs only
+ * for a caller in the default modes that cannot read the exception flags. */
+enum {
+  LW_NEEDS_DOUBLE = 1,
+  /* With denormals, and with division and square roots that round correctly. */
+  LW_NEEDS_FLOAT = 2,
+  /* These two take back one of those demands each. */
+  LW_ALLOWS_FLUSHED_FLOATS = 4,
+  LW_ALLOWS_ROUGH_DIVISION = 8,
+  /* It also runs for a caller that flushes denormals to zero. */
+  LW_IGNORES_FLUSH_MODE = 16
+};
 
 /* OpenCL C source. Give it static storage: it is built once per process, on first use. */
 typedef struct lw_program {
@@ -42,7 +52,9 @@ enum {
   LW_SCRATCH = 4,
   /* Kernels touch the ends of the range only under conditions on data, so the host may not own all
    * of it. It is never copied: where it cannot be shared, the region stays on the host. */
-  LW_UNPROVEN_RANGE = 8
+  LW_UNPROVEN_RANGE = 8,
+  /* Kernels always work on a copy, so the ranges that host tasks send back miss the host's memory. */
+  LW_NEVER_SHARED = 16
 };
 
 typedef enum lw_target { LW_ON_HOST, LW_ON_CPU, LW_ON_GPU } lw_target;
@@ -72,6 +84,26 @@ void lw_free_rows(lw_rows *lw_self);
 lw_buffer *lw_region_rows(lw_region *lw_self, const char *lw_name, const lw_rows *lw_from,
                           lw_index lw_count, size_t lw_element_size, unsigned lw_use);
 
+/* Says that the region may leave some of what it downloads, or of a written row, unwritten. The
+ * host's memory then gets no store there. The buffer is a series of pieces of `lw_unit` bytes, each
+ * written whole or not at all. Call it before the region starts. */
+void lw_keep_gaps(lw_buffer *lw_of, size_t lw_unit);
+
+/* What a math function reports in errno. Both are 0 where the compiler's flags say it does not. */
+#ifdef __NO_MATH_ERRNO__
+enum { LW_DOMAIN_ERROR = 0, LW_RANGE_ERROR = 0 };
+#else
+enum { LW_DOMAIN_ERROR = 1, LW_RANGE_ERROR = 2 };
+#endif
+
+/* Declares a buffer of one int that starts as 0. If a kernel changes it, lw_region_end sets errno to
+ * EDOM or ERANGE, as `lw_error` says. */
+lw_buffer *lw_region_error_flag(lw_region *lw_self, int lw_error);
+
+/* Says how many bytes of private arrays one group of work-items has at most, in each program. The
+ * region stays on the host if they might not fit. */
+void lw_region_private_memory(lw_region *lw_self, lw_index lw_cpu_bytes, lw_index lw_gpu_bytes);
+
 /* Declares host memory that the region reads once and expects to stay as it is. */
 void lw_region_constant(lw_region *lw_self, const void *lw_address, size_t lw_size);
 
@@ -80,11 +112,15 @@ void lw_region_constant(lw_region *lw_self, const void *lw_address, size_t lw_si
 void lw_region_estimate(lw_region *lw_self, double lw_host_seconds, double lw_cpu_launches,
                         double lw_gpu_launches);
 
+/* Sets the caller's floating-point environment aside until lw_region_estimate, so that working out
+ * its arguments raises no flag and no trap. */
+void lw_begin_estimate(lw_region *lw_self);
+
 /* Decides where the region runs, and on a device builds the program and creates the buffers.
  * Either program may be null; the other then serves every device. The result says which was taken.
- * LW_ON_HOST means that a written range overlaps other declared memory, or that no device can run
- * the region or would gain. Nothing has been changed, the region is freed, and the caller runs its
- * own loops. */
+ * LW_ON_HOST means that a guard has failed, as when a written range overlaps other declared memory,
+ * or that no device can run the region or would gain. Nothing has been changed, the region is
+ * freed, and the caller runs its own loops. */
 lw_target lw_region_start(lw_region *lw_self, lw_program *lw_for_cpu, lw_program *lw_for_gpu);
 
 /* Adds an event to the wait list of the next command. LW_NO_EVENT adds nothing. */
@@ -148,6 +184,12 @@ void lw_barrier(lw_region *lw_self, lw_event *lw_done);
 void lw_host_task(lw_region *lw_self, lw_event *lw_done, const char *lw_name,
                   void (*lw_function)(void *const *));
 
+/* The same on the caller's own thread, with its errno, locks and floating-point environment. The
+ * function is called from within a later wait for this command or for any after it, which includes
+ * lw_region_end and the wait of a host that is far ahead. */
+void lw_host_call(lw_region *lw_self, lw_event *lw_done, const char *lw_name,
+                  void (*lw_function)(void *const *));
+
 /* A command that finishes when its signal is set. It takes no wait list. The signal may be set
  * once, by any thread, before the region ends. A failed one is fatal to the process. */
 typedef struct lw_signal lw_signal;
@@ -160,7 +202,7 @@ void lw_wait(lw_region *lw_self, lw_event lw_awaited);
 void lw_wait_list(lw_region *lw_self, const lw_event *lw_awaited, size_t lw_count);
 void lw_finish(lw_region *lw_self);
 
-/* Waits, once, for every command of the region, and frees it. */
+/* Waits for every command of the region, and frees it. */
 void lw_region_end(lw_region *lw_self);
 
 /* Arithmetic of generated loop bounds. The divisor is positive. */

@@ -1,0 +1,19 @@
+// The states of a process in which an OpenCL driver cannot be used.
+#ifndef LOOPWRIGHT_RUNTIME_PROCESS_H
+#define LOOPWRIGHT_RUNTIME_PROCESS_H
+
+#include <stdbool.h>
+
+// False once the process has begun to exit, in a child that was forked after the driver started,
+// and while the program watches for children. Takes no lock, since a fork may have left any held.
+bool lw_process_can_use_driver(void);
+
+bool lw_is_main_thread(void);
+
+// To be called before the driver is.
+void lw_note_driver_start(void);
+
+// To be called whenever the driver may have registered destructors of its own.
+void lw_watch_for_exit(void);
+
+#endif
