@@ -7,13 +7,12 @@
 
 namespace lw {
 
-namespace {
-
-/// How many of the Shape's dimensions pick a record.
 size_t recordDimensions(const Model &model, const Variable *array) {
   return model.shapes.at(array).extents.size() - array->extents.size() +
          layoutOf(*array).recordRank;
 }
+
+namespace {
 
 bool sameRows(const Shape &a, const Shape &b, size_t dimensions) {
   for (size_t at = 1; at < dimensions; ++at)

@@ -14,6 +14,9 @@ struct Footprint {
   bool proven = true;
 };
 
+/// How many of the Shape's dimensions pick a record.
+size_t recordDimensions(const Model &model, const Variable *array);
+
 /// The first of the region's arrays that are parts of the same records, which stands for them all.
 const Variable *leaderOf(const Model &model, const Variable *array);
 

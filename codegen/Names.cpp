@@ -19,9 +19,11 @@ std::string Names::fresh(const std::string &wish) {
     return reserved(name) ||
            std::ranges::any_of(entries, [&](auto &e) { return e.second == name; });
   };
-  std::string name = stem;
+  if (!ending.empty() && stem.ends_with(ending))
+    stem.resize(stem.size() - ending.size());
+  std::string name = stem + ending;
   for (int suffix = 1; taken(name); ++suffix)
-    name = stem + "_v" + (suffix > 1 ? std::to_string(suffix) : "");
+    name = stem + "_v" + (suffix > 1 ? std::to_string(suffix) : "") + ending;
   bind(nullptr, name);
   return name;
 }
@@ -62,18 +64,7 @@ Names namesInHostFunction(const SourceFile &file, const Function &function) {
 }
 
 Names namesInKernel() {
-  return Names([](const std::string &name) {
-    static const std::regex taken(
-        "(u?(char|short|int|long)|float|double|half|quad|bool)(2|3|4|8|16)?(x\\d+)?|"
-        "kernel|global|local|constant|private|generic|uniform|pipe|read_only|write_only|read_write|"
-        "complex|imaginary|restrict|inline|asm|typeof|true|false|vec_step|main|kernel_exec|"
-        "lw_(min|max|floor_div|[a-z]+\\d+)|get_global_id|convert_[a-z]+\\d*|"
-        "a?(cos|sin|tan)h?|atan2|cbrt|ceil|copysign|erfc?|exp(2|m1)?|fabs|fdim|floor|fma|fmax|fmin|"
-        "fmod|hypot|log(10|1p|2)?|pow|rint|round|sqrt|tgamma|trunc|"
-        // Implementations add macros and types of their own in these forms.
-        "[A-Z][A-Z0-9_]{2,}|[a-z0-9_]+_t|(cl|as|cles|atomic|memory)_(?!.*v\\d*$).*");
-    return std::regex_match(name, taken);
-  });
+  return Names([](const std::string &) { return false; }, "_");
 }
 
 } // namespace lw

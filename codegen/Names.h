@@ -9,8 +9,9 @@ class Names {
 public:
   using Test = std::function<bool(const std::string &)>;
 
-  /// No name for which `reserved` is true is ever chosen.
-  explicit Names(Test reserved) : reserved(std::move(reserved)) {}
+  /// No name for which `reserved` is true is ever chosen, and each ends in `ending`.
+  explicit Names(Test reserved, std::string ending = "")
+      : reserved(std::move(reserved)), ending(std::move(ending)) {}
 
   /// Names the variable until the present scope closes.
   const std::string &declare(const Variable *variable);
@@ -26,6 +27,7 @@ public:
 
 private:
   Test reserved;
+  std::string ending;
   std::vector<std::pair<const Variable *, std::string>> entries;
   std::vector<size_t> scopeStarts;
 };
@@ -34,7 +36,8 @@ private:
 Names namesBeside(const SourceFile &file);
 /// For a function of its own in the user's file, where the user's variables can keep their names.
 Names namesInHostFunction(const SourceFile &file, const Function &function);
-/// For a kernel: OpenCL C's keywords, types, macros and the functions that kernels call.
+/// For a kernel. Each name ends in an underscore, as no keyword, type, macro or function of OpenCL C
+/// does that begins with a letter.
 Names namesInKernel();
 
 } // namespace lw

@@ -63,7 +63,6 @@ Rewrite rewrite(const SourceFile &file, const std::vector<Region> &code,
     Offloaded offloaded = offload(file, code, request);
     result = fromPlanner(file, offloaded, "offload");
     result.graph = offloaded.graph;
-    result.mayRoundDifferently = offloaded.mayRoundDifferently;
   }
   result.text = applyEdits(file.text, joinInstances(file, result.edits));
   return result;

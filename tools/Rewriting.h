@@ -21,9 +21,8 @@ struct Rewrite {
   bool isRefused = false;
   /// What `optimize` chose, under `explain`.
   std::vector<Step> steps;
-  /// What `offload` made: its task graphs, and whether a device may round where the host does not.
+  /// The task graphs that `offload` made.
   std::string graph;
-  bool mayRoundDifferently = false;
 };
 
 /// `code` is from selectCode. Throws UsageError for steps that name no loop of it.

@@ -108,10 +108,10 @@ std::deque<Buffer> buffersInPlace(const Model &model, const Constraints &constra
 std::deque<Buffer> sharedBuffers(const Model &model, const Constraints &constraints,
                                  VariablePool &pool) {
   std::map<const Variable *, Span, ByOrder> shared = sharedVariables(model, constraints);
-  VariableSet written;
+  std::map<const Variable *, std::set<int>> written;
   for (const Reference &reference : model.references)
     if (reference.writes && shared.contains(reference.variable()))
-      written.insert(leaderOf(model, reference.variable()));
+      written[leaderOf(model, reference.variable())].insert(reference.variable()->type.bytes());
 
   std::deque<Buffer> buffers;
   isl::set known = model.assumed();
@@ -139,6 +139,10 @@ std::deque<Buffer> sharedBuffers(const Model &model, const Constraints &constrai
     buffer.isWritten = written.contains(variable);
     if (buffer.isWritten && !model.region.isTemporary(variable))
       buffer.returned = {changed.first, changed.count};
+    if (buffer.isWritten && (buffer.returned || hasRows(variable))) {
+      buffer.hasGaps = gapCondition(model, buffer);
+      buffer.writtenBytes = *written.at(variable).begin();
+    }
     buffer.sent = rangeToSend(model, constraints, buffer);
     if (!sameExpr(*buffer.first, *integer(0)))
       buffer.offset = pool.scalar(variable->name + "_first");

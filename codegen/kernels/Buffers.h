@@ -27,6 +27,10 @@ struct Buffer {
   bool isWritten = false;
   /// The parts that go to the device and that come back, if any.
   std::optional<ElementRange> sent, returned;
+  /// When some of what comes back may be unwritten; null if it never is.
+  ExprPtr hasGaps;
+  /// The size of the smallest number that is written.
+  int writtenBytes = 0;
   bool proven = true;
   /// The `device` of the buffer that holds the whole records, for another part of them. All else
   /// is then as in that buffer, and counts in records.

@@ -1,6 +1,7 @@
 #include "codegen/kernels/KernelLowering.h"
 #include "codegen/IslExprs.h"
 #include "codegen/kernels/LocalTiles.h"
+#include "codegen/kernels/MathErrors.h"
 #include "codegen/kernels/Packing.h"
 #include "codegen/kernels/Transfers.h"
 #include "codegen/kernels/Vectorizer.h"
@@ -177,6 +178,8 @@ Codes DeviceProgram::launchWaves(const PlanNode &wave, const Scope &scope) {
 
 Code DeviceProgram::finish(Kernel kernel, std::vector<ExprPtr> counts) {
   Code slot{.kind = Code::Slot, .slot = int(kernels.size()), .arguments = std::move(counts)};
+  if (device != Device::Threads)
+    kernel.body = withSafeOperands(std::move(kernel.body));
   kernel.body = withoutDeadStores(vectorizeLoops(kernel.body, pool));
   slot.arguments.resize(MaxWorkItemLoops, integer(1));
 

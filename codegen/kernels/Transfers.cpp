@@ -45,14 +45,46 @@ ElementRange spanOf(const Model &model, const Buffer &buffer, const isl::set &el
              : ElementRange{orZero(first), orZero(count)};
 }
 
-/// The elements whose subscripts lie within their rows.
-isl::set withinRows(const Model &model, const Variable *array) {
+/// The elements whose first `rank` subscripts lie within their rows.
+isl::set withinRows(const Model &model, const Variable *array, size_t rank) {
   const Shape &shape = model.shapes.at(array);
-  std::vector<isl::id> names = coordinates(shape.extents.size());
+  std::vector<isl::id> names = coordinates(rank);
   isl::set box = everything();
   for (size_t at = 1; at < names.size(); ++at)
     box = box.intersect(within(named(names[at]), constant(0), *shape.extents[at]));
   return box.unbind_params(tuple(idOf(array), names));
+}
+
+/// All of `rows` from the first of the elements to the last.
+isl::set stretchOf(const isl::set &elements, const isl::set &rows) {
+  isl::map self = rows.identity(), notAfter = precedes(self, self).unite(self);
+  return rows.intersect(elements.lexmin().apply(notAfter))
+      .intersect(elements.lexmax().apply(notAfter.reverse()));
+}
+
+/// `x = test ? y : x` may be what has become of `if (test) x = y`.
+bool surelyStores(const Model &model, const Reference &write) {
+  return write.writes && write.exact() &&
+         !anyNode(model.statementOf(write).node->expr, [&](const Expr &e) {
+           return e.op == Op::Select &&
+                  (sameExpr(*e.operands[1], *write.expr) || sameExpr(*e.operands[2], *write.expr));
+         });
+}
+
+/// The records of which every byte is surely written, in named form.
+isl::set filledRecords(const Model &model, const Variable *array,
+                       const std::vector<isl::id> &names) {
+  isl::set filled = everything();
+  int64_t bytes = 0;
+  for (auto &[part, shape] : model.shapes)
+    if (sameRecords(*part, *array)) {
+      bytes += part->type.bytes();
+      filled = filled.intersect(touchedRecords(model, array, names, [&](const Reference &each) {
+        return each.variable() == part && surelyStores(model, each);
+      }));
+    }
+  ElementLayout layout = layoutOf(*array);
+  return !layout.inRecord || bytes == layout.recordBytes ? filled : nothing();
 }
 
 isl::set readBeforeWritten(const Model &model, const Constraints &constraints, int read) {
@@ -72,8 +104,8 @@ std::optional<ElementRange> rangeToSend(const Model &model, const Constraints &c
   if (!buffer.isWritten || !isPlainArray(model, buffer))
     return whole;
   isl::set known = model.assumed().intersect(model.declaredRowsHold);
-  isl::set rows = withinRows(model, buffer.host), needed = rows.subtract(rows);
-  isl::set written = needed, surelyWritten = needed;
+  isl::set rows = withinRows(model, buffer.host, model.shapes.at(buffer.host).extents.size());
+  isl::set needed = rows.subtract(rows), written = needed, surelyWritten = needed;
   auto add = [&](isl::set &to, const isl::set &more) {
     to = to.unite(more.intersect_params(known)).coalesce();
   };
@@ -90,13 +122,45 @@ std::optional<ElementRange> rangeToSend(const Model &model, const Constraints &c
   }
   if (!written.unite(needed).is_subset(rows))
     return whole;
-  if (buffer.returned) {
-    isl::map self = rows.identity(), notAfter = precedes(self, self).unite(self);
-    add(needed, rows.intersect(written.lexmin().apply(notAfter))
-                    .intersect(written.lexmax().apply(notAfter.reverse()))
-                    .subtract(surelyWritten));
-  }
+  if (buffer.returned)
+    add(needed, stretchOf(written, rows).subtract(surelyWritten));
   return needed.is_empty() ? std::nullopt : std::optional(spanOf(model, buffer, needed, known));
+}
+
+ExprPtr gapCondition(const Model &model, const Buffer &buffer) {
+  const Variable *array = buffer.host;
+  ExprPtr always = integer(1, IntType);
+  if (!array->isArray() || !model.shapes.at(array).declaredIn.empty() ||
+      std::ranges::any_of(model.references, [&](const Reference &each) {
+        return each.writes && sameRecords(*each.variable(), *array) &&
+               (!each.affine() || each.openEnded || each.instances.involves_locals());
+      }))
+    return always;
+  ElementLayout layout = layoutOf(*array);
+  std::vector<isl::id> names = coordinates(recordDimensions(model, array));
+  isl::set known = model.assumed().intersect(model.declaredRowsHold);
+  isl::set filled = filledRecords(model, array, names);
+  // A written row comes back from the first record that is touched to the last.
+  if (!buffer.lows.empty()) {
+    isl::set touched = touchedRecords(model, array, names, [](auto &) { return true; });
+    bool isDense = layout.recordRank == layout.rowRank + 1 &&
+                   simpleHull(touched).intersect(known).is_subset(filled);
+    return isDense ? nullptr : always;
+  }
+
+  isl::multi_id record = tuple(idOf(array), names);
+  isl::set rows = withinRows(model, array, names.size());
+  isl::set written = touchedRecords(model, array, names, [](auto &each) { return each.writes; })
+                         .intersect(known)
+                         .unbind_params(record);
+  if (!written.is_subset(rows))
+    return always;
+  isl::set sizes =
+      stretchOf(written, rows).subtract(filled.unbind_params(record)).params().coalesce();
+  if (sizes.is_empty())
+    return nullptr;
+  ExprPtr condition = conditionOf(sizes, known.intersect(written.params()));
+  return nodeCount(condition) > MaxRangeNodes ? always : condition;
 }
 
 ElementRange rangeTouched(const Model &model, const Plan &plan, const Scope &scope,

@@ -11,6 +11,10 @@ namespace lw {
 std::optional<ElementRange> rangeToSend(const Model &model, const Constraints &constraints,
                                         const Buffer &buffer);
 
+/// When the region may leave some of what comes back to a written buffer unwritten, or null if it
+/// never does. It may be true more often.
+ExprPtr gapCondition(const Model &model, const Buffer &buffer);
+
 /// Covers what the instances in `scope` touch of the buffer.
 ElementRange rangeTouched(const Model &model, const Plan &plan, const Scope &scope,
                           const Buffer &buffer);

@@ -3,11 +3,23 @@
 #include "ir/IndexAlgebra.h"
 #include "transforms/planner/KernelMapping.h"
 
+#include <algorithm>
+
 namespace lw {
 namespace {
 
 std::string taskFunction(const HostNames &names, size_t kernel) {
   return names.prefix + "_task" + std::to_string(kernel + 1);
+}
+
+/// Its two sizes.
+std::vector<int> groupOf(const Kernel &kernel, Device device) {
+  std::vector<int> group = !kernel.group.sizes.empty()                   ? kernel.group.sizes
+                           : device != Device::Gpu || kernel.ids.empty() ? std::vector{1}
+                           : kernel.ids.size() == 1                      ? std::vector{128}
+                                                                         : std::vector{32, 4};
+  group.resize(2, 1);
+  return group;
 }
 
 class CommandWriter {
@@ -96,18 +108,16 @@ private:
       }
       ++value;
     }
+    const std::vector<size_t> &flagged = code.source.flagged;
+    if (auto own = std::ranges::find(flagged, slot.slot); own != flagged.end())
+      append(lines, call("lw_arg_buffer", {names.errorFlags[own - flagged.begin()]}));
     return lines;
   }
 
   /// The sizes of the launch, and of its groups.
   std::vector<std::string> shape(const Kernel &kernel, const Code &slot) const {
     const std::vector<int> &lanes = kernel.group.sizes;
-    std::vector<int> group = !lanes.empty() ? lanes
-                             : code.program->device != Device::Gpu || kernel.ids.empty()
-                                 ? std::vector{1}
-                             : kernel.ids.size() == 1 ? std::vector{128}
-                                                      : std::vector{32, 4};
-    group.resize(2, 1);
+    std::vector<int> group = groupOf(kernel, code.program->device);
     std::vector<std::string> sizes;
     for (size_t at = 0; at < MaxWorkItemLoops; ++at)
       sizes.push_back(printer.expr(at < lanes.size() ? times(slot.arguments[at], lanes[at])
@@ -124,7 +134,7 @@ private:
     std::vector<std::string> last{"&" + events[slot.slot],
                                   quoted(code.source.kernelNames[slot.slot])};
     append(last, kernel.node->onHost ? Lines{taskFunction(names, slot.slot)} : shape(kernel, slot));
-    append(lines, call(kernel.node->onHost ? "lw_host_task" : "lw_launch", last));
+    append(lines, call(kernel.node->onHost ? "lw_host_call" : "lw_launch", last));
     return lines;
   }
 
@@ -137,6 +147,20 @@ private:
 };
 
 } // namespace
+
+int64_t privateBytesOfGroup(const DeviceProgram &program) {
+  int64_t most = 0;
+  for (const Kernel &kernel : program.kernels) {
+    int64_t bytes = 0;
+    walk(kernel.body, [&](const Code &code) {
+      if (const Variable *array = code.variable; code.kind == Code::Declare && array->isArray())
+        bytes += array->extents[0]->integer * array->type.bytes() * array->type.lanes;
+    });
+    std::vector<int> group = groupOf(kernel, program.device);
+    most = std::max(most, kernel.node->onHost ? 0 : bytes * group[0] * group[1]);
+  }
+  return most;
+}
 
 Lines printCommands(const Model &model, const DeviceCode &code, const HostNames &names,
                     Printer &printer) {

@@ -20,7 +20,13 @@ struct HostNames {
   std::string region;
   /// Without its directory.
   std::string file;
+  /// The handles of the error flags. Each flagged kernel has its own, since two unordered kernels
+  /// may not write one buffer.
+  std::vector<std::string> errorFlags;
 };
+
+/// The bytes of private arrays in the program's most demanding group of work-items.
+int64_t privateBytesOfGroup(const DeviceProgram &program);
 
 /// `printer` knows the buffers' handles and the scalars.
 Lines printCommands(const Model &model, const DeviceCode &code, const HostNames &names,

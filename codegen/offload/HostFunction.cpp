@@ -4,6 +4,8 @@
 #include "codegen/kernels/Work.h"
 #include "ir/Path.h"
 
+#include <algorithm>
+
 namespace lw {
 namespace {
 
@@ -39,23 +41,32 @@ public:
     }
     for (const Buffer *part : parts)
       printer.names.bind(part->device, printer.names.of(part->partOf));
+    for (const DeviceCode &code : codes)
+      while (errorFlags.size() < code.source.flagged.size()) {
+        error = code.source.error;
+        errorFlags.push_back(printer.names.fresh(error->function + "_failed"));
+        body.push_back("lw_buffer *" + errorFlags.back() + ";");
+      }
     std::string target = printer.names.fresh("target");
     body.push_back("lw_target " + target + ";");
     if (guard)
       append(body, {"/* The kernels were proved for these sizes only. */",
                     "if (!(" + printer.expr(guard) + "))", "  return 0;"});
     append(body, describeMemory());
-    if (request.hostSeconds)
+    append(body, describeKernels());
+    if (request.hostSeconds) {
+      body.push_back("lw_begin_estimate(" + region + ");");
       append(body, wrappedList("lw_region_estimate(",
                                {region, printer.expr(request.hostSeconds),
                                 printer.expr(estimateLaunches(codes.front().program->host)),
                                 printer.expr(estimateLaunches(codes.back().program->host))},
                                ");"));
+    }
 
     std::map<Device, std::string> addresses{{Device::Cpu, "0"}, {Device::Gpu, "0"}};
     std::vector<Lines> commands;
     for (const DeviceCode &code : codes) {
-      HostNames names{request.name + "_" + nameOf(code.program->device), region, fileName()};
+      HostNames names{request.name + "_" + nameOf(code.program->device), region, fileName(), errorFlags};
       defineProgram(code.source, names.prefix);
       append(result.definition, printHostTasks(file, model, code, names));
       addresses[code.program->device] = "&" + names.prefix;
@@ -105,6 +116,8 @@ private:
                                 buffer->sent, buffer->returned})
         if (range)
           uses.arguments.insert(uses.arguments.end(), {range->first, range->count});
+    for (const Buffer *buffer : buffers)
+      uses.arguments.push_back(buffer->hasGaps);
     for (const DeviceCode &code : codes)
       append(uses.body, code.program->host);
     result.scalars = freeVariables({uses});
@@ -160,6 +173,44 @@ private:
                            : "sizeof(" + printer.type(buffer.device->type) + ")";
   }
 
+  /// A host task sends back whole ranges, with elements that it has not written.
+  bool isWrittenByHostTask(const Buffer &buffer) const {
+    auto writes = [&](const Kernel &kernel) {
+      return kernel.node->onHost &&
+             (kernel.written.contains(buffer.device) ||
+              std::ranges::any_of(parts, [&](const Buffer *part) {
+                return part->partOf == buffer.device && kernel.written.contains(part->device);
+              }));
+    };
+    return std::ranges::any_of(
+        codes, [&](auto &code) { return std::ranges::any_of(code.program->kernels, writes); });
+  }
+
+  Lines describeGaps(const Buffer &buffer) const {
+    if (!buffer.hasGaps)
+      return {};
+    std::string call = "lw_keep_gaps(" + printer.names.of(buffer.device) + ", " +
+                       std::to_string(buffer.writtenBytes) + ");";
+    return isLiteral(buffer.hasGaps, 1)
+               ? Lines{call}
+               : Lines{"if (" + printer.expr(buffer.hasGaps) + ")", "  " + call};
+  }
+
+  Lines describeKernels() const {
+    Lines lines;
+    for (const std::string &flag : errorFlags)
+      append(lines, wrappedList(flag + " = lw_region_error_flag(", {region, error->kind}, ");"));
+    std::map<Device, int64_t> bytes;
+    for (const DeviceCode &code : codes)
+      bytes[code.program->device] = privateBytesOfGroup(*code.program);
+    if (bytes[Device::Cpu] || bytes[Device::Gpu])
+      append(lines, wrappedList("lw_region_private_memory(",
+                                {region, std::to_string(bytes[Device::Cpu]),
+                                 std::to_string(bytes[Device::Gpu])},
+                                ");"));
+    return lines;
+  }
+
   Lines describeMemory() {
     Lines lines{region + " = lw_region_begin(" +
                 quoted(fileName() + ":" + std::to_string(model.region.span().line)) + ");"};
@@ -178,16 +229,22 @@ private:
                                   {region, quoted(buffer->device->name), addressOf.at(buffer->host),
                                    printer.expr(buffer->count), recordSize(*buffer), use},
                                   ");"));
+        append(lines, describeGaps(*buffer));
         continue;
       }
+      if (!buffer->proven)
+        use += " | LW_UNPROVEN_RANGE";
+      if (buffer->host && isWrittenByHostTask(*buffer))
+        use += " | LW_NEVER_SHARED";
       append(lines, wrappedList(printer.names.of(buffer->device) + " = lw_region_buffer(",
                                 {region, quoted(buffer->device->name),
                                  !buffer->host ? "0"
                                                : (buffer->isWritten ? "" : "(void *)") +
                                                      addressOf.at(buffer->host),
                                  first, printer.expr(buffer->count), recordSize(*buffer),
-                                 use + (buffer->proven ? "" : " | LW_UNPROVEN_RANGE")},
+                                 use},
                                 ");"));
+      append(lines, describeGaps(*buffer));
     }
     // A counter that a pointer may read counts as written, like the arrays.
     for (const Variable *scalar : watched)
@@ -208,15 +265,11 @@ private:
     out.push_back("static const char *const " + name + "_source[] = {");
     for (const std::string &line : source.lines)
       out.push_back("  " + quoted(line + "\n") + ",");
-    std::vector<std::string> needs;
-    if (source.usesDouble)
-      needs.emplace_back("LW_NEEDS_DOUBLE");
-    if (source.usesFloat)
-      needs.emplace_back("LW_NEEDS_FLOAT");
+    std::string needs = source.needs.empty() ? "0" : joined(source.needs, " | ");
     out.emplace_back("  0};");
     append(out,
            wrappedList("static lw_program " + name + " = {",
-                       {name + "_source", needs.empty() ? "0" : joined(needs, " | "), "0"}, "};"));
+                       {name + "_source", needs, "0"}, "};"));
     out.emplace_back();
   }
 
@@ -233,6 +286,8 @@ private:
   /// Scalars in no buffer that a pointer of the region could reach.
   Variables watched;
   std::string region;
+  std::vector<std::string> errorFlags;
+  const MathError *error = nullptr;
   HostFunction result;
 };
 

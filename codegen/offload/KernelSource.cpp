@@ -1,5 +1,6 @@
 #include "codegen/offload/KernelSource.h"
 #include "codegen/kernels/Arguments.h"
+#include "codegen/offload/ErrorChecks.h"
 
 #include <algorithm>
 
@@ -9,6 +10,8 @@ namespace {
 struct Needs {
   std::set<Op> ops;
   std::set<std::string> typedefs;
+  std::set<Lines> functions;
+  bool usesDouble = false, usesFloat = false, dividesFloat = false;
 };
 
 /// vloadN and vstoreN would serve, but PoCL splits them into 16-byte pieces, at half the speed.
@@ -18,16 +21,18 @@ std::string unalignedTypedef(Type vector) {
          "))) lw_" + name + ";";
 }
 
-void noteNeeds(const Codes &body, Needs &needs, KernelSource &source) {
+void noteNeeds(const Codes &body, Needs &needs) {
   auto noteType = [&](Type type) {
     if (type.isReal())
-      (type.bits == 64 ? source.usesDouble : source.usesFloat) = true;
+      (type.bits == 64 ? needs.usesDouble : needs.usesFloat) = true;
   };
   auto note = [&](const ExprPtr &e) {
     needs.ops.insert(e->op);
     if (isVectorAccess(*e))
       needs.typedefs.insert(unalignedTypedef(e->type));
     noteType(e->type);
+    needs.dividesFloat |= e->type.isReal() && e->type.bits == 32 &&
+                          (e->op == Op::Div || (e->op == Op::Call && e->text == "sqrt"));
   };
   walk(body, [&](const Code &code) {
     walk(code.expr, note);
@@ -35,6 +40,22 @@ void noteNeeds(const Codes &body, Needs &needs, KernelSource &source) {
     if (code.variable)
       noteType(code.variable->type);
   });
+}
+
+std::vector<std::string> runtimeNames(const Needs &needs, FloatingPoint rules) {
+  bool isExact = rules == FloatingPoint::Exact;
+  std::vector<std::string> names;
+  if (needs.usesDouble)
+    names.emplace_back("LW_NEEDS_DOUBLE");
+  if (needs.usesFloat)
+    names.emplace_back("LW_NEEDS_FLOAT");
+  if (needs.usesFloat && !isExact)
+    names.emplace_back("LW_ALLOWS_FLUSHED_FLOATS");
+  if (needs.usesFloat && !(isExact && needs.dividesFloat))
+    names.emplace_back("LW_ALLOWS_ROUGH_DIVISION");
+  if (!names.empty() && rules == FloatingPoint::Fast)
+    names.emplace_back("LW_IGNORES_FLUSH_MODE");
+  return names;
 }
 
 /// The lines of the user's statements that the kernel runs.
@@ -45,7 +66,7 @@ std::pair<unsigned, unsigned> sourceLines(const DeviceProgram &program, const Ke
   return {std::ranges::min(lines), std::ranges::max(lines)};
 }
 
-Lines printKernel(const Model &model, const Kernel &kernel, Device device,
+Lines printKernel(const Model &model, const Kernel &kernel, const CheckedCode &code, Device device,
                   const std::string &name) {
   Printer printer(Dialect::OpenCl, namesInKernel());
   printer.widened = model.sizes;
@@ -57,6 +78,8 @@ Lines printKernel(const Model &model, const Kernel &kernel, Device device,
           .append(" *restrict");
     parameters.push_back(type + " " + printer.names.declare(parameter));
   }
+  if (code.error)
+    parameters.push_back(FlagParameter);
   for (size_t dimension = 0; dimension < kernel.ids.size(); ++dimension)
     printer.names.bind(kernel.ids[dimension], (kernel.group.lanes.empty() ? "(long)get_global_id("
                                                                           : "(long)get_group_id(") +
@@ -75,7 +98,7 @@ Lines printKernel(const Model &model, const Kernel &kernel, Device device,
   for (size_t dimension = 0; dimension < group.lanes.size(); ++dimension)
     lines.push_back("  const long " + printer.names.declare(group.lanes[dimension]) +
                     " = get_local_id(" + std::to_string(dimension) + ");");
-  append(lines, wrapped(indented(printer.statements(kernel.body))));
+  append(lines, wrapped(indented(printer.statements(code.body))));
   lines.emplace_back("}");
   return lines;
 }
@@ -86,7 +109,8 @@ KernelSource printKernels(const Model &model, const DeviceProgram &program, Floa
   KernelSource source;
   Needs needs;
   Lines kernels;
-  Names names = namesInKernel();
+  // No name of OpenCL's ends in a line's number.
+  Names names([](const std::string &) { return false; });
   for (const Kernel &kernel : program.kernels) {
     auto [first, last] = sourceLines(program, kernel);
     source.kernelLines.push_back(first);
@@ -94,14 +118,22 @@ KernelSource printKernels(const Model &model, const DeviceProgram &program, Floa
         names.fresh(model.region.function->name + "_line" + std::to_string(first)));
     if (kernel.node->onHost)
       continue;
-    noteNeeds(kernel.body, needs, source);
+    noteNeeds(kernel.body, needs);
+    CheckedCode code =
+        rules == FloatingPoint::Exact ? withErrorChecks(kernel.body) : CheckedCode{kernel.body};
+    needs.functions.merge(code.functions);
+    if (code.error) {
+      source.error = code.error;
+      source.flagged.push_back(source.kernelNames.size() - 1);
+    }
     kernels.emplace_back();
     kernels.push_back(first == last ? "/* The statement at line " + std::to_string(first) + ". */"
                                     : "/* Statements from lines " + std::to_string(first) + " to " +
                                           std::to_string(last) + ". */");
-    append(kernels, printKernel(model, kernel, program.device, source.kernelNames.back()));
+    append(kernels, printKernel(model, kernel, code, program.device, source.kernelNames.back()));
   }
-  if (source.usesDouble)
+  source.needs = runtimeNames(needs, rules);
+  if (needs.usesDouble)
     source.lines.emplace_back("#pragma OPENCL EXTENSION cl_khr_fp64 : enable");
   // OpenCL fuses multiply-add unless told not to.
   source.lines.emplace_back(rules == FloatingPoint::Exact ? "#pragma OPENCL FP_CONTRACT OFF"
@@ -115,6 +147,8 @@ KernelSource printKernels(const Model &model, const DeviceProgram &program, Floa
   if (needs.ops.contains(Op::FloorDiv))
     source.lines.emplace_back(
         "static long lw_floor_div(long a, long b) { return (a < 0 ? a - b + 1 : a) / b; }");
+  for (const Lines &function : needs.functions)
+    append(source.lines, function);
   append(source.lines, kernels);
   return source;
 }

@@ -3,6 +3,7 @@
 
 #include "codegen/Printer.h"
 #include "codegen/kernels/KernelLowering.h"
+#include "codegen/kernels/MathErrors.h"
 
 namespace lw {
 
@@ -15,7 +16,11 @@ struct KernelSource {
   std::vector<std::string> kernelNames;
   /// Where each one's first statement is.
   std::vector<unsigned> kernelLines;
-  bool usesDouble = false, usesFloat = false;
+  /// The kernels, by number, that take a flag for `error` as their last argument.
+  std::vector<size_t> flagged;
+  const MathError *error = nullptr;
+  /// The runtime's names for what the kernels need and allow.
+  std::vector<std::string> needs;
 };
 
 KernelSource printKernels(const Model &model, const DeviceProgram &program, FloatingPoint rules);

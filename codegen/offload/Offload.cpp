@@ -3,33 +3,13 @@
 #include "codegen/Dot.h"
 #include "codegen/kernels/Work.h"
 #include "codegen/offload/CallSite.h"
+#include "codegen/offload/Exactness.h"
 #include "codegen/offload/GraphDot.h"
 
 #include <algorithm>
 
 namespace lw {
 namespace {
-
-std::vector<Note> accuracyNotes(const Model &model) {
-  // OpenCL computes these exactly as C does.
-  static const std::set<std::string> exact = {"ceil",  "copysign", "fabs", "fdim", "floor",
-                                              "fma",   "fmax",     "fmin", "fmod", "rint",
-                                              "round", "sqrt",     "trunc"};
-  std::vector<Note> notes;
-  std::set<std::string> seen;
-  walkExprs(model.region.nodes, [&](const ExprPtr &e) {
-    bool single = e->type == Type{Type::Real, 32};
-    if (e->op == Op::Call && !exact.contains(e->text) && seen.insert(e->text).second)
-      notes.push_back({e->span, "the device's '" + e->text +
-                                    "' may differ from the C library's in the last places"});
-    else if (single && (e->op == Op::Div || e->text == "sqrt") && e->op != Op::Access &&
-             seen.insert("/").second)
-      notes.push_back({e->span.line ? e->span : model.region.span(),
-                       "float division and square roots may differ in the last place on a device "
-                       "that cannot round them correctly"});
-  });
-  return notes;
-}
 
 /// Host tasks pay only between kernels, and must take no work from the device. Otherwise the code
 /// around the call does better as regions of its own.
@@ -48,10 +28,26 @@ void checkHostTasks(const Plan &plan) {
   });
 }
 
-/// True if the device may round differently from the host.
-bool offloadRegion(const SourceFile &file, const Region &region, const OffloadOptions &options,
+/// A host task gets a copy of a whole range, all of which must exist.
+void checkRangesOfHostTasks(const DeviceProgram &program) {
+  for (const Kernel &kernel : program.kernels)
+    for (const Buffer &buffer : program.buffers)
+      if (kernel.node->onHost && !buffer.proven &&
+          std::ranges::count(kernel.parameters, buffer.device))
+        throw unknown(program.verified.plan().units[unitsOf(*kernel.node)[0]].nodes[0]->span,
+                      "data decides how much of '" + buffer.host->name +
+                          "' is used, so not all of it need exist, and the host's statements need "
+                          "a copy");
+}
+
+void offloadRegion(const SourceFile &file, const Region &region, const OffloadOptions &options,
                    OutlinedFile &output, Lines &drawings) {
   Span span = region.span();
+  bool isExact = options.rules == FloatingPoint::Exact;
+  std::vector<Note> inexact = inexactCalls(region);
+  if (isExact && !inexact.empty())
+    throw unknown(inexact[0].where, inexact[0].message + "; --fp=contract allows that");
+  checkFlagsAreUnread(file, region);
   Outline outline(file, region);
   outline.constraints.accumulations =
       findAccumulations(outline.model, options.rules == FloatingPoint::Fast);
@@ -66,7 +62,9 @@ bool offloadRegion(const SourceFile &file, const Region &region, const OffloadOp
     if (!options.always && programs.empty() && !isParallel(plan.plan()))
       throw unknown(span, "no order was found with parallel work that repays a launch; "
                           "--always offloads it all the same");
-    programs.emplace_back(model, constraints, plan, device, buffers, pool);
+    if (isExact)
+      checkErrnoCanBeKept(plan.plan());
+    checkRangesOfHostTasks(programs.emplace_back(model, constraints, plan, device, buffers, pool));
   }
   if (programs.front().kernels.empty())
     throw unknown(span, "nothing in it ever runs");
@@ -98,8 +96,7 @@ bool offloadRegion(const SourceFile &file, const Region &region, const OffloadOp
        "offloaded as " + counted(kernels.size() - hostTasks, "kernel") +
            (hostTasks ? " and " + counted(hostTasks, "host task") : "") +
            (region.function->instance.empty() ? "" : " for " + region.function->instance),
-       accuracyNotes(model), "offload"});
-  return !output.result.remarks.back().notes.empty();
+       inexact, "offload"});
 }
 
 } // namespace
@@ -108,11 +105,10 @@ Offloaded offload(const SourceFile &file, const std::vector<Region> &code,
                   const OffloadOptions &options) {
   OutlinedFile output(file);
   Lines drawings;
-  bool mayRoundDifferently = false;
   output.search(code, "this loop stays on the host", "offload", [&](const Region &region) {
-    mayRoundDifferently |= offloadRegion(file, region, options, output, drawings);
+    offloadRegion(file, region, options, output, drawings);
   });
-  return {output.result, dotGraph("tasks", drawings), mayRoundDifferently};
+  return {output.result, dotGraph("tasks", drawings)};
 }
 
 } // namespace lw

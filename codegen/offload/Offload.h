@@ -17,8 +17,6 @@ struct OffloadOptions {
 struct Offloaded : Rewritten {
   /// The task graphs, in Graphviz's language.
   std::string graph;
-  /// A kernel uses a math function that a device need not round as the host does.
-  bool mayRoundDifferently = false;
 };
 
 /// `code` is from selectCode.

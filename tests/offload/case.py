@@ -1,6 +1,7 @@
 """The base of the tests that watch offloaded programs run."""
 
 import json
+import re
 
 from tests import harness
 from tests.cli.case import Case
@@ -67,6 +68,25 @@ class OffloadCase(Case):
 
     def original_output(self, source, *arguments):
         return harness.run([harness.build(self.directory / "original", source), *arguments]).stdout
+
+    def check_same(self, text, *options, device="cpu", name="f.c", flags=(),
+                   transfers=("auto", "copy")):
+        """Offloads `compute`, and compares both streams with the original's. Returns how many
+        runs of a region went to the device."""
+        source = self.write(name, text)
+        compiler = "g++" if name.endswith(".cpp") else "gcc"
+        self.remarks = self.tool("offload", source, "--function=compute", f"--device={device}",
+                                 "--always", *options, "-o", f"out_{name}", "--").stderr
+        expected = harness.run([harness.build(self.directory / "original", source, *flags,
+                                              compiler=compiler)])
+        program = harness.build_offloaded(self.directory / "offloaded",
+                                          self.directory / f"out_{name}", *flags, compiler=compiler)
+        for mode in transfers:
+            trace = self.write("trace.json", "[]")
+            result = harness.run([program], **ON_DEVICE, **harness.UNCACHED,
+                                 LOOPWRIGHT_TRANSFERS=mode, LOOPWRIGHT_TRACE=trace)
+            self.assertEqual((result.stdout, result.stderr), (expected.stdout, expected.stderr), mode)
+        return len(set(re.findall(r'"run":(\d+)', trace.read_text())))
 
     def traced(self, program, *arguments, **variables):
         """Runs with copied buffers. Returns the output and the first region's commands."""

@@ -86,12 +86,12 @@ TEST_CASE("Names avoid reserved words and one another until their scope closes")
   CHECK(names.fresh("i") == "i_v");
 }
 
-TEST_CASE("Kernels rename what OpenCL C has taken") {
+TEST_CASE("Names in kernels end in an underscore, and stay apart") {
   Names names = namesInKernel();
-  for (std::string name : {"kernel", "local", "half", "float4", "M_PI", "sqrt", "get_global_id"})
-    CHECK(names.fresh(name) == name + "_v");
-  CHECK(names.fresh("weights") == "weights");
-  CHECK(names.fresh("_x") == "v_x");
+  for (std::string name : {"kernel", "float4", "M_PI", "barrier", "weights"})
+    CHECK(names.fresh(name) == name + "_");
+  CHECK(names.fresh("weights_") == "weights_v_");
+  CHECK(names.fresh("_x") == "v_x_");
 }
 
 TEST_CASE("Edits apply by position, and insertions keep their order") {

@@ -72,7 +72,10 @@ public:
     code = selectCode(*file, request.selection);
     Toolchain toolchain = toolchainFor(request);
     bench.emplace(toolchain, Version{"the original", file->text, toolchain.settings.absolutePath});
-    allowRounding(request.rewrite.rules != FloatingPoint::Exact);
+    if (request.tolerance)
+      options.tolerance = Tolerance{*request.tolerance, *request.tolerance};
+    else if (request.rewrite.rules != FloatingPoint::Exact)
+      options.tolerance = RoundingTolerance;
   }
 
   ExitStatus run() {
@@ -96,12 +99,6 @@ private:
     std::string messages;
     auto show = llvm::make_scope_exit([&] { llvm::errs() << messages; });
     return parse(source, messages);
-  }
-
-  void allowRounding(bool mayDiffer) {
-    if (request.tolerance || mayDiffer)
-      options.tolerance =
-          request.tolerance ? Tolerance{*request.tolerance, *request.tolerance} : RoundingTolerance;
   }
 
   /// A lambda is verified through the function around it.
@@ -138,12 +135,10 @@ private:
       return Done;
     }
     bool offloads = wanted.command == RewriteRequest::Offload;
-    allowRounding(rewritten.mayRoundDifferently);
     std::vector<Version> versions{{"the rewrite", rewritten.text, "", offloads}};
     // At small sizes the rewrite itself only runs the original loops.
     if (wanted.command != RewriteRequest::Transform && !std::exchange(wanted.always, true)) {
       Rewrite forced = rewrite(*file, code, wanted);
-      allowRounding(forced.mayRoundDifferently);
       versions.push_back({"the rewrite under --always", forced.text, "", offloads});
     }
     verifyAll(functions, versions);

@@ -127,7 +127,7 @@ Ended Workbench::run(const Program &program, const std::vector<std::string> &arg
   // PoCL's compiler replaces a thread's signal stack, which ASan then fails to unmap.
   Command command{
       .words = {program.path},
-      .environment = {"ASAN_OPTIONS=detect_leaks=0:use_sigaltstack=0", "LOOPWRIGHT_FALLBACK=never"},
+      .environment = {"ASAN_OPTIONS=detect_leaks=0", "LOOPWRIGHT_FALLBACK=never"},
       .seconds = seconds};
   append(command.words, arguments);
   // An odd number of threads splits loops unevenly.
