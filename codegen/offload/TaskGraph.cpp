@@ -9,9 +9,8 @@ namespace {
 /// A task's commands, each identified by the time at which the host enqueues it.
 struct Commands {
   isl::set times;
-  /// From times to elements. Absent where all of the buffer counts as touched.
-  using Accesses = std::map<const Buffer *, std::optional<isl::map>>;
-  Accesses reads, writes;
+  /// The buffers that they use.
+  std::set<const Buffer *> reads, writes;
   bool onHost = false;
 };
 
@@ -66,6 +65,18 @@ Relations withoutImplied(const Relations &edges, size_t tasks) {
   return kept;
 }
 
+/// Whether the array has more uses than as the target of an assignment.
+bool loadsFrom(const Codes &body, const Variable *array) {
+  int loads = 0;
+  walk(body, [&](const Code &code) {
+    for (const ExprPtr &expr : {code.start, code.expr})
+      walk(expr, [&](const ExprPtr &e) {
+        loads += (e->variable == array) - (e->op == Op::Assign && e->operands[0]->variable == array);
+      });
+  });
+  return loads > 0;
+}
+
 class GraphBuilder {
 public:
   GraphBuilder(const Model &model, const DeviceProgram &program) : model(model), program(program) {
@@ -78,9 +89,9 @@ public:
       if (!buffer.host || buffer.partOf)
         continue;
       if (buffer.sent)
-        addTransfer(Task::Upload, buffer, -1).writes[&buffer];
+        addTransfer(Task::Upload, buffer, -1).writes.insert(&buffer);
       if (buffer.returned)
-        addTransfer(Task::Download, buffer, INT32_MAX).reads[&buffer];
+        addTransfer(Task::Download, buffer, INT32_MAX).reads.insert(&buffer);
     }
   }
 
@@ -90,7 +101,7 @@ public:
     for (size_t from = 0; from < tasks.size(); ++from)
       for (size_t to = 0; to < tasks.size(); ++to) {
         isl::map before = precedes(commands[from].times.identity(), commands[to].times.identity());
-        std::string reason = before.is_empty() ? "" : hazards(commands[from], commands[to], before);
+        std::string reason = before.is_empty() ? "" : hazards(commands[from], commands[to]);
         if (reason.empty() && from == to && !commands[to].onHost && !before.is_empty())
           reason = "the previous launch";
         if (reason.empty() && commands[from].onHost && commands[to].onHost && !before.is_empty())
@@ -129,57 +140,28 @@ private:
     Commands &own =
         commands.emplace_back(Commands{kernel.scope.known.unbind_params(launch).apply(when)});
 
-    for (auto &[unit, instances] : kernel.scope.units)
-      for (int index : program.verified.plan().units[unit].statements) {
-        const Statement &statement = model.statements[index];
-        for (int reference : statement.references) {
-          const Buffer *buffer = program.statements.bufferOf(reference);
-          if (!buffer || !std::ranges::count(kernel.parameters, buffer->device))
-            continue;
-          bool shared = std::ranges::count(program.buffers, buffer->device, &Buffer::partOf) > 0;
-          if (buffer->partOf)
-            buffer = &*std::ranges::find(program.buffers, buffer->partOf, &Buffer::device);
-          shared |= buffer->host != model.references[reference].variable();
-          isl::set elements = model.references[reference].elements.bind_domain(statement.tuple);
-          // All lives of a private value use the same cells, and parts of records count as one.
-          if (!buffer->host || shared)
-            elements = elements.params().unbind_params(tuple("cell", {}));
-          isl::map touched =
-              without(elements.intersect_params(instances.set), countersOf(statement.loops))
-                  .unbind_params_insert_domain(launch)
-                  .apply_domain(when);
-          auto &all = (model.references[reference].writes ? own.writes : own.reads)[buffer];
-          all = all ? all->unite(touched).coalesce() : touched;
-        }
-      }
-    // No reference stands for the results of groups. A host task sends whole ranges back.
     for (const Buffer &buffer : program.buffers) {
       const Buffer *whole =
           buffer.partOf ? &*std::ranges::find(program.buffers, buffer.partOf, &Buffer::device)
                         : &buffer;
-      bool isUnseen = !own.reads.contains(whole) && !own.writes.contains(whole);
-      if (kernel.written.contains(buffer.device) && (isUnseen || kernel.node->onHost))
-        own.writes[whole].reset();
-      else if (isUnseen && std::ranges::count(kernel.parameters, buffer.device))
-        own.reads[whole].reset();
+      if (kernel.written.contains(buffer.device))
+        own.writes.insert(whole);
+      if (loadsFrom(kernel.body, buffer.device))
+        own.reads.insert(whole);
     }
     own.onHost = kernel.node->onHost;
   }
 
-  std::string hazards(const Commands &first, const Commands &second, const isl::map &before) const {
+  /// OpenCL leaves a writer of a buffer beside any other use of it undefined, whatever elements
+  /// they touch.
+  std::string hazards(const Commands &first, const Commands &second) const {
     std::vector<std::string> found;
     for (const Buffer &buffer : program.buffers) {
-      auto conflict = [&](const Commands::Accesses &a, const Commands::Accesses &b, bool anywhere) {
-        auto left = a.find(&buffer), right = b.find(&buffer);
-        return left != a.end() && right != b.end() &&
-               (anywhere || !left->second || !right->second ||
-                !coincides(*left->second, *right->second).is_disjoint(before));
-      };
-      // OpenCL leaves two unordered writers of one buffer undefined, whatever elements they write.
-      const char *kind = conflict(first.writes, second.reads, false)   ? "flow"
-                         : conflict(first.reads, second.writes, false) ? "anti"
-                         : conflict(first.writes, second.writes, true) ? "output"
-                                                                       : nullptr;
+      bool wrote = first.writes.contains(&buffer), writes = second.writes.contains(&buffer);
+      const char *kind = wrote && second.reads.contains(&buffer)   ? "flow"
+                         : writes && first.reads.contains(&buffer) ? "anti"
+                         : wrote && writes                         ? "output"
+                                                                   : nullptr;
       if (kind)
         found.push_back(kind + (" on " + buffer.device->name));
     }

@@ -30,6 +30,23 @@ int main(void) {
 }
 """
 
+OTHER_ELEMENTS = """\
+#include <stdio.h>
+void compute(int n, int *restrict a, int *restrict b) {
+  for (int i = 0; i < n; i++)
+    a[i] = i;
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      b[i * n + j] = a[n + j] + i;
+}
+int main(void) {
+  static int a[200], b[100 * 100];
+  compute(100, a, b);
+  printf("%d %d\\n", a[7], b[777]);
+  return 0;
+}
+"""
+
 
 def named(region, kind, name=None):
     return [number for number, command in region.items()
@@ -55,6 +72,11 @@ class GraphTest(OffloadCase):
         (out,), (apart,) = (named(region, "download", name) for name in ("out", "apart"))
         self.assertTrue(behind[out] and behind[apart])
         self.assertFalse(behind[out] & behind[apart])
+
+    def test_a_reader_of_other_elements_waits_for_the_writer_of_their_buffer(self):
+        region = self.region_of(OTHER_ELEMENTS)
+        first, second = named(region, "kernel")
+        self.assertIn(first, ancestors(region)[second])
 
     def test_host_statements_hold_up_only_what_depends_on_them(self):
         region = self.region_of(FEEDBACK)
