@@ -36,8 +36,8 @@ private:
 Names namesBeside(const SourceFile &file);
 /// For a function of its own in the user's file, where the user's variables can keep their names.
 Names namesInHostFunction(const SourceFile &file, const Function &function);
-/// For a kernel. Each name ends in an underscore, as no keyword, type, macro or function of OpenCL C
-/// does that begins with a letter.
+/// For a kernel. Each name ends in an underscore, as no keyword, type, macro or function of OpenCL
+/// C does that begins with a letter.
 Names namesInKernel();
 
 } // namespace lw

@@ -16,8 +16,8 @@ typedef struct lw_task_queue {
 } lw_task_queue;
 
 typedef struct lw_host_tasks {
-  lw_worker *worker; // Null until a task needs it.
-  lw_task_queue calls; // What the caller's thread has yet to run.
+  lw_worker *worker;                  // Null until a task needs it.
+  lw_task_queue calls;                // What the caller's thread has yet to run.
   lw_event wait_list, copied, latest; // For the stages of a task.
 } lw_host_tasks;
 

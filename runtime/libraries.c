@@ -9,7 +9,10 @@
 typedef struct dl_phdr_info library;
 
 static const char *const flag_readers[] = {
-    "fetestexcept", "fegetexceptflag", "feupdateenv", "feholdexcept",
+    "fetestexcept",
+    "fegetexceptflag",
+    "feupdateenv",
+    "feholdexcept",
 #ifdef __x86_64__
     // Elsewhere the runtime imports it too.
     "fegetenv",

@@ -48,7 +48,8 @@ void lw_upload(lw_region *self, lw_event *done, lw_buffer *to) {
 
 static cl_int unmap(lw_region *self, const lw_buffer *from, void *mapped, cl_event *event) {
   const lw_placement at = lw_begin_command(self);
-  return clEnqueueUnmapMemObject(at.queue, from->handle, mapped, at.wait_count, at.wait_list, event);
+  return clEnqueueUnmapMemObject(at.queue, from->handle, mapped, at.wait_count, at.wait_list,
+                                 event);
 }
 
 // Shared host memory is current only after a map.

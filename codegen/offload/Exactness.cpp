@@ -29,8 +29,9 @@ void checkTile(const RegisterTiling &tiling) {
 
 std::vector<Note> inexactCalls(const Region &region) {
   // OpenCL asks the same of fmod, but PoCL's is wrong for vectors with denormal divisors.
-  static const std::set<std::string> exact = {"ceil", "copysign", "fabs", "fdim",  "floor", "fma",
-                                              "fmax", "fmin",     "rint", "round", "sqrt",  "trunc"};
+  static const std::set<std::string> exact = {"ceil",  "copysign", "fabs", "fdim",
+                                              "floor", "fma",      "fmax", "fmin",
+                                              "rint",  "round",    "sqrt", "trunc"};
   std::vector<Note> notes;
   std::set<std::string> seen;
   walk(region.nodes, [&](const Node &node) {

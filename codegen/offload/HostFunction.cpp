@@ -66,7 +66,8 @@ public:
     std::map<Device, std::string> addresses{{Device::Cpu, "0"}, {Device::Gpu, "0"}};
     std::vector<Lines> commands;
     for (const DeviceCode &code : codes) {
-      HostNames names{request.name + "_" + nameOf(code.program->device), region, fileName(), errorFlags};
+      HostNames names{request.name + "_" + nameOf(code.program->device), region, fileName(),
+                      errorFlags};
       defineProgram(code.source, names.prefix);
       append(result.definition, printHostTasks(file, model, code, names));
       addresses[code.program->device] = "&" + names.prefix;
@@ -176,11 +177,11 @@ private:
   /// A host task sends back whole ranges, with elements that it has not written.
   bool isWrittenByHostTask(const Buffer &buffer) const {
     auto writes = [&](const Kernel &kernel) {
-      return kernel.node->onHost &&
-             (kernel.written.contains(buffer.device) ||
-              std::ranges::any_of(parts, [&](const Buffer *part) {
-                return part->partOf == buffer.device && kernel.written.contains(part->device);
-              }));
+      return kernel.node->onHost && (kernel.written.contains(buffer.device) ||
+                                     std::ranges::any_of(parts, [&](const Buffer *part) {
+                                       return part->partOf == buffer.device &&
+                                              kernel.written.contains(part->device);
+                                     }));
     };
     return std::ranges::any_of(
         codes, [&](auto &code) { return std::ranges::any_of(code.program->kernels, writes); });
@@ -241,8 +242,7 @@ private:
                                  !buffer->host ? "0"
                                                : (buffer->isWritten ? "" : "(void *)") +
                                                      addressOf.at(buffer->host),
-                                 first, printer.expr(buffer->count), recordSize(*buffer),
-                                 use},
+                                 first, printer.expr(buffer->count), recordSize(*buffer), use},
                                 ");"));
       append(lines, describeGaps(*buffer));
     }
@@ -268,8 +268,7 @@ private:
     std::string needs = source.needs.empty() ? "0" : joined(source.needs, " | ");
     out.emplace_back("  0};");
     append(out,
-           wrappedList("static lw_program " + name + " = {",
-                       {name + "_source", needs, "0"}, "};"));
+           wrappedList("static lw_program " + name + " = {", {name + "_source", needs, "0"}, "};"));
     out.emplace_back();
   }
 

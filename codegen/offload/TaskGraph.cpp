@@ -71,7 +71,8 @@ bool loadsFrom(const Codes &body, const Variable *array) {
   walk(body, [&](const Code &code) {
     for (const ExprPtr &expr : {code.start, code.expr})
       walk(expr, [&](const ExprPtr &e) {
-        loads += (e->variable == array) - (e->op == Op::Assign && e->operands[0]->variable == array);
+        loads +=
+            (e->variable == array) - (e->op == Op::Assign && e->operands[0]->variable == array);
       });
   });
   return loads > 0;

@@ -85,7 +85,8 @@ class OffloadCase(Case):
             trace = self.write("trace.json", "[]")
             result = harness.run([program], **ON_DEVICE, **harness.UNCACHED,
                                  LOOPWRIGHT_TRANSFERS=mode, LOOPWRIGHT_TRACE=trace)
-            self.assertEqual((result.stdout, result.stderr), (expected.stdout, expected.stderr), mode)
+            self.assertEqual((result.stdout, result.stderr), (expected.stdout, expected.stderr),
+                             mode)
         return len(set(re.findall(r'"run":(\d+)', trace.read_text())))
 
     def traced(self, program, *arguments, **variables):

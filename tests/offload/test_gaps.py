@@ -71,7 +71,8 @@ EACH = "for (int i = 0; i < N; i++)"
 class GapTest(OffloadCase):
     def check(self, function, kept, argument="(void *)memory", devices=("cpu",), **options):
         for device in devices:
-            runs = self.check_same(PAGES % (function, kept, kept, argument), device=device, **options)
+            text = PAGES % (function, kept, kept, argument)
+            runs = self.check_same(text, device=device, **options)
             self.assertEqual(runs, 1, self.remarks)
 
     def test_strided_rows(self):

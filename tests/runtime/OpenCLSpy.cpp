@@ -78,7 +78,8 @@ WRAP(cl_int, clEnqueueMigrateMemObjects,
   ++spy.migrations;
   if (spy.isOutOfMemory)
     return CL_MEM_OBJECT_ALLOCATION_FAILURE;
-  return __real_clEnqueueMigrateMemObjects(queue, count, buffers, flags, waitCount, waitList, event);
+  return __real_clEnqueueMigrateMemObjects(queue, count, buffers, flags, waitCount, waitList,
+                                           event);
 }
 
 WRAP(cl_int, clEnqueueUnmapMemObject,

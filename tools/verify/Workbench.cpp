@@ -125,10 +125,9 @@ Program Workbench::build(const Version &version, Purpose purpose, const std::str
 Ended Workbench::run(const Program &program, const std::vector<std::string> &arguments,
                      unsigned seconds) const {
   // PoCL's compiler replaces a thread's signal stack, which ASan then fails to unmap.
-  Command command{
-      .words = {program.path},
-      .environment = {"ASAN_OPTIONS=detect_leaks=0", "LOOPWRIGHT_FALLBACK=never"},
-      .seconds = seconds};
+  Command command{.words = {program.path},
+                  .environment = {"ASAN_OPTIONS=detect_leaks=0", "LOOPWRIGHT_FALLBACK=never"},
+                  .seconds = seconds};
   append(command.words, arguments);
   // An odd number of threads splits loops unevenly.
   if (program.purpose == Purpose::Checking)

@@ -53,7 +53,8 @@ enum {
   /* Kernels touch the ends of the range only under conditions on data, so the host may not own all
    * of it. It is never copied: where it cannot be shared, the region stays on the host. */
   LW_UNPROVEN_RANGE = 8,
-  /* Kernels always work on a copy, so the ranges that host tasks send back miss the host's memory. */
+  /* Kernels always work on a copy, so the ranges that host tasks send back miss the host's memory.
+   */
   LW_NEVER_SHARED = 16
 };
 
@@ -96,8 +97,8 @@ enum { LW_DOMAIN_ERROR = 0, LW_RANGE_ERROR = 0 };
 enum { LW_DOMAIN_ERROR = 1, LW_RANGE_ERROR = 2 };
 #endif
 
-/* Declares a buffer of one int that starts as 0. If a kernel changes it, lw_region_end sets errno to
- * EDOM or ERANGE, as `lw_error` says. */
+/* Declares a buffer of one int that starts as 0. If a kernel changes it, lw_region_end sets errno
+ * to EDOM or ERANGE, as `lw_error` says. */
 lw_buffer *lw_region_error_flag(lw_region *lw_self, int lw_error);
 
 /* Says how many bytes of private arrays one group of work-items has at most, in each program. The
