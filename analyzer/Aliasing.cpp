@@ -59,7 +59,9 @@ void addLocalViews(Model &model, const VariableSet &locals, const VariableSet &w
 
 std::optional<isl::map> bytesOf(const Model &model, const Reference &reference) {
   const Shape &shape = model.shapes.at(reference.variable());
-  if (!reference.affine() || !shape.declaredIn.empty())
+  // Only these are known to start where the other view does.
+  if (!reference.affine() || reference.subscripts.empty() || !shape.declaredIn.empty() ||
+      !startOf(*reference.variable()))
     return std::nullopt;
   isl::pw_aff index = *reference.subscripts[0];
   for (size_t at = 1; at < shape.extents.size(); ++at) {

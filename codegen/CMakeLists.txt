@@ -12,10 +12,12 @@ loopwright_layer(loopwright-codegen
           IslExprs.cpp LoopGenerator.cpp Names.cpp Printer.cpp Rows.cpp RowTests.cpp SourceText.cpp
           Support.cpp Unrolling.cpp
           kernels/Arguments.cpp kernels/Buffers.cpp kernels/KernelLowering.cpp
-          kernels/LastValues.cpp kernels/LocalTiles.cpp kernels/Outline.cpp kernels/Packing.cpp
+          kernels/LastValues.cpp kernels/LocalTiles.cpp offload/MathErrors.cpp
+          kernels/Outline.cpp kernels/Packing.cpp
           kernels/RegisterLowering.cpp kernels/StatementLowering.cpp kernels/Transfers.cpp
           kernels/Trees.cpp kernels/Vectorizer.cpp kernels/Waves.cpp kernels/Work.cpp
-          offload/CallSite.cpp offload/Commands.cpp offload/GraphDot.cpp offload/HostFunction.cpp
+          offload/CallSite.cpp offload/Commands.cpp offload/ErrorChecks.cpp offload/Exactness.cpp
+          offload/GraphDot.cpp offload/HostFunction.cpp
           offload/KernelSource.cpp offload/Offload.cpp offload/TaskGraph.cpp
           rewrite/LoopHeaders.cpp rewrite/NestText.cpp rewrite/Rewrite.cpp rewrite/UnitVariables.cpp
           threads/FoldedCalls.cpp

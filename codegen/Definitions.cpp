@@ -99,11 +99,13 @@ DefinitionTest testDefinitions(const Model &model, bool outlines) {
 }
 
 std::string isOfType(const std::string &value, Type type) {
-  constexpr const char *RealClass = "8";
-  return joined({"sizeof ", value, " == ", std::to_string(type.bytes()),
-                 " && __builtin_classify_type(", value,
-                 type.isReal() ? ") == " : ") != ", RealClass},
-                "");
+  std::string test = "sizeof " + value + " == " + std::to_string(type.bytes());
+  // The sum of an integer and a floating number is as large as the floating one.
+  if (type.bits == 32)
+    test += " && sizeof(" + value + " + (__INT64_TYPE__)0) == " + (type.isReal() ? "4" : "8");
+  if (type.bits == 64)
+    test += " && sizeof(" + value + " + (float)0) == " + (type.isReal() ? "8" : "4");
+  return test;
 }
 
 std::vector<std::string> pinnedTypes(const Model &model) {

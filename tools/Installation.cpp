@@ -14,8 +14,12 @@ std::string prefix() {
 
 } // namespace
 
+std::string runtimeIncludePath() {
+  return prefix() + "/include";
+}
+
 std::vector<std::string> runtimeCompileFlags() {
-  return {"-I" + prefix() + "/include"};
+  return {"-I" + runtimeIncludePath()};
 }
 
 std::vector<std::string> runtimeLinkFlags() {

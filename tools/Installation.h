@@ -8,6 +8,7 @@
 namespace lw {
 
 /// The flags that build offloaded code.
+std::string runtimeIncludePath();
 std::vector<std::string> runtimeCompileFlags();
 std::vector<std::string> runtimeLinkFlags();
 

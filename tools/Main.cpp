@@ -183,7 +183,8 @@ ExitStatus runOnSources(const Options &options, const Flags &flags, InputLog &in
                                                   .flags = flags,
                                                   .databaseDirectory = options.database,
                                                   .hasHostCalls = bool(options.offload),
-                                                  .inputs = &inputs},
+                                                  .inputs = &inputs,
+                                                  .lastIncludePath = runtimeIncludePath()},
                                                  outcome.messages);
         requireNoInput("--depfile", options.depfile, inputs);
         if (!options.depfile.empty())
@@ -211,7 +212,10 @@ ExitStatus runOnSources(const Options &options, const Flags &flags, InputLog &in
 }
 
 CheckRequest checkFor(const Options &options, const Flags &flags, InputLog &inputs) {
-  return {.compilation = {.flags = flags, .databaseDirectory = options.database, .inputs = &inputs},
+  return {.compilation = {.flags = flags,
+                          .databaseDirectory = options.database,
+                          .inputs = &inputs,
+                          .lastIncludePath = runtimeIncludePath()},
           .selection = {options.function, options.line},
           .checks = options.checks,
           .reassociate = options.rules == FloatingPoint::Fast,

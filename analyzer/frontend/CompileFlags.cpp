@@ -194,6 +194,8 @@ ClangCommand commandFor(const ParseRequest &request, std::string &messages) {
   arguments = translation.words;
   // Clang looks for its own headers beside the running binary unless told otherwise.
   arguments.insert(std::ranges::find(arguments, "--"), "-resource-dir=" LOOPWRIGHT_RESOURCE_DIR);
+  if (!request.lastIncludePath.empty())
+    arguments.insert(std::ranges::find(arguments, "--"), "-idirafter" + request.lastIncludePath);
   return {found, translation.unfollowed};
 }
 

@@ -20,6 +20,8 @@ struct ParseRequest {
   bool forDriver = false;
   /// If set, it gets each file that is read: the source, headers, the database and response files.
   InputLog *inputs = nullptr;
+  /// If set, a folder that is searched for headers after all others.
+  std::string lastIncludePath;
 };
 
 /// Throws UsageError when the file cannot be read or does not compile. Clang's own errors and any

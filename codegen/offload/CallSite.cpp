@@ -1,6 +1,9 @@
 #include "codegen/offload/CallSite.h"
+#include "codegen/Definitions.h"
 #include "codegen/FinalValues.h"
 #include "codegen/Guard.h"
+#include "codegen/IslExprs.h"
+#include "codegen/RowTests.h"
 #include "codegen/Rows.h"
 #include "codegen/kernels/Arguments.h"
 
@@ -37,10 +40,13 @@ Edit CallSite::write(const std::string &name, const HostFunction &function) {
   VariableSet needed = model.usage.mentioned;
   needed.insert(model.region.resolution->variables.begin(),
                 model.region.resolution->variables.end());
-  ExprPtr safe =
-      lists.empty() ? loadTest(model, needed, arithmetic) : sizeTest(model, needed, arithmetic);
-  if (lists.empty()) {
-    lines = pins(model, function.scalars);
+  bool isStaged = !lists.empty() || !model.rowTests.empty();
+  DefinitionTest definitions = testDefinitions(model, true);
+  ExprPtr safe = both(definitions.holds, isStaged ? sizeTest(model, needed, arithmetic)
+                                                  : loadTest(model, needed, arithmetic));
+  lines = definitions.preparation;
+  if (!isStaged) {
+    append(lines, pins(model, function.scalars));
     append(lines, wrappedList(test + (safe ? "((" + printer.expr(safe) + ") && " : "") + name + "(",
                               function.arguments, safe ? "))) {" : ")) {"));
   } else {
@@ -53,6 +59,8 @@ Edit CallSite::write(const std::string &name, const HostFunction &function) {
       }
     lines.push_back("int " + done + " = " + (safe ? printer.expr(safe) : "1") + ";");
     append(lines, pins(model, function.scalars));
+    if (!model.rowTests.empty())
+      append(lines, braced("if (" + done + ")", testDataRows(model, done, printer)));
     append(scans, wrappedList(done + " = " + name + "(", function.arguments, ");"));
     append(scans, frees);
     append(lines, braced("if (" + done + ")", scans));
@@ -65,7 +73,7 @@ Edit CallSite::write(const std::string &name, const HostFunction &function) {
   lines = relevelled(lines, layout);
   append(lines, indented(linesOf(file, span), layout.level));
   lines.emplace_back("}");
-  if (!model.region.source().front()->parent->braced || !lists.empty())
+  if (!model.region.source().front()->parent->braced || isStaged)
     lines = braced("", lines, layout);
   return {span.begin, span.end, placed(lines, layout), model.region.function->instanceTest};
 }

@@ -44,12 +44,14 @@ class PromiseCase(Case):
         options = suffix, [*flags, *built_with], compiler
         expected = self.behaviour(SHOW + code, *options)
         self.assertTrue(expected[0], "the original prints nothing")
+        text = ""
         for command in commands:
             with self.subTest(command):
                 result = self.rewritten(code, command, flags, suffix)
                 self.assertNotEqual(result.stdout, SHOW + code, result.stderr)
-                self.assertEqual(self.behaviour(result.stdout, *options), expected)
-        return result.stdout
+                text = result.stdout
+                self.assertEqual(self.behaviour(text, *options), expected)
+        return text
 
     def assert_left(self, code, reason, *commands, flags=(), suffix=".c"):
         for command in commands or [OPTIMIZE]:

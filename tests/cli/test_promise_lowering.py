@@ -58,7 +58,7 @@ int main(void) {
 
     def test_idle_lanes_raise_nothing(self):
         for statement in ["c[i][j] = b[i][j] != 0 ? 4 / b[i][j] : -1;",
-                          "c[i][j] = b[i][j] > 0 ? log2(b[i][j]) : -1;",
+                          "c[i][j] = a[i][j] >= 1 ? acosh(a[i][j] / a[i][j]) : -1;",
                           "c[i][j] = a[i][j] >= 0 ? sqrt(a[i][j] * a[i][j] * a[i][j] * a[i][j]) : 0;",
                           "c[i][j] = a[i][j] < 0 ? 0 : a[i][j] > 8 ? 1 : a[i][j] * 1e300;",
                           "k[i][j] = fabs(a[i][j]) < 1e9 ? (int)a[i][j] : 0;",
@@ -91,8 +91,7 @@ int main(void) { volatile int big = 2147483647; work(0, big, big); work(3, 4, 5)
 """
         for bound in ("m * k", "m + k", "(m + 1) / k"):
             self.assert_same(code % bound, OPTIMIZE, OFFLOAD, steps("interchange(i,j)"),
-                             built_with=["-O0", *harness.SANITIZED_OPENMP[1:2], "-fno-sanitize=address",
-                                         "-fno-sanitize-recover=all"])
+                             built_with=["-O0", "-fsanitize=undefined", "-fno-sanitize-recover=all"])
 
     def test_the_compiler_sees_the_same_constants(self):
         for declaration, local in [("#define P 2.0\n#define V 27.0", ""),

@@ -25,14 +25,14 @@ int main(void) {{
 class SharedBytesTest(PromiseCase):
     PUNS = {
         "union": ("union pun t; t.f = b[i]; t.u >>= 1; a[i] = t.f * 1e30f;", ""),
-        "in a struct": ("struct { int k; union pun v[2]; } s; s.v[1].f = b[i]; a[i] = s.v[1].u;",
-                        ""),
+        "in a struct": ("struct box s; s.v[1].f = b[i]; a[i] = s.v[1].u;",
+                        "struct box { int k; union pun v[2]; };"),
         "in a callee": ("a[i] = bits(b[i]);",
                         "static int bits(float x) { union pun t; t.f = x; return t.u; }"),
         "bytes": ("int t[2] = {b[i], i}; a[i] = ((char *)t)[0] + ((char *)t)[4];", ""),
         "stored bytes": ("int t[1] = {0}; ((char *)t)[1] = b[i]; a[i] = t[0];", ""),
-        "bytes of a member": ("struct { int k, v[1]; } s; s.v[0] = b[i]; a[i] = ((char *)s.v)[0];",
-                              ""),
+        "bytes of a member": ("struct box s; s.v[0] = b[i]; a[i] = ((char *)s.v)[0];",
+                              "struct box { int k, v[2]; };"),
         "a subscript": ("union pun t; t.u = i; int k = t.u; t.f = 1; a[k] = t.u;", ""),
     }
 
@@ -44,7 +44,8 @@ class SharedBytesTest(PromiseCase):
                 self.assert_same(code, steps("tile(i:7)" if "k]" in body else "parallel(i)"))
 
     def test_views_are_not_distributed_apart(self):
-        code = over_arrays("union { float f; unsigned u; } t; t.f = b[i]; a[i] = t.u;")
+        code = over_arrays("union pun t; t.f = b[i]; a[i] = t.u;",
+                           "union pun { float f; unsigned u; };")
         self.assert_left(code, "would separate 't'", steps("distribute(i)"))
 
     def test_a_stored_number_may_change_a_pointer(self):
@@ -168,7 +169,7 @@ static void count(int i) {{
             with self.subTest(code):
                 code = f"double x[99];\n{code}\n"
                 self.assert_left(code, "would not for generated functions", OPTIMIZE, OFFLOAD)
-                self.assertIn("i--", self.rewritten(code, steps("reverse(i)")).stdout)
+                self.assertIn("--)", self.rewritten(code, steps("reverse(i)")).stdout)
 
     def test_a_product_of_its_own_is_not_fused(self):
         code = """\

@@ -127,5 +127,94 @@ TEST_CASE("verify judges the order and the number of statements") {
   }
 }
 
+/// Gives the innermost loop of the first nest a role.
+PlanNode &innermostAs(Plan &plan, PlanNode::Role role) {
+  PlanNode *loop = &plan.root.children.front();
+  while (loop->children.front().isLoop())
+    loop = &loop->children.front();
+  loop->role = role;
+  loop->lanes = 4;
+  return *loop;
+}
+
+bool isUnsafe(const Snippet &snippet, const Plan &plan) {
+  std::optional<Violation> violation = violationOf(snippet, plan);
+  return violation && violation->kind == Violation::Unsafe;
+}
+
+TEST_CASE("Lanes may not load, store or call what only some iterations do") {
+  auto [statement, isSafe] = GENERATE(table<std::string, bool>({
+      {"a[0][i] = b[0][i] > 0 ? b[0][i] : 0;", true},
+      {"a[0][i] = b[0][i] > 0 ? c[0][i] : 0;", false},
+      {"a[0][i] = i > 0 ? c[0][i - 1] : 0;", false},
+      {"if (b[0][i] > 0) a[0][i] = 1;", false},
+      {"a[0][i] = b[0][i] = 1;", false},
+      {"a[0][i] = __builtin_log(b[0][i]);", false},
+  }));
+  CAPTURE(statement);
+  Snippet snippet("for (int i = 0; i < n; i++) " + statement);
+  Plan plan = planOf(snippet);
+  innermostAs(plan, PlanNode::Vector);
+  CHECK(isUnsafe(snippet, plan) == !isSafe);
+}
+
+TEST_CASE("A register tile may compute only what is harmless in cells that do not exist") {
+  auto [term, isSafe] = GENERATE(table<std::string, bool>({
+      {"a[i][k] / b[k][j]", true},
+      {"__builtin_sqrt(a[i][k] - b[k][j])", false},
+      {"(int)(a[i][k] * b[k][j])", false},
+      {"(a[i][k] + b[k][j] > 0 ? a[i][k] / b[k][j] : 0)", false},
+      {"a[i][k] * b[k][j] * d[i][j]", false},
+  }));
+  CAPTURE(term);
+  Snippet snippet("for (int i = 0; i < n; i++) for (int j = 0; j < n; j++)"
+                  " for (int k = 0; k < n; k++) c[i][j] += " +
+                  term + ";");
+  Plan plan = planOf(snippet);
+  const Statement &statement = snippet.model.statements.front();
+  auto tiling = std::make_shared<RegisterTiling>(
+      RegisterTiling{.assignment = statement.node->expr,
+                     .accumulator = statement.node->expr->operands[0],
+                     .rows = {statement.loops[0]->variable},
+                     .columns = {statement.loops[1]->variable},
+                     .depths = {{statement.loops[2]->variable, constant(0)}}});
+  walk(statement.node->expr, [&](const ExprPtr &e) {
+    if (e->variable && (e->variable->name == "a" || e->variable->name == "b"))
+      (e->variable->name == "a" ? tiling->rows : tiling->columns).operands.push_back(e);
+  });
+  plan.root.children = {
+      {.kind = PlanNode::Registers, .children = plan.root.children, .tiling = tiling}};
+  CHECK(isUnsafe(snippet, plan) == !isSafe);
+
+  std::swap(tiling->rows.operands, tiling->columns.operands);
+  CHECK(isUnsafe(snippet, plan));
+}
+
+TEST_CASE("Partial results need an accumulation that the analysis has granted") {
+  Snippet snippet("for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) a[0][i] += b[i][j];");
+  Plan plan = planOf(snippet);
+  std::vector<Accumulation> sums = findAccumulations(snippet.model, true);
+  REQUIRE(sums.size() == 1);
+  PlanNode &loop = innermostAs(plan, PlanNode::Combining);
+  loop.accumulations = sums;
+  CHECK(isUnsafe(snippet, plan));
+  snippet.constraints.accumulations = sums;
+  CHECK(!violationOf(snippet, plan));
+
+  SECTION("with the same operation") {
+    loop.accumulations.front().operation = "*";
+    CHECK(isUnsafe(snippet, plan));
+  }
+  SECTION("on a loop that combines") {
+    loop.role = PlanNode::Parallel;
+    CHECK(isUnsafe(snippet, plan));
+  }
+  SECTION("into one element") {
+    plan.root.children.front().role = PlanNode::Combining;
+    plan.root.children.front().accumulations = sums;
+    CHECK(isUnsafe(snippet, plan));
+  }
+}
+
 } // namespace
 } // namespace lw
