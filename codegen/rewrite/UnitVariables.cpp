@@ -18,6 +18,20 @@ void appendOriginals(const Nodes &copies, Nodes &originals) {
       appendOriginals(copy->children, originals);
 }
 
+/// OpenMP's threads may have as little as 2 MiB of stack, whatever the caller has.
+void checkStackUse(const Model &model) {
+  constexpr int64_t MaxBytes = 1 << 20;
+  int64_t total = 0;
+  for (const Variable *local : model.usage.declared) {
+    int64_t bytes = local->isArray() ? local->type.bytes() : 0;
+    for (const ExprPtr &extent : local->extents)
+      bytes *= extent && extent->op == Op::Integer ? extent->integer : 1;
+    if ((total += bytes) > MaxBytes)
+      throw unknown(model.region.span(), "with '" + local->name + "', the loop's own arrays are " +
+                                             "past the limit of 1 MiB for a thread's stack");
+  }
+}
+
 std::string declaratorWithName(const Variable &variable, const std::string &name) {
   std::string text = variable.declarator;
   // The name comes after the type's own words, and before any sizes.
@@ -55,6 +69,8 @@ UnitVariables::UnitVariables(const SourceFile &file, const Model &model,
     checkHidden(counter);
   for (size_t index = 0; index < constraints.privates.size(); ++index)
     planCells(index);
+  if (threaded)
+    checkStackUse(model);
   planSurvivors();
   for (int unit = 0; unit < int(plan.units.size()); ++unit) {
     planBindings(unit);
@@ -403,15 +419,21 @@ Lines UnitVariables::around(Lines nest, const Layout &layout) const {
   }
   for (int index : verified.reordered()) {
     const Reduction &reduction = constraints.reductions[index];
-    if (!reduction.wrapsIn)
+    // Threads store their sum even if they have added nothing, which another thread could notice.
+    bool isShared = reduction.variable->reachable;
+    if (!reduction.wrapsIn && !(isShared && threaded && reduction.combinable))
       continue;
-    const std::string &name = reduction.variable->name, type = printer.type(*reduction.wrapsIn);
-    std::string holder = printer.names.fresh(name + "_wrapped");
-    outside.push_back("/* Partial results in the new order may wrap, but the whole cannot. */");
+    const std::string &name = reduction.variable->name, own = "__typeof__(" + name + ")",
+                      type = reduction.wrapsIn ? printer.type(*reduction.wrapsIn) : own;
+    std::string holder = printer.names.fresh(name + (reduction.wrapsIn ? "_wrapped" : "_result"));
+    if (reduction.wrapsIn)
+      outside.push_back("/* Partial results in the new order may wrap, but the whole cannot. */");
     outside.push_back(joined({type, " ", holder, " = (", type, ")", name, ";"}, ""));
     inside.push_back(joined({type, " ", name, " = ", holder, ";"}, ""));
     keep.push_back(joined({holder, " = ", name, ";"}, ""));
-    restore.push_back(joined({name, " = (__typeof__(", name, "))", holder, ";"}, ""));
+    if (isShared)
+      restore.push_back(joined({"if (", name, " != (", own, ")", holder, ")"}, ""));
+    restore.push_back(joined({isShared ? layout.level : "", name, " = (", own, ")", holder, ";"}, ""));
   }
   if (!errors.empty()) {
     append(outside, {"double " + errors + "[LW_ERRORS];", "lw_begin_errors(" + errors + ");"});

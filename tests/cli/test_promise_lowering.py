@@ -169,6 +169,31 @@ class ThreadTest(PromiseCase):
   run();""")
         self.assert_same(code, *self.COMMANDS)
 
+    def test_a_reduction_that_changes_nothing_stores_nothing(self):
+        code = """\
+#include <sys/mman.h>
+static int a[999];
+__attribute__((aligned(4096), section(".data.guarded"))) int best = 5;
+__attribute__((aligned(4096), section(".data.guarded"))) char rest[4096] = {1};
+void work(int n) {
+  for (int i = 0; i < n; i++)
+    if (a[i] > best) best = a[i];
+}
+int main(void) {
+  a[700] = 9;
+  work(999);
+  mprotect(&best, 4096, PROT_READ);
+  work(999);
+  SHOW(best);
+}
+"""
+        self.assert_same(code, *self.COMMANDS, built_with=["-fno-toplevel-reorder"])
+
+    def test_large_arrays_stay_on_the_callers_stack(self):
+        code = "double a[99];\nvoid work(void) {\n  for (int i = 0; i < 99; i++) {\n" \
+               "    double t[400000];\n    t[i] = 1;\n    a[i] = t[i];\n  }\n}\n"
+        self.assert_left(code, "for a thread's stack", steps("parallel(i)"))
+
     def test_the_helpers_compile_cleanly_everywhere(self):
         code = """\
 double log(double), sqrt(double);
