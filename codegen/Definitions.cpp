@@ -43,19 +43,12 @@ std::vector<PlacedReliance> relevant(const Model &model, bool outlines, Reliance
     };
     if (own.kind == kind && !isConstant(own.name) && std::ranges::none_of(own.within, isConstant) &&
         std::ranges::none_of(found, [&](const PlacedReliance &known) {
-          return known.reliance.name == own.name && known.reliance.text == own.text;
+          return known.reliance.name == own.name && known.reliance.text == own.text &&
+                 known.reliance.arguments == own.arguments;
         }))
       found.push_back(each);
   }
   return found;
-}
-
-/// Numbers, since they can be pasted to nearly anything.
-std::string someArguments(const Reliance &macro) {
-  std::vector<std::string> arguments;
-  while (int(arguments.size()) < macro.arguments)
-    arguments.push_back(std::to_string(7001 + arguments.size()));
-  return macro.arguments < 0 ? "" : "(" + joined(arguments, ", ") + ")";
 }
 
 } // namespace
@@ -76,10 +69,12 @@ DefinitionTest testDefinitions(const Model &model, bool outlines) {
     append(branches, {(branches.empty() ? "#if !(" : "#elif !(") + condition.text + ")",
                       "#define LW_AS_READ 0"});
   for (auto &[where, macro] : relevant(model, outlines, Reliance::Macro)) {
-    std::string twin = "LW_WAS_" + macro.name, arguments = someArguments(macro);
-    append(twins, {"#undef " + twin, "#define " + twin + macro.text});
-    comparisons.push_back(
-        joined({"LW_ALIKE((", macro.name, arguments, "), (", twin, arguments, "))"}, ""));
+    std::string twin = "LW_WAS_" + macro.name, definition = "#define " + twin + macro.text;
+    if (!std::ranges::count(twins, definition))
+      append(twins, {"#undef " + twin, definition});
+    comparisons.push_back(joined(
+        {"  LW_ALIKE((", macro.name, macro.arguments, "), (", twin, macro.arguments, ")) && \\"},
+        ""));
   }
   if (branches.empty() && twins.empty())
     return {};
@@ -91,8 +86,10 @@ DefinitionTest testDefinitions(const Model &model, bool outlines) {
   append(lines, branches);
   if (!branches.empty())
     lines.emplace_back("#else");
-  lines.push_back("#define LW_AS_READ " +
-                  (twins.empty() ? "1" : "(" + joined(comparisons, " && ") + ")"));
+  lines.emplace_back(twins.empty() ? "#define LW_AS_READ 1" : "#define LW_AS_READ ( \\");
+  append(lines, comparisons);
+  if (!twins.empty())
+    lines.back().replace(lines.back().rfind(" &&"), std::string::npos, ")");
   if (!branches.empty())
     lines.emplace_back("#endif");
   return {lines, access(spelledSize(*model.region.function, "LW_AS_READ", "LW_AS_READ"))};

@@ -29,8 +29,8 @@ struct Reliance {
   /// Which rewrites it concerns. Each also has the concerns before it.
   enum Concern { AnyRewrite, Outlining, OutliningFloatingPoint } concern = AnyRewrite;
   std::string name, text;
-  /// How many arguments a Macro takes; negative if it is not function-like.
-  int arguments = -1;
+  /// What to try a function-like Macro on, in parentheses.
+  std::string arguments;
   /// The macros whose expansions hold this one.
   std::vector<std::string> within;
 

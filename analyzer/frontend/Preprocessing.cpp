@@ -1,5 +1,6 @@
 #include "analyzer/frontend/Preprocessing.h"
 
+#include <clang/Lex/MacroArgs.h>
 #include <clang/Lex/Preprocessor.h>
 
 using namespace clang;
@@ -24,7 +25,7 @@ public:
   }
 
   void MacroExpands(const Token &name, const MacroDefinition &definition, SourceRange range,
-                    const MacroArgs *) override {
+                    const MacroArgs *arguments) override {
     SourceRange where = record->inFile(range);
     if (sources.isInSystemHeader(where.getBegin()) || !definition.getMacroInfo())
       return;
@@ -33,6 +34,8 @@ public:
          at = sources.getImmediateMacroCallerLoc(at))
       if (sources.isMacroBodyExpansion(at))
         expansion.within.emplace_back(record->preprocessor.getImmediateMacroName(at));
+    if (arguments && record->isUsers(*expansion.macro))
+      expansion.arguments = textOf(*arguments);
     record->expansions.emplace(where.getBegin(), std::move(expansion));
   }
 
@@ -72,6 +75,17 @@ public:
   }
 
 private:
+  std::string textOf(const MacroArgs &arguments) const {
+    std::string text = "(";
+    unsigned count = arguments.getNumMacroArguments() - arguments.isVarargsElidedUse();
+    for (unsigned at = 0; at < count; ++at) {
+      text += at > 0 ? "," : "";
+      for (const Token *token = arguments.getUnexpArgument(at); token->isNot(tok::eof); ++token)
+        text += " " + record->preprocessor.getSpelling(*token);
+    }
+    return text + ")";
+  }
+
   void open(SourceLocation where) {
     unclosed.push_back(sources.isInSystemHeader(where)
                            ? nullptr
@@ -220,6 +234,20 @@ std::string Preprocessing::definitionOf(const MacroInfo &macro) const {
     text += (&token == macro.tokens_begin() || token.hasLeadingSpace() ? " " : "") +
             preprocessor.getSpelling(token);
   return text;
+}
+
+bool Preprocessing::pastes(const MacroInfo &macro, SourceLocation where) const {
+  std::vector<const MacroInfo *> reached{&macro};
+  for (size_t at = 0; at < reached.size(); ++at)
+    for (const Token &token : reached[at]->tokens()) {
+      if (token.is(tok::hashhash))
+        return true;
+      const IdentifierInfo *name = token.getIdentifierInfo();
+      if (const MacroInfo *inner = name ? macroAt(name, where) : nullptr;
+          inner && !llvm::is_contained(reached, inner))
+        reached.push_back(inner);
+    }
+  return false;
 }
 
 const Annotations &Preprocessing::annotations() const {

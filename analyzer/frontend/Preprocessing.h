@@ -25,6 +25,8 @@ public:
     clang::SourceRange where;
     /// The macros whose bodies hold it, innermost first.
     std::vector<std::string> within;
+    /// As written, in parentheses; empty unless the macro is function-like and the user's.
+    std::string arguments;
   };
   /// From `#if` to `#endif`.
   struct Conditional {
@@ -64,6 +66,8 @@ public:
   bool isUsers(const clang::MacroInfo &macro) const;
   /// What follows the name in its `#define`.
   std::string definitionOf(const clang::MacroInfo &macro) const;
+  /// Whether the macro, or one that its body names, has `##`.
+  bool pastes(const clang::MacroInfo &macro, clang::SourceLocation where) const;
   const Annotations &annotations() const;
 
   /// All that ever were the user's.

@@ -2,6 +2,7 @@
 #include "analyzer/frontend/ClangQueries.h"
 #include "analyzer/frontend/Settings.h"
 #include "analyzer/frontend/Spelling.h"
+#include "ir/ExprPrinter.h"
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
@@ -268,14 +269,14 @@ private:
     std::erase_if(choices, [&](auto *choice) { return preprocessing.encloses(*choice, site); });
     bool isGiven = sources.isWrittenInCommandLineFile(macro.getDefinitionLoc());
     bool isSetting = isGiven || !choices.empty();
-    if (!isSetting && sources.isWrittenInMainFile(macro.getDefinitionLoc()))
-      return;
     bool isFloatingType =
         macro.getNumTokens() == 1 && macro.tokens()[0].isOneOf(tok::kw_float, tok::kw_double);
     if (!isSetting || isFloatingType)
       reliance.concern = std::max(reliance.concern, Reliance::Outlining);
+    reliance.arguments = use.arguments;
     if (preprocessing.macroAt(use.name, site) == &macro && addMacro(*use.name, macro, reliance))
       return;
+    reliance.arguments.clear();
     reliance.within.push_back(use.name->getName().str());
     if (isGiven)
       addUntestable(*use.name, reliance);
@@ -292,7 +293,13 @@ private:
     if (depth != 0 || preprocessing.annotations().annotates(name.getName()))
       return false;
     reliance.name = name.getName();
-    reliance.arguments = macro.isFunctionLike() ? int(macro.getNumParams()) : -1;
+    // One trial with numbers stands for all uses, unless pasting needs the real arguments.
+    if (reliance.arguments.empty() || !preprocessing.pastes(macro, site)) {
+      std::vector<std::string> numbers;
+      while (numbers.size() < macro.getNumParams())
+        numbers.push_back(std::to_string(7001 + numbers.size()));
+      reliance.arguments = macro.isFunctionLike() ? "(" + joined(numbers, ", ") + ")" : "";
+    }
     add(reliance, Reliance::Macro, preprocessing.definitionOf(macro));
     return true;
   }

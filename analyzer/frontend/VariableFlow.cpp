@@ -90,12 +90,11 @@ void VariableFlow::noteUnseenUses(const std::vector<Preprocessing::Mention> &men
           !range.fullyContains(token->where))
         continue;
       readUnseen.insert(variable);
-      bool isExposed = before == "&" || isHandedOver ||
-                       (!variable->getType()->isScalarType() && place != Mention::InPragma);
-      if (isExposed)
+      if (isSet || before == "&" || isHandedOver ||
+          (!variable->getType()->isScalarType() && place != Mention::InPragma)) {
         escaping.insert(variable);
-      if (isExposed || isSet)
         written.insert(variable);
+      }
     }
   }
 }

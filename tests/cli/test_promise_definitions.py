@@ -38,9 +38,11 @@ class DefinitionTest(PromiseCase):
                 (either("#define TO b", "#define TO a"), "TO[i + 1] += a[i];"),
                 (either("#define OP(x, ...) x", "#define OP(x, ...) __VA_ARGS__"),
                  "a[OP(i, i + 1)] += a[i];"),
-                (either("#define NEAR 0", "#define NEAR 1 + 0") + "\n#define AT(i) (i + NEAR)\n"
-                 "#undef OTHER\n" + either(step % 0, ""), "b[i] = a[i];"),
+                (either("#define SIDE(i) i", "#define SIDE(i) i + 1")
+                 + "\n#define AT(i) (SIDE(i))", "a[AT(i)] += a[i];"),
                 (either(step % 0, step % 1), "step(i);"),
+                (either("#define SET(i, op) a[i] op##= a[i]",
+                        "#define SET(i, op) a[i + 1] op##= a[i]"), "SET(i, +);"),
                 (either("#define AT(i) i", "#define AT(i) i + 1")
                  + "\nstatic void step(int i) { a[AT(i)] += a[i]; }\n#undef AT", "step(i);"),
                 (either("#define T int", "#define T unsigned char"),

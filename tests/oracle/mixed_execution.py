@@ -14,7 +14,9 @@ ENVIRONMENT = {"OMP_NUM_THREADS": 3, "OMP_WAIT_POLICY": "passive",
 # PoCL takes a second to build a program, so most run only on Oclgrind, which interprets them. It
 # also reports races and stray accesses, on standard error.
 SIMULATOR = {"OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
-             "LOOPWRIGHT_FALLBACK": "never", "OCLGRIND_DATA_RACES": 1, "OCLGRIND_NUM_THREADS": 1}
+             "LOOPWRIGHT_FALLBACK": "never", "OCLGRIND_DATA_RACES": 1, "OCLGRIND_NUM_THREADS": 1,
+             # It misreads the vectors of single bits that its optimiser makes of masks.
+             "OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable"}
 # Oclgrind's compiler counts its warnings aloud, even when told to keep them to itself.
 HARMLESS = re.compile(r"(loopwright: warning: .* lacks correctly .*|\d+ warnings? generated.)\n")
 DEVICE = {"LOOPWRIGHT_DEVICE": "cpu", "LOOPWRIGHT_FALLBACK": "never", **UNCACHED}
