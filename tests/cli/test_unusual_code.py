@@ -94,6 +94,6 @@ class UnusualCodeTest(Case):
         remarks = self.tool("offload", "f.c", "--function=work", "--always", "--device=cpu",
                             "-o", "out.c").stderr
         self.assertEqual(remarks.count("offloaded as"), len(OFFLOADED))
-        self.assertEqual(self.read("out.c").count("double B_packed["), 2, "register tiles")
+        self.assertEqual(self.read("out.c").count("double B_packed_["), 2, "register tiles")
         offloaded = build_offloaded(self.directory / "offloaded", self.directory / "out.c")
         self.assertEqual(run_on_device(offloaded)[0], self.output_of(text))

@@ -53,8 +53,7 @@ enum {
   /* Kernels touch the ends of the range only under conditions on data, so the host may not own all
    * of it. It is never copied: where it cannot be shared, the region stays on the host. */
   LW_UNPROVEN_RANGE = 8,
-  /* Kernels always work on a copy, so the ranges that host tasks send back miss the host's memory.
-   */
+  /* Kernels work on a copy, so the ranges that host tasks send back miss the host's memory. */
   LW_NEVER_SHARED = 16
 };
 
