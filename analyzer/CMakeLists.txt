@@ -6,7 +6,8 @@ loopwright_layer(loopwright-frontend
           frontend/Frontend.cpp frontend/HostCalls.cpp frontend/Instances.cpp frontend/Iterators.cpp
           frontend/LaneReader.cpp frontend/LaneTerms.cpp
           frontend/LoopReader.cpp frontend/OwnedBlocks.cpp frontend/PlaceReader.cpp
-          frontend/Preprocessing.cpp frontend/Reliances.cpp frontend/Sequencing.cpp
+          frontend/NamesUsed.cpp frontend/Preprocessing.cpp frontend/Reliances.cpp
+          frontend/Sequencing.cpp
           frontend/Settings.cpp
           frontend/SignatureReader.cpp frontend/StatementReader.cpp frontend/TranslationUnit.cpp
           frontend/TypeNames.cpp frontend/VariableFlow.cpp frontend/VariableTable.cpp

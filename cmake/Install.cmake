@@ -10,7 +10,7 @@ install(TARGETS loopwright loopwright-runtime EXPORT LoopwrightTargets
 install(TARGETS loopwright-tidy loopwright-tidy-core LIBRARY DESTINATION lib)
 install(DIRECTORY runtime/include/ DESTINATION include)
 install(FILES docs/loopwright.1 DESTINATION share/man/man1)
-install(FILES README.md LICENSE DESTINATION share/doc/loopwright)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/loopwright)
 install(DIRECTORY docs samples DESTINATION share/doc/loopwright PATTERN loopwright.1 EXCLUDE)
 
 configure_file(cmake/package/loopwright.pc.in loopwright.pc @ONLY)

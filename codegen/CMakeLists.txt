@@ -8,7 +8,8 @@ foreach(path ${support} ${PROJECT_SOURCE_DIR}/runtime/include/loopwright/runtime
 endforeach()
 
 loopwright_layer(loopwright-codegen
-  SOURCES Code.cpp Definitions.cpp Dot.cpp FinalValues.cpp Footprint.cpp Guard.cpp HostArithmetic.cpp
+  SOURCES Code.cpp Definitions.cpp Dot.cpp FinalValues.cpp FoldedCalls.cpp Footprint.cpp
+          Guard.cpp HostArithmetic.cpp
           IslExprs.cpp LoopGenerator.cpp Names.cpp Printer.cpp Rows.cpp RowTests.cpp SourceText.cpp
           Support.cpp Unrolling.cpp
           kernels/Arguments.cpp kernels/Buffers.cpp kernels/KernelLowering.cpp
@@ -20,7 +21,6 @@ loopwright_layer(loopwright-codegen
           offload/GraphDot.cpp offload/HostFunction.cpp
           offload/KernelSource.cpp offload/Offload.cpp offload/TaskGraph.cpp
           rewrite/LoopHeaders.cpp rewrite/NestText.cpp rewrite/Rewrite.cpp rewrite/UnitVariables.cpp
-          threads/FoldedCalls.cpp
           threads/Functions.cpp threads/Optimize.cpp threads/Replace.cpp threads/VectorSpelling.cpp
           threads/Workspace.cpp
   USES loopwright-transforms)

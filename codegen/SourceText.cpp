@@ -122,6 +122,22 @@ std::vector<Edit> supportFor(const SourceFile &file, std::vector<Edit> edits) {
   return result;
 }
 
+void keepLineNumbers(const SourceFile &file, Edit &edit) {
+  auto use = file.lineUses.lower_bound(edit.end);
+  auto breaksIn = [](std::string_view text) { return std::ranges::count(text, '\n'); };
+  if (use == file.lineUses.end() ||
+      breaksIn(edit.text) == breaksIn(file.textOf({edit.begin, edit.end})))
+    return;
+  int64_t line = use->second - breaksIn(file.textOf({edit.end, use->first}));
+  // Then a `#line` of the user's lies in between.
+  if (line < 1)
+    return;
+  std::string newline = layoutAt(file, {edit.begin, edit.end}).newline;
+  bool endsLine = std::string_view(file.text).substr(edit.end).starts_with(newline);
+  edit.text += (edit.text.ends_with('\n') ? "" : newline) + "#line " +
+               std::to_string(line + endsLine) + (endsLine ? "" : newline);
+}
+
 } // namespace
 
 std::string applyEdits(std::string_view text, std::vector<Edit> edits) {
@@ -167,6 +183,12 @@ std::vector<Edit> completeEdits(const SourceFile &file, const std::vector<Edit> 
     result.push_back(edit);
   }
   return result;
+}
+
+std::vector<Edit> keepingLineNumbers(const SourceFile &file, std::vector<Edit> edits) {
+  for (Edit &edit : edits)
+    keepLineNumbers(file, edit);
+  return edits;
 }
 
 Layout layoutAt(const SourceFile &file, Span where) {
@@ -262,6 +284,13 @@ Lines compileTimeCheck(const Function &function, const std::vector<std::string> 
   const std::string &test = function.instanceTest;
   append(lines, wrappedList("(void)sizeof(char[" + (test.empty() ? "" : "!(" + test + ") || ("),
                             conditions, test.empty() ? " ? 1 : -1]);" : ") ? 1 : -1]);", " &&"));
+  if (std::ranges::any_of(conditions,
+                          [](auto &each) { return each.starts_with("__builtin_offsetof"); }) &&
+      function.isCxx) {
+    lines.insert(lines.begin() + 1, {"#pragma GCC diagnostic push",
+                                     "#pragma GCC diagnostic ignored \"-Winvalid-offsetof\""});
+    lines.emplace_back("#pragma GCC diagnostic pop");
+  }
   return lines;
 }
 

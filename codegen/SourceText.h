@@ -28,6 +28,9 @@ void checkPreamble(const SourceFile &file, const Region &region);
 /// generated. Support is inserted, by edits that come first, where it is not in sight already.
 std::vector<Edit> completeEdits(const SourceFile &file, const std::vector<Edit> &edits);
 
+/// Ends each edit with a `#line` if it would shift a line whose number the program uses.
+std::vector<Edit> keepingLineNumbers(const SourceFile &file, std::vector<Edit> edits);
+
 /// The edits must not overlap. Insertions at one place keep their order.
 std::string applyEdits(std::string_view text, std::vector<Edit> edits);
 

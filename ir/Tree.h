@@ -100,6 +100,7 @@ struct Function {
   std::vector<Gap> gaps;
   /// In a lenient reading for drivers, which takes also functions without loops. A lambda has none.
   std::optional<Signature> signature;
+  bool isCxx = false;
   /// It may run at compile time.
   bool isConstexpr = false;
   /// For one instantiation of a template: its arguments, and the constant test that picks it out.
@@ -144,6 +145,8 @@ struct SourceFile {
   std::set<std::string, std::less<>> macros;
   /// What an earlier run of Loopwright wrote, with the loops that it kept as a fallback.
   std::vector<Span> generated;
+  /// Where the number of a line becomes a value, as in `__LINE__` or `assert`, and that number.
+  std::map<unsigned, unsigned> lineUses;
   /// For the front end alone, while it runs.
   std::shared_ptr<Preprocessing> preprocessing;
 

@@ -64,7 +64,7 @@ Rewrite rewrite(const SourceFile &file, const std::vector<Region> &code,
     result = fromPlanner(file, offloaded, "offload");
     result.graph = offloaded.graph;
   }
-  result.text = applyEdits(file.text, completeEdits(file, result.edits));
+  result.text = applyEdits(file.text, keepingLineNumbers(file, completeEdits(file, result.edits)));
   return result;
 }
 

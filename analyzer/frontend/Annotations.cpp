@@ -25,7 +25,8 @@ std::vector<RawToken> lex(const SourceManager &sources, const LangOptions &langu
     tokens.push_back({token.getLocation(),
                       {sources.getCharacterData(token.getLocation()), token.getLength()},
                       token.is(tok::raw_identifier),
-                      inDirective});
+                      inDirective,
+                      token.isAtStartOfLine()});
   }
   return tokens;
 }

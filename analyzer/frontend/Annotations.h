@@ -19,7 +19,7 @@ namespace lw {
 struct RawToken {
   clang::SourceLocation where;
   llvm::StringRef text;
-  bool isName = false, inDirective = false;
+  bool isName = false, inDirective = false, startsLine = false;
 };
 
 struct Annotation {

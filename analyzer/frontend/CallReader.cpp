@@ -423,6 +423,11 @@ ExprPtr FunctionReader::callAsFormula(const clang::CallExpr &call, const clang::
         (!alwaysEvaluates(answer, *binding.value) ||
          (!isa<clang::ParmVarDecl>(variable) && errorsOf(answer) == EitherError)))
       return nullptr;
+  // A local that is set ahead of a test raises its exceptions whatever the test says.
+  for (auto &[variable, binding] : callee.bound)
+    if (!function.lenient && effects && !isa<clang::ParmVarDecl>(variable) &&
+        !canSpeculate(binding.value, Overflows) && !alwaysEvaluates(answer, *binding.value))
+      return nullptr;
   if (answer->op != Op::Access || answer->operands.empty() || !answer->text.empty())
     return answer;
   return accessTo(function, placeOf(*answer), textAt(call), answer->span);

@@ -215,6 +215,8 @@ void FunctionReader::initializeFromList(const Place &target, clang::QualType typ
   const clang::InitListExpr *elements = &list;
   if (standardName(type) == "array")
     elements = list.getNumInits() == 1 ? dyn_cast<clang::InitListExpr>(list.getInit(0)) : nullptr;
+  if (!elements && list.getNumInits() > 0 && !isa<clang::ImplicitValueInitExpr>(list.getInit(0)))
+    throw obstacle(list, "initialising a whole '" + typeText(type) + "' is not modelled");
   if (!elements)
     return copy(target, std::nullopt, type, list);
   if (const auto *array = context.getAsConstantArrayType(elements->getType())) {

@@ -29,6 +29,8 @@ public:
     SourceRange where = record->inFile(range);
     if (sources.isInSystemHeader(where.getBegin()) || !definition.getMacroInfo())
       return;
+    if (name.getIdentifierInfo()->isStr("__LINE__"))
+      record->lineUses.push_back(where.getEnd());
     Expansion expansion{name.getIdentifierInfo(), definition.getMacroInfo(), where};
     for (SourceLocation at = name.getLocation(); at.isMacroID();
          at = sources.getImmediateMacroCallerLoc(at))
@@ -194,19 +196,68 @@ std::vector<Preprocessing::Mention> Preprocessing::doubtfulNamesIn(SourceRange r
   for (const Annotation *pragma : annotations().within(range))
     if (pragma->topic == Annotation::Threads)
       parts.emplace_back(pragma->where, Mention::InPragma);
-  const std::vector<RawToken> &tokens =
-      annotations().tokensOf(preprocessor.getSourceManager().getFileID(range.getBegin()));
   std::vector<Mention> found;
   for (auto [part, place] : parts) {
     bool listsPrivates = false;
-    for (auto at =
-             llvm::partition_point(tokens, [&](auto &t) { return t.where < part.getBegin(); });
-         at != tokens.end() && at->where < part.getEnd(); ++at) {
-      listsPrivates = at->text == "private" || (listsPrivates && at->text != ")");
-      if (at->isName && !listsPrivates)
-        found.push_back({at->inDirective ? Mention::InPragma : place, &*at});
+    for (const RawToken &token : tokensIn(part)) {
+      listsPrivates = token.text == "private" || (listsPrivates && token.text != ")");
+      if (token.isName && !listsPrivates)
+        found.push_back({token.inDirective ? Mention::InPragma : place, &token, token.where});
     }
   }
+  for (const Expansion *use : expansionsIn(range))
+    for (ArrayRef<RawToken> definition : skippedDefinitionsOf(use->name->getName()))
+      for (const RawToken &token : definition)
+        if (token.isName)
+          found.push_back({Mention::Skipped, &token, use->where.getBegin()});
+  return found;
+}
+
+ArrayRef<RawToken> Preprocessing::tokensIn(SourceRange range) const {
+  ArrayRef tokens =
+      annotations().tokensOf(preprocessor.getSourceManager().getFileID(range.getBegin()));
+  auto from = [&](SourceLocation where) {
+    return llvm::partition_point(tokens, [&](const RawToken &t) { return t.where < where; });
+  };
+  return {from(range.getBegin()), from(range.getEnd())};
+}
+
+const Preprocessing::SkippedCode &Preprocessing::skippedCode() const {
+  if (skippedIndex)
+    return *skippedIndex;
+  SkippedCode &index = skippedIndex.emplace();
+  for (SourceRange part : skipped) {
+    ArrayRef<RawToken> tokens = tokensIn(part);
+    for (size_t at = 1; at + 1 < tokens.size(); ++at) {
+      const RawToken &before = tokens[at - 1], &token = tokens[at];
+      bool followsType = (before.isName && before.text != "return" && before.text != "else") ||
+                         before.text == "&" || before.text == ">";
+      if (token.inDirective && before.text == "define")
+        index.macros[token.text].push_back(
+            tokens.drop_front(at + 1).take_until([](auto &next) { return next.startsLine; }));
+      else if (before.text == "using" && token.text == "namespace" && tokens[at + 1].text != "std")
+        index.declarations.emplace("", token.where);
+      else if (!token.inDirective && !before.inDirective && followsType &&
+               (tokens[at + 1].text == "(" || tokens[at + 1].text == "<"))
+        index.declarations.emplace(token.text, token.where);
+    }
+  }
+  return index;
+}
+
+ArrayRef<ArrayRef<RawToken>> Preprocessing::skippedDefinitionsOf(StringRef macro) const {
+  auto found = skippedCode().macros.find(macro);
+  if (found == skippedCode().macros.end())
+    return {};
+  return found->second;
+}
+
+std::vector<const Preprocessing::Conditional *>
+Preprocessing::conditionalsHiding(StringRef name) const {
+  std::vector<const Conditional *> found;
+  for (StringRef key : {name, StringRef()})
+    for (auto [at, end] = skippedCode().declarations.equal_range(key); at != end; ++at)
+      llvm::append_range(found, conditionalsAt(at->second));
   return found;
 }
 

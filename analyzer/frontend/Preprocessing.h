@@ -4,6 +4,8 @@
 
 #include "analyzer/frontend/Annotations.h"
 
+#include <llvm/ADT/ArrayRef.h>
+
 #include <deque>
 #include <map>
 #include <memory>
@@ -44,6 +46,8 @@ public:
   struct Mention {
     enum Place { Skipped, InPragma, InAssertion, InMacroArgument } place;
     const RawToken *token;
+    /// The token's place, or that of the macro use that may lead to it.
+    clang::SourceLocation where;
   };
 
   /// Call before parsing. The result is of use for as long as the preprocessor lives.
@@ -59,6 +63,11 @@ public:
   bool encloses(const Conditional &conditional, clang::SourceLocation where) const;
   std::vector<Mention> doubtfulNamesIn(clang::SourceRange range) const;
 
+  /// The tokens after the name in each `#define` of it that was skipped.
+  llvm::ArrayRef<llvm::ArrayRef<RawToken>> skippedDefinitionsOf(llvm::StringRef macro) const;
+  /// Those that skipped an overload or specialisation of the name, or a `using namespace`.
+  std::vector<const Conditional *> conditionalsHiding(llvm::StringRef name) const;
+
   /// Null if it is not defined there.
   const clang::MacroInfo *macroAt(const clang::IdentifierInfo *name,
                                   clang::SourceLocation where) const;
@@ -72,9 +81,18 @@ public:
 
   /// All that ever were the user's.
   std::set<std::string, std::less<>> macroNames;
+  /// The ends of the macro uses that led to a `__LINE__`.
+  std::vector<clang::SourceLocation> lineUses;
 
 private:
   class Recorder;
+  struct SkippedCode {
+    std::map<llvm::StringRef, std::vector<llvm::ArrayRef<RawToken>>> macros;
+    /// By the name that seems to be declared; the empty one for `using namespace`.
+    std::multimap<llvm::StringRef, clang::SourceLocation> declarations;
+  };
+  const SkippedCode &skippedCode() const;
+  llvm::ArrayRef<RawToken> tokensIn(clang::SourceRange range) const;
   clang::SourceRange inFile(clang::SourceRange range) const;
   bool isIncludeGuard(const Conditional &conditional) const;
 
@@ -85,6 +103,7 @@ private:
   std::multimap<clang::FileID, const Conditional *> conditionalsByFile;
   std::vector<clang::SourceRange> skipped;
   mutable std::optional<Annotations> scanned;
+  mutable std::optional<SkippedCode> skippedIndex;
 };
 
 } // namespace lw

@@ -1,8 +1,10 @@
 #include "analyzer/frontend/Reliances.h"
 #include "analyzer/frontend/ClangQueries.h"
+#include "analyzer/frontend/NamesUsed.h"
 #include "analyzer/frontend/Settings.h"
 #include "analyzer/frontend/Spelling.h"
 #include "ir/ExprPrinter.h"
+#include "ir/MathFunctions.h"
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
@@ -35,11 +37,16 @@ public:
   Bases found;
 
   void declaration(const Decl *named) {
-    if (!named || !seen.insert(named).second ||
-        context.getSourceManager().isInSystemHeader(named->getLocation()))
+    if (!named || !seen.insert(named).second)
+      return;
+    if (const auto *withName = dyn_cast<NamedDecl>(named); withName && withName->getIdentifier())
+      name(*withName);
+    if (isSystems(*named))
       return;
     if (named->hasAttr<MayAliasAttr>())
       semantics.strictAliasing = false;
+    if (isa<NamespaceAliasDecl, UsingShadowDecl>(named))
+      return text(named->getSourceRange());
     if (const auto *function = dyn_cast<FunctionDecl>(named))
       return callee(*function);
     if (const auto *alias = dyn_cast<TypedefNameDecl>(named))
@@ -68,10 +75,17 @@ public:
                                         "defined __CHAR_UNSIGNED__"}});
     if (const auto *alias = dyn_cast<TypedefType>(own))
       declaration(alias->getDecl());
+    auto onName = [&](const Decl *named) { declaration(named); };
+    auto onType = [&](QualType part) { type(part); };
     if (const auto *instance = dyn_cast<TemplateSpecializationType>(own))
       for (const TemplateArgument &argument : instance->template_arguments())
-        if (argument.getKind() == TemplateArgument::Type)
-          type(argument.getAsType());
+        forNamesIn(argument, onName, onType);
+    else if (const auto *qualified = dyn_cast<ElaboratedType>(own))
+      forNamesIn(qualified->getQualifier(), onName, onType);
+    else if (const auto *query = dyn_cast<DecltypeType>(own))
+      code(query->getUnderlyingExpr());
+    else if (const auto *gnuQuery = dyn_cast<TypeOfExprType>(own))
+      code(gnuQuery->getUnderlyingExpr());
     if (QualType next = own->getLocallyUnqualifiedSingleStepDesugaredType();
         next.getTypePtr() != own)
       return type(next);
@@ -80,29 +94,56 @@ public:
     type(own->isArrayType() ? cast<ArrayType>(own)->getElementType() : own->getPointeeType());
   }
 
-  /// Calls the visitors for what the statement itself names, and not for its parts.
-  static void forNamesIn(const Stmt &statement, llvm::function_ref<void(const Decl *)> onName,
-                         llvm::function_ref<void(QualType)> onType) {
-    if (const auto *reference = dyn_cast<DeclRefExpr>(&statement))
-      onName(reference->getDecl());
-    else if (const auto *member = dyn_cast<MemberExpr>(&statement))
-      onName(member->getMemberDecl());
-    else if (const auto *making = dyn_cast<CXXConstructExpr>(&statement))
-      onName(making->getConstructor());
-    else if (const auto *group = dyn_cast<DeclStmt>(&statement))
-      llvm::for_each(group->decls(), onName);
-    if (const auto *query = dyn_cast<UnaryExprOrTypeTraitExpr>(&statement))
-      onType(query->getTypeOfArgument());
-    else if (isa<ExplicitCastExpr, CompoundLiteralExpr, CXXConstructExpr, CallExpr>(statement))
-      onType(cast<clang::Expr>(statement).getType());
+  /// The size of a class depends on members that were skipped, too.
+  void measured(QualType written) {
+    const CXXRecordDecl *record = context.getBaseElementType(written)->getAsCXXRecordDecl();
+    if (!record || isSystems(*record))
+      return;
+    llvm::SaveAndRestore layout(current.concern, Reliance::Outlining);
+    conditionals(preprocessing.conditionalsAt(record->getSourceRange()));
   }
 
 private:
+  bool isSystems(const Decl &declared) const {
+    return context.getSourceManager().isInSystemHeader(declared.getLocation());
+  }
+
+  void conditionals(const std::vector<const Preprocessing::Conditional *> &all) {
+    for (const Preprocessing::Conditional *conditional : all)
+      found.push_back({nullptr, conditional, current});
+  }
+
+  /// What could give the name another meaning.
+  void name(const NamedDecl &named) {
+    const LangOptions &language = context.getLangOpts();
+    StringRef word = named.getName();
+    if (!preprocessing.skippedDefinitionsOf(word).empty() && !isa<ParmVarDecl>(named) &&
+        !preprocessing.macroNames.contains(word) &&
+        !preprocessing.macroAt(named.getIdentifier(), user.getLocation()))
+      found.push_back({.reliance = {Reliance::Condition, current.concern, "",
+                                    "!defined " + word.str(), "", current.within}});
+    if (language.CPlusPlus && !isSystems(named) &&
+        (isa<ClassTemplateSpecializationDecl>(named) || callees.contains(definitionOf(named))))
+      conditionals(preprocessing.conditionalsHiding(word));
+    const MathFunction *math = findMathFunction(word);
+    if (!math && word.ends_with("f"))
+      math = findMathFunction(word.drop_back());
+    if (math && !math->isExact && isa<FunctionDecl>(named) &&
+        (language.NoBuiltin || language.isNoBuiltinFunc(word)))
+      found.push_back({.reliance = {Reliance::Obstacle, Reliance::Outlining, "",
+                                    "under -fno-builtin '" + word.str() +
+                                        "' is always a call, which new code would not ensure"}});
+  }
+
+  static const FunctionDecl *definitionOf(const NamedDecl &named) {
+    const auto *function = dyn_cast<FunctionDecl>(&named);
+    return function ? function->getDefinition() : nullptr;
+  }
+
   void text(SourceRange range) {
     for (const Preprocessing::Expansion *expansion : preprocessing.expansionsIn(range))
       found.push_back({expansion, nullptr, current});
-    for (const Preprocessing::Conditional *conditional : preprocessing.conditionalsAt(range))
-      found.push_back({nullptr, conditional, current});
+    conditionals(preprocessing.conditionalsAt(range));
   }
 
   void code(const Stmt *root) {
@@ -110,6 +151,8 @@ private:
       forNamesIn(
           statement, [&](const Decl *named) { declaration(named); },
           [&](QualType written) { type(written); });
+      if (const auto *query = dyn_cast<UnaryExprOrTypeTraitExpr>(&statement))
+        measured(query->getTypeOfArgument());
       if (const auto *given = dyn_cast<clang::Expr>(&statement);
           isa_and_nonnull<CXXDefaultArgExpr, CXXDefaultInitExpr>(given)) {
         text(unwrapped(*given)->getSourceRange());
@@ -144,13 +187,16 @@ private:
     // The user's text has the same dependences under any floating type.
     if (meaning->isRealFloatingType())
       current.concern = Reliance::Outlining;
-    text(meaning->isRecordType() ? alias.getLocation() : alias.getSourceRange());
-    type(alias.getUnderlyingType());
-    if (!meaning->isBuiltinType() || !meaning->isArithmeticType() ||
-        !alias.getDeclContext()->getRedeclContext()->isFileContext() ||
-        flow.declares(alias.getIdentifier()) ||
-        !context.getSourceManager().isBeforeInTranslationUnit(alias.getLocation(),
-                                                              user.getLocation()))
+    bool canBeNamed = meaning->isBuiltinType() && meaning->isArithmeticType() &&
+                      alias.getDeclContext()->getRedeclContext()->isFileContext() &&
+                      !flow.declares(alias.getIdentifier()) &&
+                      context.getSourceManager().isBeforeInTranslationUnit(alias.getLocation(),
+                                                                           user.getLocation());
+    if (!canBeNamed || !meaning->isRealFloatingType()) {
+      text(meaning->isRecordType() ? alias.getLocation() : alias.getSourceRange());
+      type(alias.getUnderlyingType());
+    }
+    if (!canBeNamed)
       return;
     found.push_back(
         {.reliance = {
@@ -166,9 +212,7 @@ private:
     const auto *record = dyn_cast_or_null<RecordDecl>(tag.getDefinition());
     if (!record)
       return text(tag.getLocation());
-    for (const Preprocessing::Conditional *conditional :
-         preprocessing.conditionalsAt(record->getLocation()))
-      found.push_back({nullptr, conditional, current});
+    conditionals(preprocessing.conditionalsAt(record->getLocation()));
     const auto *withMethods = dyn_cast<CXXRecordDecl>(record);
     if (withMethods && !withMethods->isCLike())
       return;
@@ -200,6 +244,13 @@ private:
       else
         text(part.getLocalSourceRange());
     text({declared.getBeginLoc(), part.getEndLoc()});
+    // A macro that is empty here may be `_Thread_local`, `static` or `unsigned` elsewhere.
+    SourceLocation begin = context.getSourceManager().getExpansionLoc(declared.getBeginLoc());
+    if (!isa<ParmVarDecl>(declared))
+      for (const Preprocessing::Expansion *expansion : preprocessing.expansionsIn(
+               {preprocessing.annotations().startOfDeclaration(begin), begin}))
+        if (expansion->macro->tokens_empty() && expansion->macro->isObjectLike())
+          found.push_back({expansion, nullptr, current});
     const auto *variable = dyn_cast<VarDecl>(&declared);
     const clang::Expr *init = variable ? variable->getAnyInitializer() : nullptr;
     // The reader takes a constant for its value, and a pointer for another name of an array.
@@ -287,14 +338,16 @@ private:
   /// False if its expansion cannot be made into a string.
   bool addMacro(const IdentifierInfo &name, const MacroInfo &macro, Reliance reliance) {
     int depth = 0;
-    for (const Token &token : macro.tokens())
-      if ((depth += token.is(tok::l_paren) - token.is(tok::r_paren)) < 0)
+    for (const Token &token : macro.tokens()) {
+      depth += token.is(tok::l_paren) - token.is(tok::r_paren);
+      if (depth < 0)
         return false;
+    }
     if (depth != 0 || preprocessing.annotations().annotates(name.getName()))
       return false;
     reliance.name = name.getName();
-    // One trial with numbers stands for all uses, unless pasting needs the real arguments.
-    if (reliance.arguments.empty() || !preprocessing.pastes(macro, site)) {
+    // One trial with numbers stands for all uses, unless pasting or `...` needs the real ones.
+    if (reliance.arguments.empty() || !(macro.isVariadic() || preprocessing.pastes(macro, site))) {
       std::vector<std::string> numbers;
       while (numbers.size() < macro.getNumParams())
         numbers.push_back(std::to_string(7001 + numbers.size()));
@@ -358,7 +411,7 @@ void findReliances(const FunctionDecl &definition, const Callees &callees, const
     return entry->second;
   };
   anyWithin(definition.getBody(), [&](const Stmt &statement) {
-    BasisFinder::forNamesIn(
+    forNamesIn(
         statement,
         [&](const Decl *named) {
           place(statement.getBeginLoc(),
@@ -368,6 +421,10 @@ void findReliances(const FunctionDecl &definition, const Callees &callees, const
           place(statement.getBeginLoc(),
                 basesOf(type.getAsOpaquePtr(), [&](BasisFinder &finder) { finder.type(type); }));
         });
+    if (const auto *query = dyn_cast<UnaryExprOrTypeTraitExpr>(&statement))
+      place(statement.getBeginLoc(), basesOf(query, [&](BasisFinder &finder) {
+              finder.measured(query->getTypeOfArgument());
+            }));
     return false;
   });
 }

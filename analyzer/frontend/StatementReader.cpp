@@ -98,6 +98,7 @@ void FunctionReader::read() {
     function.span = whole;
   const auto *method = dyn_cast<clang::CXXMethodDecl>(&definition);
   // C++17 makes every lambda constexpr that can be.
+  function.isCxx = context.getLangOpts().CPlusPlus;
   function.isConstexpr |= definition.isConstexpr() && !(method && method->getParent()->isLambda());
   if (function.isConstexpr)
     function.noHostCalls = "it is in a constexpr function";

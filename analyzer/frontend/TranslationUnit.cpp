@@ -89,6 +89,9 @@ public:
         noteIfPragma(sources.getFileOffset(token.getLocation()));
 
     file.macros = file.preprocessing->macroNames;
+    for (SourceLocation where : file.preprocessing->lineUses)
+      if (sources.isWrittenInMainFile(where))
+        file.lineUses[sources.getFileOffset(where)] = sources.getPresumedLineNumber(where);
     findGeneratedCode();
     // A macro that is empty here may be a pragma under other settings.
     for (const Annotation &annotation : file.preprocessing->annotations().all())
@@ -134,7 +137,7 @@ private:
         continue;
       cover(declaration->getEndLoc());
       for (const Attr *attribute : declaration->attrs())
-        if (!attribute->isInherited())
+        if (!attribute->isInherited() && !attribute->isImplicit())
           cover(attribute->getLocation());
       for (; !groups.empty() && groups.back().end >= own.begin; groups.pop_back()) {
         own.begin = std::min(own.begin, groups.back().begin);

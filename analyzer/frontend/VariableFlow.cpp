@@ -74,7 +74,7 @@ void VariableFlow::declare(const VarDecl &variable) {
 
 void VariableFlow::noteUnseenUses(const std::vector<Preprocessing::Mention> &mentions) {
   using Mention = Preprocessing::Mention;
-  for (auto [place, token] : mentions) {
+  for (auto [place, token, where] : mentions) {
     StringRef before = token[-1].text, after = token[1].text;
     if (seenNames.contains(token->where) || before == "." || before == "->" || before == "::")
       continue;
@@ -87,7 +87,7 @@ void VariableFlow::noteUnseenUses(const std::vector<Preprocessing::Mention> &men
          (place == Mention::Skipped && function.getASTContext().getLangOpts().CPlusPlus));
     for (auto [variable, range] : scopes) {
       if (!variable->getIdentifier() || variable->getName() != token->text ||
-          !range.fullyContains(token->where))
+          !range.fullyContains(where))
         continue;
       readUnseen.insert(variable);
       if (isSet || before == "&" || isHandedOver ||

@@ -2,6 +2,7 @@
 #include "analyzer/DependenceAnalysis.h"
 #include "codegen/Definitions.h"
 #include "codegen/FinalValues.h"
+#include "codegen/FoldedCalls.h"
 #include "codegen/LoopGenerator.h"
 #include "codegen/Support.h"
 #include "codegen/rewrite/LoopHeaders.h"
@@ -71,8 +72,12 @@ Edit emit(const SourceFile &file, const Model &model, Constants constants,
     throw unknown(span, "a constexpr function can neither start threads, allocate, nor test "
                         "whether arrays overlap");
   std::vector<Lines> support;
-  if (variables.usesThreads())
+  FoldedCalls folded = findFoldedCalls(model, file.c89);
+  if (variables.usesThreads()) {
     require(support, Support::Team);
+    // The compiler moves the loop into a function of its own, which knows less.
+    append(guard.conditions, folded.conditions);
+  }
   if (constraints.ordersErrors)
     require(support, Support::ErrorOrder);
   if (!support.empty())

@@ -26,7 +26,8 @@ void checkStackUse(const Model &model) {
     int64_t bytes = local->isArray() ? local->type.bytes() : 0;
     for (const ExprPtr &extent : local->extents)
       bytes *= extent && extent->op == Op::Integer ? extent->integer : 1;
-    if ((total += bytes) > MaxBytes)
+    total += bytes;
+    if (total > MaxBytes)
       throw unknown(model.region.span(), "with '" + local->name + "', the loop's own arrays are " +
                                              "past the limit of 1 MiB for a thread's stack");
   }
@@ -433,7 +434,8 @@ Lines UnitVariables::around(Lines nest, const Layout &layout) const {
     keep.push_back(joined({holder, " = ", name, ";"}, ""));
     if (isShared)
       restore.push_back(joined({"if (", name, " != (", own, ")", holder, ")"}, ""));
-    restore.push_back(joined({isShared ? layout.level : "", name, " = (", own, ")", holder, ";"}, ""));
+    restore.push_back(
+        joined({isShared ? layout.level : "", name, " = (", own, ")", holder, ";"}, ""));
   }
   if (!errors.empty()) {
     append(outside, {"double " + errors + "[LW_ERRORS];", "lw_begin_errors(" + errors + ");"});

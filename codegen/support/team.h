@@ -8,14 +8,25 @@
 #endif
 extern int lw_at_fork(void (*)(void), void (*)(void), void (*)(void)) LW_SYMBOL("pthread_atfork");
 extern char lw_single_threaded LW_SYMBOL("__libc_single_threaded") __attribute__((__weak__));
-/* A child would wait for ever for the threads that its parent had. */
-static int lw_had_threads, lw_lost_threads;
-static void lw_before_fork(void) {
+extern int lw_most_threads(void) LW_SYMBOL("omp_get_max_threads");
+extern void lw_limit_levels(int) LW_SYMBOL("omp_set_max_active_levels");
+extern int lw_mask_signals(int, const void *, void *) LW_SYMBOL("pthread_sigmask");
+static int lw_had_threads, lw_lost_threads, lw_made_first_threads;
+static int lw_has_threads(void) {
   const char *volatile lw_known = &lw_single_threaded;
-  lw_had_threads = !lw_known || !*lw_known;
+  return !lw_known || !*lw_known;
 }
+static void lw_before_fork(void) {
+  lw_had_threads = lw_has_threads();
+}
+/* A child would wait for ever for the threads that its parent had. With GCC's library, so would
+   the program's own regions, for threads that only this code started. */
 static void lw_in_child(void) {
   lw_lost_threads |= lw_had_threads;
+#ifndef __clang__
+  if (lw_made_first_threads)
+    lw_limit_levels(0);
+#endif
 }
 static __attribute__((__constructor__)) void lw_watch_forks(void) {
   lw_at_fork(lw_before_fork, 0, lw_in_child);
@@ -35,11 +46,34 @@ LW_STATE struct lw_team lw_save(int lw_threads) {
   }
   return lw_own;
 }
+/* New threads must not take signals that the program later blocks to wait for them. They stay
+   open to those that a thread causes itself, and to the profiler's. */
+LW_STATE void lw_start_threads(void) {
+  static __thread int lw_started;
+  if (lw_most_threads() <= lw_started)
+    return;
+  lw_started = lw_most_threads();
+  if (!lw_has_threads())
+    lw_made_first_threads = 1;
+#if defined __linux__ && !defined __mips__ && !defined __sparc__ && !defined __alpha__
+  {
+    unsigned long lw_blocked[32], lw_before[32];
+    __builtin_memset(lw_blocked, 0xff, sizeof lw_blocked);
+    lw_blocked[0] = ~0x440014f8ul;
+    lw_mask_signals(0, lw_blocked, lw_before);
+#pragma omp parallel
+    __asm__ __volatile__("" : : : "memory");
+    lw_mask_signals(2, lw_before, 0);
+  }
+#endif
+}
 /* New threads keep the rounding that they start with, and the program's own loops may use them. */
 LW_STATE struct lw_team lw_fork(int lw_wanted) {
   struct lw_team lw_all = lw_save(lw_wanted && !lw_lost_threads);
   if (lw_all.lw_old_mode & LW_ROUNDING)
     lw_set_state(lw_all.lw_old_mode & ~LW_ROUNDING, 0);
+  if (lw_all.lw_threads)
+    lw_start_threads();
   return lw_all;
 }
 LW_STATE struct lw_team lw_enter(const struct lw_team *lw_all) {

@@ -1,10 +1,10 @@
 #include "codegen/threads/Replace.h"
 #include "codegen/FinalValues.h"
+#include "codegen/FoldedCalls.h"
 #include "codegen/Guard.h"
 #include "codegen/Rows.h"
 #include "codegen/kernels/Arguments.h"
 #include "codegen/kernels/Work.h"
-#include "codegen/threads/FoldedCalls.h"
 #include "codegen/threads/Functions.h"
 
 namespace lw {
@@ -62,6 +62,7 @@ void replaceByCall(const SourceFile &file, const Outline &outline, const Verifie
   Lines finals = finalValues(model, arithmetic, printer);
   Guard guard = buildGuard(model, allocation, arithmetic, printer, true);
   append(guard.conditions, folded.conditions);
+  append(guard.conditions, folded.constantTests);
 
   Lines lines = guard.preparation;
   append(lines, pins(model, functions.scalars));

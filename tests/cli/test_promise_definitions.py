@@ -41,6 +41,9 @@ class DefinitionTest(PromiseCase):
                 (either("#define SIDE(i) i", "#define SIDE(i) i + 1")
                  + "\n#define AT(i) (SIDE(i))", "a[AT(i)] += a[i];"),
                 (either(step % 0, step % 1), "step(i);"),
+                (step % 0 + "\n" + either("", "#define step(i) (a[i + 1] += a[i])"), "step(i);"),
+                (either("#define SUM(i, j) i", "#define SUM(i, j) i + j")
+                 + "\n#define AT(...) a[SUM(__VA_ARGS__)]", "AT(i, 1) += a[i];"),
                 (either("#define SET(i, op) a[i] op##= a[i]",
                         "#define SET(i, op) a[i + 1] op##= a[i]"), "SET(i, +);"),
                 (either("#define AT(i) i", "#define AT(i) i + 1")
@@ -50,6 +53,41 @@ class DefinitionTest(PromiseCase):
             with self.subTest(definitions):
                 self.assert_same(program(definitions, body), *ALL[:1 if "T at" in body else 3],
                                  built_with=["-DOTHER"])
+
+    def test_other_meanings_of_a_name_in_cxx(self):
+        classes = """\
+struct Same { static int f(int i) { return a[i] + 1; } };
+struct Next { static int f(int i) { return a[i + 1] += a[i]; } };
+namespace same { int f(int i) { return Same::f(i); } }
+namespace next { int f(int i) { return Next::f(i); } }
+template <class T> int call(int i) { return T::f(i); }
+template <class T> struct Traits : Same {};
+template <class T> int g(T i) { return Same::f(i); }
+"""
+        for usual, other, value in [
+                ("using U = Same;", "using U = Next;", "U::f(i)"),
+                ("using U = Same;", "using U = Next;", "call<U>(i)"),
+                ("Same u;", "Next u;", "decltype(u)::f(i)"),
+                ("namespace u = same;", "namespace u = next;", "u::f(i)"),
+                ("using same::f;", "using next::f;", "f(i)"),
+                ("using namespace same;", "using namespace next;", "f(i)"),
+                ("", "int g(int i) { return Next::f(i); }", "g(i)"),
+                ("", "template <> struct Traits<int> : Next {};", "Traits<int>::f(i)")]:
+            with self.subTest(other):
+                self.assert_same(program(classes + either(usual, other), f"b[i] = {value};"),
+                                 OPTIMIZE, steps("reverse(i)"), built_with=["-DOTHER"],
+                                 suffix=".cpp")
+
+    def test_the_size_of_a_class(self):
+        definitions = "struct R { int x; R() {}\n" + either("", "int y;") + "\n};"
+        self.assert_same(program(definitions, "b[i] = a[i] * sizeof(R);"), OPTIMIZE,
+                         built_with=["-DOTHER"], suffix=".cpp")
+
+    def test_a_macro_that_is_empty_in_front_of_a_declaration(self):
+        definitions = either("#define OWN", "#define OWN _Thread_local") + "\nOWN int scale;"
+        code = program(definitions, "b[i] = a[i] * scale;").replace("work(100)",
+                                                                    "scale = 3, work(100)")
+        self.assert_same(code, steps("parallel(i)"), built_with=["-DOTHER"])
 
     def test_a_macro_from_the_command_line(self):
         self.assert_same(program("#ifndef AT\n#define AT(i) (i)\n#endif", "a[AT(i)] += a[i];"),
@@ -71,8 +109,9 @@ class DefinitionTest(PromiseCase):
 
     def test_code_that_is_switched_on_sees_the_last_values(self):
         for after in ['#ifdef OTHER\nprintf("%d %d", i, t);\n#endif', "assert(i == n && t);",
-                      'TRACE("%d %d", i, t);']:
-            definitions = either("#define TRACE(...)", "#define TRACE printf")
+                      'TRACE("%d %d", i, t);', "DUMP();"]:
+            definitions = either("#define TRACE(...)\n#define DUMP()",
+                                 '#define TRACE printf\n#define DUMP() printf("%d %d", i, t)')
             self.assert_same(program(definitions, "t = a[i] + 9; b[i] = t;", after), *ALL,
                              flags=["-DNDEBUG"], built_with=["-UNDEBUG", "-DOTHER"])
 
@@ -99,6 +138,17 @@ class NameTest(PromiseCase):
         self.assert_same(program("static int time, clock, EIO, omp_lock_t;",
                                  "b[i] = a[i] + time + clock + EIO + omp_lock_t;"),
                          OPTIMIZE, steps("parallel(i)"))
+
+    def test_lines_keep_their_numbers(self):
+        definitions = '#define WHERE() printf("%d\\n", __LINE__)'
+        for before in ("", "\n#line 500"):
+            self.assert_same(program(definitions + before, "b[i] = a[i];", "WHERE();\n\nWHERE();"),
+                             *ALL, steps("parallel(i)"), steps("tile(i:8)"))
+        self.assertNotIn("#line", self.rewritten(program("", "b[i] = a[i];"), OPTIMIZE).stdout)
+
+    def test_pragmas_that_give_attributes_stay_whole(self):
+        for pragma in ("GCC visibility push(default)", "weak work"):
+            self.assert_same(program("#pragma " + pragma, "b[i] = a[i];"), OPTIMIZE)
 
     def test_a_type_that_is_a_macro(self):
         self.assert_left(program("#define float double", "b[i] = a[i];"), "'float' is a macro")

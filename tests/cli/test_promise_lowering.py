@@ -43,7 +43,8 @@ void work(int n, float (*restrict d)[64], float (*restrict e)[64]) {
 int main(void) {
   static float e[64][64], d[64][64];
   work(61, mmap(0, sizeof d, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), e);
-  for (int at = 0; at < 64 * 64; at++) d[at / 64][at %% 64] = at %% 7, e[at / 64][at %% 64] = at %% 5;
+  for (int at = 0; at < 64 * 64; at++)
+    d[at / 64][at %% 64] = at %% 7, e[at / 64][at %% 64] = at %% 5;
   work(61, d, e);
   SHOW(d);
 }
@@ -59,14 +60,16 @@ int main(void) {
     def test_idle_lanes_raise_nothing(self):
         for statement in ["c[i][j] = b[i][j] != 0 ? 4 / b[i][j] : -1;",
                           "c[i][j] = a[i][j] >= 1 ? acosh(a[i][j] / a[i][j]) : -1;",
-                          "c[i][j] = a[i][j] >= 0 ? sqrt(a[i][j] * a[i][j] * a[i][j] * a[i][j]) : 0;",
+                          "c[i][j] = a[i][j] >= 0 ? "
+                          "sqrt(a[i][j] * a[i][j] * a[i][j] * a[i][j]) : 0;",
                           "c[i][j] = a[i][j] < 0 ? 0 : a[i][j] > 8 ? 1 : a[i][j] * 1e300;",
                           "k[i][j] = fabs(a[i][j]) < 1e9 ? (int)a[i][j] : 0;",
                           "k[i][j] = j != 0 && 100 / j > 3;",
                           "k[i][j] = j < 31 ? 1 << j : 0;",
                           "k[i][j] = isfinite(c[i][j]);"]:
             with self.subTest(statement):
-                code = STATE % (statement, "b[3][4] = 0, a[5][6] = -1e300, c[7][7] = INFINITY; run();")
+                code = STATE % (statement,
+                                "b[3][4] = 0, a[5][6] = -1e300, c[7][7] = INFINITY; run();")
                 self.assert_same(code, steps("vectorize(j)"), suffix=".cpp")
 
     def test_padding_raises_nothing(self):
@@ -91,7 +94,8 @@ int main(void) { volatile int big = 2147483647; work(0, big, big); work(3, 4, 5)
 """
         for bound in ("m * k", "m + k", "(m + 1) / k"):
             self.assert_same(code % bound, OPTIMIZE, OFFLOAD, steps("interchange(i,j)"),
-                             built_with=["-O0", "-fsanitize=undefined", "-fno-sanitize-recover=all"])
+                             built_with=["-O0", "-fsanitize=undefined",
+                                         "-fno-sanitize-recover=all"])
 
     def test_the_compiler_sees_the_same_constants(self):
         for declaration, local in [("#define P 2.0\n#define V 27.0", ""),
@@ -114,6 +118,39 @@ int main(void) {{
             for level in ("-O0", "-O2"):
                 self.assert_same(code, OPTIMIZE, built_with=[level])
 
+    POWERS = """\
+#include <math.h>
+static double x[99999], y[99999];
+static const double table[2] = {2, -1};
+static double power(double v, double p) { if (v < 0) v = -v; return pow(v, p); }
+void work(int n) {
+  double two = 2, *toTwo = &two;
+  for (int i = 0; i < n; i++) { %s }
+}
+int main(void) {
+  for (int i = 0; i < 99999; i++) x[i] = 1 + i / 7777.0;
+  work(99999);
+  SHOW(y);
+}
+"""
+
+    def test_constants_that_reach_a_call_in_other_ways(self):
+        for body in ["double e = two; y[i] = pow(x[i], e) * e;", "y[i] = power(x[i], two);",
+                     "y[i] = pow(x[i], table[0]);", "y[i] = pow(x[i], *toTwo);",
+                     "for (int k = 0; k < 2; k++) y[i] += pow(x[i], table[k]);"]:
+            self.assert_same(self.POWERS % body, OPTIMIZE, steps("parallel(i)"), built_with=["-O3"])
+
+    def test_calls_that_only_one_program_would_fold(self):
+        self.assert_left(self.POWERS % "for (int k = 1; k <= 2; k++) y[i] += pow(x[i], k);",
+                         "unrolls the short loop")
+        self.assert_left(self.POWERS % "y[i] = pow(x[i], 2.0);", "-fno-builtin",
+                         flags=["-fno-builtin"])
+
+    def test_a_callee_divides_ahead_of_its_test(self):
+        callee = "static double ratio(double y) { double q = 1 / y; return y == 0 ? 0 : q; }\n"
+        self.assert_same(callee + STATE % ("c[i][j] = ratio(a[i][j]);", "a[40][3] = 0; run();"),
+                         OPTIMIZE, built_with=["-O0"])
+
 
 class ThreadTest(PromiseCase):
     COMMANDS = OPTIMIZE, steps("parallel(i)")
@@ -135,7 +172,9 @@ class ThreadTest(PromiseCase):
     def test_errno_and_flags_come_back(self):
         self.assert_same(STATE % ("c[i][j] = sqrt(a[i][j]) / b[i][j];", """\
   run();
-  for (int i = 0; i < N; i += 4) { a[i][1] = -1; run(); a[i][1] = 1; b[i][1] = 0; run(); b[i][1] = 1; }
+  for (int i = 0; i < N; i += 4) {
+    a[i][1] = -1; run(); a[i][1] = 1; b[i][1] = 0; run(); b[i][1] = 1;
+  }
   a[9][9] = NAN; run();"""), *self.COMMANDS)
 
     def test_the_last_errno_wins(self):
@@ -146,7 +185,8 @@ class ThreadTest(PromiseCase):
     a[i][30] = a[N - i][2] = 1; run();
   }"""
         for statement in ["c[i][j] = log(a[i][j]) > 0;",
-                          "{ double x = sqrt(a[i][j]); c[i][j] = exp(999 - 999 * a[i][j] * a[i][j]) > x; }"]:
+                          "{ double x = sqrt(a[i][j]); "
+                          "c[i][j] = exp(999 - 999 * a[i][j] * a[i][j]) > x; }"]:
             self.assert_same(STATE % (statement, places), *self.COMMANDS,
                              steps("interchange(i,j)"), steps("reverse(i); parallel(j)"))
 
@@ -167,6 +207,30 @@ class ThreadTest(PromiseCase):
   wait(&status);
   printf("%d\\n", status);
   run();""")
+        self.assert_same(code, *self.COMMANDS)
+
+    def test_a_forked_child_can_start_a_region_of_its_own(self):
+        code = "#include <sys/wait.h>\n#include <unistd.h>\n" + STATE % ("c[i][j] += i;", """\
+  run(), fflush(stdout);
+  if (fork() == 0) {
+    alarm(10);
+    #pragma omp parallel for
+    for (int i = 0; i < N; i++) k[i][0] = i;
+    SHOW(k);
+    return 0;
+  }
+  wait(0);""")
+        self.assert_same(code, *self.COMMANDS)
+
+    def test_threads_take_no_signal_that_the_program_waits_for(self):
+        code = "#include <signal.h>\n#include <unistd.h>\n" + STATE % ("c[i][j] += i;", """\
+  run();
+  sigset_t set;
+  int got;
+  sigemptyset(&set), sigaddset(&set, SIGTERM), sigprocmask(SIG_BLOCK, &set, 0);
+  kill(getpid(), SIGTERM), usleep(50000), sigwait(&set, &got);
+  printf("%d\\n", got), fflush(stdout);
+  raise(SIGUSR1);""")
         self.assert_same(code, *self.COMMANDS)
 
     def test_a_reduction_that_changes_nothing_stores_nothing(self):

@@ -127,6 +127,12 @@ static int minus(int x, int y) { return x - y; }
                                  suffix=".cpp")
 
 
+class InitialiserTest(PromiseCase):
+    def test_a_string_is_not_taken_for_zeros(self):
+        self.assert_left(over_arrays('std::array<char, 5> digits{"0123"}; a[i] = digits[i & 3];',
+                                     "#include <array>"), "initialising a whole", suffix=".cpp")
+
+
 class PragmaTest(PromiseCase):
     def test_openmp_in_a_callee_counts_without_the_flag(self):
         for pragma in ("#pragma omp atomic", '_Pragma("omp atomic")', "OMP(omp atomic)"):

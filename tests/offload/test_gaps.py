@@ -99,7 +99,7 @@ class GapTest(OffloadCase):
 
     def test_a_test_that_becomes_a_choice(self):
         self.check(loops("int *a", "for (int i = 0; i < ROWS * N; i++)", "if (a[i] < 0) a[i] = 5;"),
-                   "row % 4", devices=("cpu", "gpu"), transfers=["copy"])
+                   "row % 4", devices=("cpu", "gpu"))
 
     def test_gathered_rows(self):
         self.check(loops("int **a", "for (int r = 0; r < ROWS / 3; r++)", EACH,

@@ -196,7 +196,7 @@ std::vector<Edit> fixFor(Subject &subject, const Change &change) {
   auto has = [&](const char *name) { return std::ranges::count(change.steps, name, &Step::name); };
   if (!change.edit.isGuarded && change.edit.onlyIf.empty() && !has("tile") &&
       (isPerfectNest(*change.root) || size_t(has("parallel")) == change.steps.size()))
-    return edits;
+    return keepingLineNumbers(file, edits);
   std::vector<std::string> names;
   for (const char *check : {"interchange", "tile", "parallel"})
     if (subject.host.shows(check, change.root->span))
@@ -209,7 +209,7 @@ std::vector<Edit> fixFor(Subject &subject, const Change &change) {
   std::string next = layout.newline + layout.indent;
   edit.text = mark("BEGIN") + (edit.text.starts_with(layout.newline) ? "" : next) + edit.text +
               next + mark("END");
-  return edits;
+  return keepingLineNumbers(file, edits);
 }
 
 } // namespace

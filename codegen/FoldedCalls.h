@@ -9,9 +9,12 @@ namespace lw {
 struct FoldedCalls {
   /// Named constants that kernels must hold by value, and not take as parameters.
   VariableSet constants;
-  /// For the user's function: those have their values, and the compiler knows no other argument.
+  /// For the user's function: those have their values.
+  std::vector<std::string> constantTests;
+  /// For the user's function: the compiler knows no other argument.
   std::vector<std::string> conditions;
 };
+/// Throws a Refusal if no test can tell.
 FoldedCalls findFoldedCalls(const Model &model, bool c89);
 
 } // namespace lw

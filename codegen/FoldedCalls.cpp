@@ -1,0 +1,182 @@
+#include "codegen/FoldedCalls.h"
+#include "ir/ExprPrinter.h"
+#include "ir/MathFunctions.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace lw {
+namespace {
+
+/// GCC unrolls no longer loop completely.
+constexpr int64_t MostUnrolledIterations = 16;
+
+/// When the compiler may know a value.
+struct Knowledge {
+  /// All of these are true in the user's function.
+  std::vector<std::string> tests;
+  /// It must also have unrolled a loop.
+  bool needsUnrolling = false;
+};
+
+class ValueTracer {
+public:
+  ValueTracer(const Model &model, const ExprPrinter &printer)
+      : usage(model.usage), printer(printer) {
+    walk(model.region.nodes, [&](const Node &node) {
+      if (node.kind == Node::Loop && isShort(node))
+        shortCounters.insert(node.variable);
+      else if (node.kind == Node::Statement && variableSetBy(node))
+        values[variableSetBy(node)].push_back(node.expr->operands[1]);
+    });
+  }
+
+  bool isInvariant(const ExprPtr &expr) const {
+    return !anyNode(expr, [&](const Expr &e) {
+      return e.op == Op::Call || (e.variable && (changes(e.variable) || !hasName(e.variable)));
+    });
+  }
+
+  /// What a chain of plain copies leads to.
+  ExprPtr source(ExprPtr expr) const {
+    for (VariableSet seen; values.contains(expr->variable) &&
+                           values.at(expr->variable).size() == 1 &&
+                           seen.insert(expr->variable).second;)
+      expr = values.at(expr->variable).front();
+    return expr;
+  }
+
+  /// Nothing if it cannot. A variable with several values counts only with `anyValue`.
+  std::optional<Knowledge> trace(const std::vector<ExprPtr> &exprs, bool anyValue) const {
+    Knowledge result;
+    std::map<const Variable *, bool> traced;
+    if (std::ranges::all_of(exprs, [&](auto &e) { return add(e, anyValue, traced, result); }))
+      return result;
+    return std::nullopt;
+  }
+
+private:
+  bool changes(const Variable *variable) const {
+    return usage.assigned.contains(variable) || usage.counters.contains(variable) ||
+           usage.declared.contains(variable);
+  }
+  static bool hasName(const Variable *variable) { return !variable->object()->implicit; }
+
+  static bool isShort(const Node &loop) {
+    auto valueOf = [](const ExprPtr &bound) -> std::optional<int64_t> {
+      const Expr *e = &withoutCasts(*bound);
+      if (e->variable && e->variable->kind == Variable::Constant)
+        e = e->variable->definition.get();
+      return e->op == Op::Integer ? std::optional(e->integer) : std::nullopt;
+    };
+    if (!loop.start || !loop.expr || !isComparison(loop.expr->op))
+      return false;
+    std::optional<int64_t> first = valueOf(loop.start), last = valueOf(loop.expr->operands[1]);
+    return first && last &&
+           std::abs(double(*last) - double(*first)) <=
+               std::abs(double(loop.step)) * MostUnrolledIterations;
+  }
+
+  bool add(const ExprPtr &e, bool anyValue, std::map<const Variable *, bool> &traced,
+           Knowledge &known) const {
+    if (!std::ranges::all_of(e->operands,
+                             [&](auto &part) { return add(part, anyValue, traced, known); }))
+      return false;
+    const Variable *variable = e->variable;
+    if (!variable || variable->kind == Variable::Constant)
+      return true;
+    if (variable->definition)
+      return add(variable->definition, anyValue, traced, known);
+    if (usage.counters.contains(variable))
+      return known.needsUnrolling = shortCounters.contains(variable);
+    if (!changes(variable)) {
+      // The first element stands for those that a counter picks.
+      auto tested = std::make_shared<Expr>(*e);
+      for (ExprPtr &subscript : tested->operands)
+        if (!isInvariant(subscript)) {
+          subscript = integer(0);
+          tested->text.clear();
+        }
+      if (std::string test = "__builtin_constant_p(" + printer.expr(tested) + ")";
+          hasName(variable) && !std::ranges::count(known.tests, test))
+        known.tests.push_back(test);
+      return true;
+    }
+    auto [entry, isNew] = traced.try_emplace(variable, false);
+    auto own = values.find(variable);
+    if (isNew && own != values.end() && (anyValue || own->second.size() == 1))
+      for (const ExprPtr &value : own->second)
+        if (Knowledge more = known; add(value, anyValue, traced, more)) {
+          known = more;
+          entry->second = true;
+        }
+    return entry->second;
+  }
+
+  const Usage &usage;
+  const ExprPrinter &printer;
+  std::map<const Variable *, std::vector<ExprPtr>> values;
+  VariableSet shortCounters;
+};
+
+/// Each is true where the compiler could fold the call from what it knows of variables.
+std::vector<std::string> whereFolded(const Model &model, const ValueTracer &tracer,
+                                     const Expr &call, const ExprPrinter &printer) {
+  std::vector<std::string> conditions;
+  auto add = [&](const std::optional<Knowledge> &known) {
+    if (known && !known->tests.empty())
+      conditions.push_back(joined(known->tests, " && "));
+    else if (known && known->needsUnrolling)
+      throw unknown(
+          call.span.line ? call.span : model.region.span(),
+          "a compiler that unrolls the short loop around '" + call.text +
+              "' works the call out by itself, and may round otherwise than in new loops");
+  };
+  add(tracer.trace(call.operands, false));
+  if (call.text != "pow")
+    return conditions;
+  if (std::optional<Knowledge> base = tracer.trace({call.operands[0]}, false);
+      base && !base->needsUnrolling)
+    add(base);
+  ExprPtr exponent = tracer.source(call.operands[1]);
+  std::optional<Knowledge> known = tracer.trace({exponent}, true);
+  if (known && !known->tests.empty() && tracer.isInvariant(exponent)) {
+    std::vector<std::string> special;
+    for (double value : {2.0, -1.0, 0.5})
+      special.push_back(printer.expr(binary(Op::Eq, exponent, real(value, exponent->type))));
+    known->tests.push_back("(" + joined(special, " || ") + ")");
+  }
+  add(known);
+  return conditions;
+}
+
+} // namespace
+
+FoldedCalls findFoldedCalls(const Model &model, bool c89) {
+  ExprPrinter printer(Dialect::C, c89);
+  ValueTracer tracer(model, printer);
+  FoldedCalls result;
+  auto add = [&](const std::string &condition) {
+    if (!std::ranges::count(result.conditions, condition))
+      result.conditions.push_back(condition);
+  };
+  bool hasInexactCall = false;
+  walkExprs(model.region.nodes, [&](const ExprPtr &e) {
+    if (e->op != Op::Call || findMathFunction(e->text)->isExact)
+      return;
+    hasInexactCall = true;
+    for (const std::string &folded : whereFolded(model, tracer, *e, printer))
+      add("!(" + folded + ")");
+  });
+  // Any of them may reach a call through the region's own variables.
+  for (const Variable *constant : hasInexactCall ? model.usage.mentioned : VariableSet())
+    if (constant->kind == Variable::Constant && constant->type.isReal() &&
+        std::isnormal(constant->definition->real)) {
+      result.constants.insert(constant);
+      result.constantTests.push_back(
+          printer.expr(binary(Op::Eq, access(constant), constant->definition)));
+    }
+  return result;
+}
+
+} // namespace lw
