@@ -22,11 +22,15 @@ struct Knowledge {
 class ValueTracer {
 public:
   ValueTracer(const Model &model, const ExprPrinter &printer)
-      : usage(model.usage), printer(printer) {
+      : usage(model.usage), outermost(model.region.nodes), printer(printer) {
     walk(model.region.nodes, [&](const Node &node) {
-      if (node.kind == Node::Loop && isShort(node))
-        shortCounters.insert(node.variable);
-      else if (node.kind == Node::Statement && variableSetBy(node))
+      walk(node.expr, [&](const ExprPtr &e) {
+        if (e->variable && usage.counters.contains(e->variable))
+          loopOfUse[e.get()] = nearest(&node, [&](const Node &around) {
+            return around.kind == Node::Loop && around.variable == e->variable;
+          });
+      });
+      if (node.kind == Node::Statement && variableSetBy(node))
         values[variableSetBy(node)].push_back(node.expr->operands[1]);
     });
   }
@@ -60,21 +64,48 @@ private:
     return usage.assigned.contains(variable) || usage.counters.contains(variable) ||
            usage.declared.contains(variable);
   }
-  static bool hasName(const Variable *variable) { return !variable->object()->implicit; }
+  static bool hasName(const Variable *variable) {
+    return !variable->object()->implicit &&
+           (!variable->definition || variable->kind == Variable::Constant);
+  }
 
-  static bool isShort(const Node &loop) {
-    auto valueOf = [](const ExprPtr &bound) -> std::optional<int64_t> {
-      const Expr *e = &withoutCasts(*bound);
-      if (e->variable && e->variable->kind == Variable::Constant)
-        e = e->variable->definition.get();
-      return e->op == Op::Integer ? std::optional(e->integer) : std::nullopt;
-    };
-    if (!loop.start || !loop.expr || !isComparison(loop.expr->op))
+  /// Whether the compiler may know that the loop is short.
+  bool addShortLoop(const Node &loop, Knowledge &known) const {
+    ExprPtr bound;
+    walk(loop.expr, [&](const ExprPtr &e) {
+      for (int side = 0; side < 2 && isComparison(e->op); ++side)
+        if (withoutCasts(*e->operands[side]).variable == loop.variable)
+          bound = e->operands[1 - side];
+    });
+    if (!bound || !isInvariant(bound) || !isInvariant(loop.start))
       return false;
-    std::optional<int64_t> first = valueOf(loop.start), last = valueOf(loop.expr->operands[1]);
-    return first && last &&
-           std::abs(double(*last) - double(*first)) <=
-               std::abs(double(loop.step)) * MostUnrolledIterations;
+    ExprPtr low = loop.step > 0 ? loop.start : bound, high = loop.step > 0 ? bound : loop.start;
+    int64_t reach = std::min<int64_t>(std::abs(loop.step), INT32_MAX) * MostUnrolledIterations;
+    std::optional<int64_t> first = valueOf(low), last = valueOf(high);
+    if (first && *first > INT32_MAX)
+      first.reset();
+    if (first && last) {
+      known.needsUnrolling = true;
+      return double(*last) - double(*first) <= double(reach);
+    }
+    // So little work in all never reaches new loops by default.
+    if (std::ranges::count(outermost, &loop))
+      return false;
+    std::map<const Variable *, bool> traced;
+    add(low, false, traced, known);
+    add(high, false, traced, known);
+    known.tests.push_back(
+        printer.expr(binary(Op::Le, convert(high, IndexType),
+                            first ? integer(*first + reach)
+                                  : binary(Op::Add, convert(low, IndexType), integer(reach)))));
+    return known.needsUnrolling = true;
+  }
+
+  static std::optional<int64_t> valueOf(const ExprPtr &expr) {
+    const Expr *e = &withoutCasts(*expr);
+    if (e->variable && e->variable->kind == Variable::Constant)
+      e = e->variable->definition.get();
+    return e->op == Op::Integer ? std::optional(e->integer) : std::nullopt;
   }
 
   bool add(const ExprPtr &e, bool anyValue, std::map<const Variable *, bool> &traced,
@@ -87,8 +118,10 @@ private:
       return true;
     if (variable->definition)
       return add(variable->definition, anyValue, traced, known);
-    if (usage.counters.contains(variable))
-      return known.needsUnrolling = shortCounters.contains(variable);
+    if (usage.counters.contains(variable)) {
+      auto use = loopOfUse.find(e.get());
+      return use != loopOfUse.end() && use->second && addShortLoop(*use->second, known);
+    }
     if (!changes(variable)) {
       // The first element stands for those that a counter picks.
       auto tested = std::make_shared<Expr>(*e);
@@ -114,9 +147,11 @@ private:
   }
 
   const Usage &usage;
+  const Nodes &outermost;
   const ExprPrinter &printer;
   std::map<const Variable *, std::vector<ExprPtr>> values;
-  VariableSet shortCounters;
+  /// For each use of a counter; null outside its loop.
+  std::map<const Expr *, const Node *> loopOfUse;
 };
 
 /// Each is true where the compiler could fold the call from what it knows of variables.

@@ -106,7 +106,9 @@ Edit emit(const SourceFile &file, const Model &model, Constants constants,
   // What follows the nest on its last line must not end up in a comment, or seem to be governed.
   size_t next = file.text.find_first_not_of(" \t", span.end);
   bool lineGoesOn = next != std::string::npos && !std::strchr("\r\n", file.text[next]);
-  if (declares || (!oneStatement && (!amongStatements || lineGoesOn)))
+  bool codeGoesOn = lineGoesOn && !std::strchr("/}", file.text[next]);
+  if (declares || (!oneStatement && (!amongStatements || lineGoesOn)) ||
+      (codeGoesOn && amongStatements && all.size() > linesOf(file, span).size()))
     all = braced("", all, layout);
   // A directive needs a line of its own.
   std::string lead = all[0].starts_with('#') && span.column > layout.indent.size() + 1

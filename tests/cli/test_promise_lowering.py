@@ -125,6 +125,7 @@ static const double table[2] = {2, -1};
 static double power(double v, double p) { if (v < 0) v = -v; return pow(v, p); }
 void work(int n) {
   double two = 2, *toTwo = &two;
+  int last = 2;
   for (int i = 0; i < n; i++) { %s }
 }
 int main(void) {
@@ -141,8 +142,10 @@ int main(void) {
             self.assert_same(self.POWERS % body, OPTIMIZE, steps("parallel(i)"), built_with=["-O3"])
 
     def test_calls_that_only_one_program_would_fold(self):
-        self.assert_left(self.POWERS % "for (int k = 1; k <= 2; k++) y[i] += pow(x[i], k);",
-                         "unrolls the short loop")
+        powers = self.POWERS % "for (int k = 1; k <= 2; k++) y[i] += pow(x[i], k);"
+        for suffix in (".c", ".cpp"):
+            self.assert_left(powers, "unrolls the short loop", suffix=suffix)
+        self.assert_same(powers.replace("k <= 2", "k <= last"), OPTIMIZE, built_with=["-O3"])
         self.assert_left(self.POWERS % "y[i] = pow(x[i], 2.0);", "-fno-builtin",
                          flags=["-fno-builtin"])
 
