@@ -247,15 +247,24 @@ void UnitVariables::planBindings(int index) {
     else if (value && variable->kind == Variable::Scalar)
       value = convert(value, variable->type);
     bindings[index].push_back({variable, value});
-    bool hidden = anyNode(value, [&](const Expr &e) {
-      return e.variable && e.variable->kind != Variable::Constant &&
-             (resolution.variables.contains(e.variable->object()) ||
-              (!e.variable->root && !e.variable->spelling.empty()) ||
-              std::ranges::count(e.variable->path, Selector::Fixed, &Selector::kind));
-    });
-    if (hidden && !standIns.contains(variable))
+    // A loop that runs once leaves its bounds in the value, in place of its counter.
+    bool mayBeHidden = readsHidden(value) || std::ranges::any_of(model.sizes, [&](auto *size) {
+                         return readsHidden(access(size));
+                       });
+    if (mayBeHidden && !standIns.contains(variable))
       standIns[variable] = printer.names.fresh(variable->name + "_now");
   }
+}
+
+/// Whether a declaration in front of a unit's text may hide a name in `value`.
+bool UnitVariables::readsHidden(const ExprPtr &value) const {
+  return anyNode(value, [&](const Expr &e) {
+    return e.variable && e.variable->kind != Variable::Constant &&
+           (model.region.resolution->variables.contains(e.variable->object()) ||
+            (!e.variable->root && !e.variable->spelling.empty()) ||
+            std::ranges::count(e.variable->path, Selector::Fixed, &Selector::kind) ||
+            readsHidden(e.variable->definition));
+  });
 }
 
 void UnitVariables::planDeclarations(int index) {
@@ -307,13 +316,17 @@ void UnitVariables::checkNames() const {
                         "the nest uses two variables called '" + other->name + "'; rename one");
 }
 
-std::string UnitVariables::print(const ExprPtr &expr, const Code &slot) const {
+ExprPtr UnitVariables::atSlot(const ExprPtr &expr, const Code &slot) const {
   Substitution values;
   const Nodes &loops = plan.units[slot.slot].loops;
   for (size_t at = 0; at < loops.size(); ++at)
     if (slot.arguments[at])
       values[loops[at]->variable] = slot.arguments[at];
-  return printer.expr(substitute(expr, values));
+  return substitute(expr, values);
+}
+
+std::string UnitVariables::print(const ExprPtr &expr, const Code &slot) const {
+  return printer.expr(atSlot(expr, slot));
 }
 
 Lines UnitVariables::before(const Code &slot) const {
@@ -353,7 +366,9 @@ Lines UnitVariables::before(const Code &slot) const {
       std::string text = value ? print(value, slot) : "";
       if (value && value->op == Op::Address && variable->isIterator && !variable->isReference)
         text = joined({variable->typeName, "(", text, ")"}, "");
-      if (auto standIn = standIns.find(variable); value && standIn != standIns.end()) {
+      if (auto standIn = standIns.find(variable);
+          value && standIn != standIns.end() &&
+          (readsHidden(value) || readsHidden(atSlot(value, slot)))) {
         lines.push_back(declaratorWithName(*variable, standIn->second) + " = " + text + ";");
         text = standIn->second;
       }

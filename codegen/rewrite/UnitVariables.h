@@ -62,6 +62,8 @@ private:
   void planCells(size_t index);
   void planSurvivors();
   void planBindings(int unit);
+  bool readsHidden(const ExprPtr &value) const;
+  ExprPtr atSlot(const ExprPtr &expr, const Code &slot) const;
   void planDeclarations(int unit);
   /// Empty unless the unit notes where it sets `errno`.
   std::vector<ExprPtr> errorPlaceOf(int unit) const;

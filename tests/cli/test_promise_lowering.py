@@ -118,6 +118,17 @@ int main(void) {{
             for level in ("-O0", "-O2"):
                 self.assert_same(code, OPTIMIZE, built_with=[level])
 
+    def test_a_loop_that_runs_once_keeps_its_start(self):
+        text = self.assert_same("""\
+static double b[9] = {1, 2, 3};
+void work(int n, double *b) {
+  unsigned long i = 0;
+  while (i < n) { b[i * n + i] = b[i * n + (i + 1)]; ++i; }
+}
+int main(void) { work(1, b); SHOW(b); }
+""", steps("unroll-jam(i:4)"))
+        harness.run(["clang-19", "-fsyntax-only", "-Werror=uninitialized", self.write("o.c", text)])
+
     POWERS = """\
 #include <math.h>
 static double x[99999], y[99999];

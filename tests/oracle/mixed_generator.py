@@ -29,6 +29,7 @@ class Program(Source):
         # The compiler always gets -fopenmp, so pragmas count whether or not Loopwright does.
         self.reading_flags = [f"-std={standard}", *theme.setting.flags,
                               *["-fopenmp"] * self.chance(0.4)]
+        self.swapped = ()
         self.needs_threads = theme.needs_threads or self.mode != "default"
         # A theme's code is best tested in loops that can be rewritten boldly.
         plain = self.theme_name != "no theme" and self.chance(0.6)
@@ -73,6 +74,8 @@ class Program(Source):
             self.pick(dict.fromkeys(theme.nests, 1))(self)
         if self.chance(theme.bare_share):
             self.bare_nest(first)
+        for array in self.swapped:
+            array.needs = self.swapped[0].needs & self.swapped[1].needs
         self.end_declarations()
         self.text = self.assemble()
 
@@ -95,7 +98,7 @@ class Program(Source):
             self.add("a = b;")
             self.add("b = spare;")
         self.close()
-        first.needs = second.needs = first.needs & second.needs
+        self.swapped = first, second
         if self.chance(0.6):
             self.live += [f"address({name}{'.data()' * container})" for name in "ab"]
 
