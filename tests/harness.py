@@ -78,13 +78,24 @@ def run_on_device(program, *arguments, transfers="auto"):
     return result.stdout, json.loads(trace.read_text())
 
 
+def within_guard(kernels, host_function):
+    """The kernels, told the upper limits that the host tests before it launches them."""
+    guard = re.search(r"sizes only\. \*/\n *if \(!\(([^|\n]*)\)\)\n", host_function)
+    for part in guard[1].split(" && ") if guard else []:
+        if limit := re.fullmatch(r"(\w+) <= (\d+)", part):
+            kernels = re.sub(rf"^kernel void [^{{]*\blong {limit[1]}_[,)][^{{]*{{",
+                             rf"\g<0> if ({limit[1]}_ > {limit[2]}) return;", kernels, flags=re.M)
+    return kernels
+
+
 def kernel_warnings(host_code, path):
     """What `check` says of the OpenCL programs in a file that `offload` wrote, saved at `path`."""
-    arrays = re.findall(r"_source\[\] = \{\n(.*?)\};\n", host_code, re.S)
+    arrays = re.findall(r"_source\[\] = \{\n(.*?)\};\n(?=(.*?)lw_region_begin)", host_code, re.S)
     assert arrays, "there is no OpenCL program"
     warnings = ""
-    for array in arrays:
-        path.write_text("".join(map(ast.literal_eval, re.findall(r'^ *(".*"),$', array, re.M))))
+    for array, host_function in arrays:
+        kernels = "".join(map(ast.literal_eval, re.findall(r'^ *(".*"),$', array, re.M)))
+        path.write_text(within_guard(kernels, host_function))
         result = loopwright("check", path, "--checks=-*,loopwright-lane-*", "--", status=None)
         warnings += result.stdout + result.stderr
     return warnings
