@@ -294,6 +294,11 @@ private:
       require(result.support, Support::FloatState);
       append(body, {"/* A trap must come where the original loops would raise it. */",
                     "if (LW_TRAPS)", "  return 0;"});
+      // GCC makes `x + y * -c` of `x - y * c` in vectors alone, which only the default mode hides.
+      if (!model.region.function->semantics.dynamicRounding)
+        append(body,
+               {"/* Without -frounding-math, the compiler takes rounding to be to nearest. */",
+                "if (lw_mode() & LW_ROUNDING)", "  return 0;"});
     }
     if (perThread || !shared.offsets.empty())
       allocate(shared, declarations, body);

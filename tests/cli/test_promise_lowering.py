@@ -181,7 +181,11 @@ class ThreadTest(PromiseCase):
 #ifdef __SSE__
   __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040);
 #endif
-  run();"""), *self.COMMANDS)
+  run();"""), *self.COMMANDS, flags=["-frounding-math"])
+
+    def test_another_rounding_mode_without_the_flag(self):
+        self.assert_same(STATE % ("c[i][j] = a[i][j] - b[i][j] * 0.1;",
+                                  "fesetround(FE_UPWARD); run();"), *self.COMMANDS)
 
     def test_errno_and_flags_come_back(self):
         self.assert_same(STATE % ("c[i][j] = sqrt(a[i][j]) / b[i][j];", """\
