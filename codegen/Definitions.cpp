@@ -95,8 +95,15 @@ DefinitionTest testDefinitions(const Model &model, bool outlines) {
   return {lines, access(spelledSize(*model.region.function, "LW_AS_READ", "LW_AS_READ"))};
 }
 
-std::string isOfType(const std::string &value, Type type) {
+std::string isOfType(const Function &function, const std::string &value, Type type) {
   std::string test = "sizeof " + value + " == " + std::to_string(type.bytes());
+  // A template's other instantiations compile this too, with types that have no arithmetic.
+  if (!function.instanceTest.empty())
+    return type.bits < 32
+               ? test
+               : joined({test, type.isReal() ? " && " : " && !", "__is_same(const __typeof__(",
+                         value, "), const ", type.bits == 32 ? "float)" : "double)"},
+                        "");
   // The sum of an integer and a floating number is as large as the floating one.
   if (type.bits == 32)
     test += " && sizeof(" + value + " + (__INT64_TYPE__)0) == " + (type.isReal() ? "4" : "8");
@@ -117,7 +124,7 @@ std::vector<std::string> pinnedTypes(const Model &model) {
         }))
       continue;
     std::string value = "(" + constant->text() + ")";
-    conditions.push_back(isOfType(value, constant->type));
+    conditions.push_back(isOfType(*model.region.function, value, constant->type));
     if (constant->type.isReal() && constant->typeName.empty())
       conditions.push_back("__builtin_constant_p" + value);
     else if (!constant->type.isReal() && constant->type.bits >= IntType.bits)

@@ -19,6 +19,6 @@ DefinitionTest testDefinitions(const Model &model, bool outlines);
 /// Constant conditions on the types of typedefs and named constants, for outlined code.
 std::vector<std::string> pinnedTypes(const Model &model);
 /// Constant conditions under which `value`, a piece of C, has the size and kind of `type`.
-std::string isOfType(const std::string &value, Type type);
+std::string isOfType(const Function &function, const std::string &value, Type type);
 
 } // namespace lw

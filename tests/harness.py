@@ -79,13 +79,16 @@ def run_on_device(program, *arguments, transfers="auto"):
 
 
 def within_guard(kernels, host_function):
-    """The kernels, told the upper limits that the host tests before it launches them."""
-    guard = re.search(r"sizes only\. \*/\n *if \(!\(([^|\n]*)\)\)\n", host_function)
-    for part in guard[1].split(" && ") if guard else []:
-        if limit := re.fullmatch(r"(\w+) <= (\d+)", part):
-            kernels = re.sub(rf"^kernel void [^{{]*\blong {limit[1]}_[,)][^{{]*{{",
-                             rf"\g<0> if ({limit[1]}_ > {limit[2]}) return;", kernels, flags=re.M)
-    return kernels
+    """The kernels, told what the host tests of their sizes before it launches them."""
+    guard = re.search(r"sizes only\. \*/\s*if \(!\((.*?)\)\)\s*return 0;", host_function, re.S)
+    test = re.sub(r"\b[A-Za-z_]\w*", r"\g<0>_", " ".join(guard[1].split())) if guard else ""
+
+    def guarded(header):
+        sizes = set(re.findall(r"\blong (\w+)[,)]", header[0]))
+        parts = [part for part in ([test] if "||" in test else test.split(" && "))
+                 if part and sizes.issuperset(re.findall(r"\b[A-Za-z_]\w*", part))]
+        return header[0] + (f" if (!({' && '.join(parts)})) return;" if parts else "")
+    return re.sub(r"^kernel void [^{]*{", guarded, kernels, flags=re.M)
 
 
 def kernel_warnings(host_code, path):

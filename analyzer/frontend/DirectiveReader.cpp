@@ -312,8 +312,6 @@ Node &FunctionReader::readDirective(const clang::OMPExecutableDirective &stateme
   node.inlines = frame != nullptr;
   llvm::SaveAndRestore inside(breakable, Statements());
   appendAll(contentsOf(underPragma(statement)), node, Exit::None);
-  if (const clang::Stmt *governed = underPragma(statement))
-    node.span.end = add(Node::Block, *governed).span.end;
   for (const Node *child : node.children)
     node.span.end = std::max(node.span.end, child->span.end);
   return node;

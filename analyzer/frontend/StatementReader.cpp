@@ -143,6 +143,10 @@ Node &FunctionReader::add(Node::Kind kind, const clang::Stmt &statement) {
     node.span.end = end.value_or(node.span.end);
     node.ownsText &= end.has_value();
   }
+  // For Clang a directive ends with its pragma, and so does a loop that has it as its body.
+  if (const auto *directive = dyn_cast<clang::OMPExecutableDirective>(lastStatementOf(&statement));
+      directive && underPragma(*directive))
+    node.span.end = add(Node::Block, *underPragma(*directive)).span.end;
   return node;
 }
 

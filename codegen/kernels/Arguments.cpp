@@ -74,7 +74,8 @@ Lines pins(const Model &model, const VariableSet &scalars) {
         conditions.push_back(joined(
             {"sizeof", part, "==", std::to_string(extents[at]->integer), "* sizeof", part + "[0]"},
             " "));
-    conditions.push_back(isOfType(firstText(*variable, extents.size()), variable->type));
+    conditions.push_back(
+        isOfType(*model.region.function, firstText(*variable, extents.size()), variable->type));
     if (variable->isArray() && layoutOf(*variable).inRecord)
       pinRecord(*model.region.function, *variable, conditions);
   }

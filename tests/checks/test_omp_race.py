@@ -28,6 +28,10 @@ def shared(body, warning="", clauses="", **more):
 class OmpRaceTest(CheckCase):
     check = "omp-race"
 
+    def test_a_team_around_a_loop_without_braces(self):
+        self.expect(each(loop("for", "int i = 0; i < n; i++", "double t = q[i]; p[i] = t * t;",
+                              before="#pragma omp parallel\nfor (int r = 0; r < k; r++)")))
+
     def test_subscripts(self):
         self.expect(each(
             shared("p[i] = p[i - 1];", "p[1] is written here at (i=1), with n=3; and read here at"),
