@@ -117,13 +117,19 @@ std::optional<Reduction> reductionOf(const Model &model, const Variable *variabl
 
   bool plain = !variable->root && !variable->isReference && !variable->seenByCallee &&
                variable->spelling.empty() && !model.usage.declared.contains(variable);
-  Reduction result{.variable = variable, .operation = all.operation, .combinable = plain};
+  Reduction result{.variable = variable,
+                   .operation = all.operation,
+                   .combinable = plain && !variable->isEnumeration};
   if (variable->type.isReal() && !reassociate)
     result.obstacle =
         "reordering a floating-point reduction changes its rounding; --fp=fast allows it";
   if (all.signedBits == 0 || (all.operation != "+" && all.operation != "*"))
     return result;
   result.wrapsIn = Type{Type::Unsigned, std::max(all.signedBits, variable->type.bits)};
+  if (variable->typeMatters)
+    result.obstacle = "in another order this reduction could overflow, and the loop relies on the "
+                      "type of '" +
+                      variable->name + "'";
   if (!plain || inCallee)
     result.obstacle =
         "in another order this reduction could overflow; one into a local variable or "

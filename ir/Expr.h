@@ -136,6 +136,10 @@ struct Variable {
   bool isHostState = false;
   /// A callee names it directly, and so would not see a copy that hides it.
   bool seenByCallee = false;
+  /// A loop asks for its type or takes its address, so a copy of another type cannot stand in.
+  bool typeMatters = false;
+  /// A C++ enumeration, which has no arithmetic of its own.
+  bool isEnumeration = false;
   /// A pointer into it is formed, through which code may run from one row into the next.
   bool walked = false;
   /// The extents of the array that it is or points to, as its declaration writes them with named

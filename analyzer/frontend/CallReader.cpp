@@ -259,6 +259,9 @@ FunctionReader::Frame FunctionReader::enter(const clang::FunctionDecl &callee,
       continue;
     if (!callee.hasPrototype() && !context.hasSameUnqualifiedType(type, argument->getType()))
       throw obstacle(use, quotedName(&callee) + " has no prototype");
+    // The names in a default argument are the callee's.
+    Frame defaults{&callee, frame, frame ? frame->span : result.span};
+    llvm::SaveAndRestore scope(frame, isa<clang::CXXDefaultArgExpr>(argument) ? &defaults : frame);
     if (substitute) {
       binding = bind(type, *argument);
     } else if (type->isReferenceType()) {

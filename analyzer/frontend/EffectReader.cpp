@@ -225,6 +225,9 @@ void FunctionReader::initializeFromList(const Place &target, clang::QualType typ
       element.advance(integer(index));
       const clang::Expr *init =
           index < elements->getNumInits() ? elements->getInit(index) : elements->getArrayFiller();
+      if (index > 0 && index < elements->getNumInits() && init &&
+          init == elements->getInit(index - 1) && init->HasSideEffects(context))
+        throw obstacle(*init, "a range of elements shares the effects of one initialiser");
       if (init)
         initialize(element, array->getElementType(), *init);
       else

@@ -74,6 +74,7 @@ private:
   void readWrittenExtents(const clang::VarDecl &declaration, Variable &array);
   Selector indexInto(const clang::ArrayType &array);
   ExprPtr literal(const clang::Expr &expr);
+  bool meansTheSameBeforeLoops(const clang::Expr &expansion) const;
   ExprPtr namedConstant(const clang::Expr &expr);
   bool precedesFunction(clang::SourceLocation where) const;
   Variable &editable(const Variable *variable) { return function.variables[variable->order]; }

@@ -301,6 +301,12 @@ bool Preprocessing::pastes(const MacroInfo &macro, SourceLocation where) const {
   return false;
 }
 
+bool Preprocessing::spells(StringRef word) const {
+  return llvm::any_of(files, [&](FileID file) {
+    return std::ranges::count(annotations().tokensOf(file), word, &RawToken::text) > 0;
+  });
+}
+
 const Annotations &Preprocessing::annotations() const {
   if (!scanned)
     scanned.emplace(preprocessor.getSourceManager(), preprocessor.getLangOpts(), files);

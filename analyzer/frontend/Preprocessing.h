@@ -78,6 +78,8 @@ public:
   /// Whether the macro, or one that its body names, has `##`.
   bool pastes(const clang::MacroInfo &macro, clang::SourceLocation where) const;
   const Annotations &annotations() const;
+  /// Whether one of the user's files has the token.
+  bool spells(llvm::StringRef word) const;
 
   /// All that ever were the user's.
   std::set<std::string, std::less<>> macroNames;

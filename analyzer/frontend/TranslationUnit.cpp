@@ -89,7 +89,12 @@ public:
         noteIfPragma(sources.getFileOffset(token.getLocation()));
 
     file.macros = file.preprocessing->macroNames;
-    for (SourceLocation where : file.preprocessing->lineUses)
+    std::vector<SourceLocation> lineUses = file.preprocessing->lineUses;
+    // As default arguments, these take the line of any call.
+    if (file.preprocessing->spells("__builtin_LINE") ||
+        file.preprocessing->spells("source_location"))
+      lineUses.push_back(sources.getLocForEndOfFile(sources.getMainFileID()));
+    for (SourceLocation where : lineUses)
       if (sources.isWrittenInMainFile(where))
         file.lineUses[sources.getFileOffset(where)] = sources.getPresumedLineNumber(where);
     findGeneratedCode();

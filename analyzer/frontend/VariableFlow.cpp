@@ -1,6 +1,7 @@
 #include "analyzer/frontend/VariableFlow.h"
 #include "analyzer/frontend/ClangQueries.h"
 #include "analyzer/frontend/Iterators.h"
+#include "analyzer/frontend/NamesUsed.h"
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/Expr.h>
@@ -113,15 +114,49 @@ void VariableFlow::buildGraph() const {
         loopTests[block->getTerminatorStmt()] = block;
 }
 
+void VariableFlow::noteTypeQueries(const Stmt &statement) {
+  auto noteAll = [&](const Stmt *operand) {
+    anyWithin(operand, [&](const Stmt &part) {
+      if (const auto *reference = dyn_cast<DeclRefExpr>(&part))
+        typed.insert(dyn_cast<VarDecl>(reference->getDecl()));
+      return false;
+    });
+  };
+  auto noteType = [&](QualType type) {
+    for (; !type.isNull(); type = type->isArrayType()
+                                      ? type->getAsArrayTypeUnsafe()->getElementType()
+                                      : type->getPointeeType())
+      if (const auto *query = type->getAs<DecltypeType>())
+        noteAll(query->getUnderlyingExpr());
+      else if (const auto *gnuQuery = type->getAs<TypeOfExprType>())
+        noteAll(gnuQuery->getUnderlyingExpr());
+  };
+  if (isa<UnaryExprOrTypeTraitExpr, GenericSelectionExpr>(statement))
+    noteAll(&statement);
+  forNamesIn(
+      statement,
+      [&](const Decl *named) {
+        if (const auto *value = dyn_cast_or_null<ValueDecl>(named))
+          noteType(value->getType());
+        else if (const auto *alias = dyn_cast_or_null<TypedefNameDecl>(named))
+          noteType(alias->getUnderlyingType());
+      },
+      noteType);
+}
+
 void VariableFlow::scan(const Stmt *statement, Use use) {
   if (!statement)
     return;
+  if (loopDepth > 0)
+    noteTypeQueries(*statement);
   if (const auto *reference = dyn_cast<DeclRefExpr>(statement)) {
     if (const auto *variable = dyn_cast<VarDecl>(reference->getDecl())) {
       seenNames.insert(
           function.getASTContext().getSourceManager().getSpellingLoc(reference->getLocation()));
       if (use == Use::Other)
         escaping.insert(variable);
+      if (use == Use::Other && loopDepth > 0)
+        typed.insert(variable);
       if (inType)
         readUnseen.insert(variable);
       if (use != Use::Read)

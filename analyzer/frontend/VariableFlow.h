@@ -21,6 +21,8 @@ public:
 
   /// Whether a pointer or reference to the variable is ever formed.
   bool escapes(const clang::VarDecl &variable) const { return escaping.contains(&variable); }
+  /// Whether a loop forms one, or asks for the variable's type or size.
+  bool typeMatters(const clang::VarDecl &variable) const { return typed.contains(&variable); }
   /// Whether it keeps the value it was declared with.
   bool neverChanges(const clang::VarDecl &variable) const;
   /// Whether a local variable has its name to itself, so that it can be named anywhere in scope.
@@ -50,6 +52,7 @@ private:
   enum class Use { Read, Write, Other };
   void scan(const clang::Stmt *statement, Use use);
   void declare(const clang::VarDecl &variable);
+  void noteTypeQueries(const clang::Stmt &statement);
   void scanType(clang::QualType type);
   void buildGraph() const;
   /// `reads` says which mentions of the variable count.
@@ -59,7 +62,7 @@ private:
   const clang::FunctionDecl &function;
   bool lenient;
 
-  llvm::DenseSet<const clang::VarDecl *> escaping, written;
+  llvm::DenseSet<const clang::VarDecl *> escaping, written, typed;
   llvm::DenseSet<const clang::Decl *> inLoops;
   int loopDepth = 0;
   /// The graph does not show unseen uses, or the sizes in a type such as `double (*)[n]`.

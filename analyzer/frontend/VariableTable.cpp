@@ -1,4 +1,5 @@
 #include "analyzer/frontend/FunctionReader.h"
+#include "analyzer/frontend/NamesUsed.h"
 
 namespace lw {
 
@@ -116,6 +117,8 @@ const Variable *FunctionReader::variable(const clang::VarDecl &declaration,
   if (flow.owns(declaration) || declaration.isStaticLocal())
     result.declaration = spelling.expansionSpan(declaration.getLocation());
   result.reachable = !result.automatic || flow.escapes(declaration);
+  result.typeMatters = flow.typeMatters(declaration);
+  result.isEnumeration = type->isEnumeralType() && context.getLangOpts().CPlusPlus;
   // What the compiler declares for a range-for has no name that generated code could use.
   result.implicit = declaration.isImplicit() && declaration.getName().starts_with("__");
   if (!result.isReference && !result.implicit && flow.isDeclaredInLoop(declaration) &&
@@ -284,6 +287,29 @@ ExprPtr FunctionReader::literal(const clang::Expr &expr) {
   return integer(number.isSigned() ? number.getSExtValue() : int64_t(number.getZExtValue()), type);
 }
 
+/// Whether the names in a macro's expansion can be written in the user's function, outside its
+/// loops.
+bool FunctionReader::meansTheSameBeforeLoops(const clang::Expr &expansion) const {
+  bool same = true;
+  auto onName = [&](const clang::Decl *declaration) {
+    if (const auto *named = dyn_cast_or_null<clang::NamedDecl>(declaration))
+      same &= !flow.isDeclaredInLoop(*named) &&
+              (!frame ||
+               (named->getDeclContext()->getRedeclContext()->isTranslationUnit() &&
+                precedesFunction(named->getLocation()) && !flow.declares(named->getIdentifier())));
+  };
+  anyWithin(&expansion, [&](const clang::Stmt &part) {
+    forNamesIn(part, onName, [&](clang::QualType type) {
+      if (const auto *alias = type->getAs<clang::TypedefType>())
+        onName(alias->getDecl());
+      else
+        onName(type->getAsTagDecl());
+    });
+    return false;
+  });
+  return same;
+}
+
 ExprPtr FunctionReader::namedConstant(const clang::Expr &expr) {
   if (clang::SourceLocation at = expr.getBeginLoc();
       isa<clang::IntegerLiteral>(expr) && at.isMacroID())
@@ -312,6 +338,8 @@ ExprPtr FunctionReader::namedConstant(const clang::Expr &expr) {
   // Generated code must be able to name it in front of the nest.
   const clang::ValueDecl *declaration = reference ? reference->getDecl() : nullptr;
   if (declaration && flow.isDeclaredInLoop(*declaration))
+    return number;
+  if (!name.empty() && !meansTheSameBeforeLoops(expr))
     return number;
   if (frame && !name.empty() &&
       !precedesFunction(context.getSourceManager().getSpellingLoc(expr.getBeginLoc())))

@@ -37,6 +37,24 @@ Lines pins(const Model &model) {
   return compileTimeCheck(*model.region.function, conditions);
 }
 
+/// Without `if constexpr`, a template's other instantiations compile the new text too.
+void checkOtherInstances(const SourceFile &file, const Model &model, bool usesThreads) {
+  const Function &function = *model.region.function;
+  if (file.hasIfConstexpr || function.instanceTest.find("__is_same") == std::string::npos)
+    return;
+  auto isPointer = [](const Variable *own) {
+    return own->isReference || own->kind != Variable::Scalar;
+  };
+  auto isNarrow = [](const Variable *counter) { return counter->type.bits < IntType.bits; };
+  if ((model.region.resolution &&
+       std::ranges::any_of(model.region.resolution->variables, isPointer)) ||
+      (usesThreads && std::ranges::any_of(model.usage.counters, isNarrow)))
+    throw unknown(
+        model.region.span(),
+        "a rewrite for " + function.instance +
+            " might not compile for other arguments; from C++17 on it can be kept from them");
+}
+
 Edit emit(const SourceFile &file, const Model &model, Constants constants,
           const Constraints &constraints, const VerifiedPlan &verified) {
   const Plan &plan = verified.plan();
@@ -61,6 +79,7 @@ Edit emit(const SourceFile &file, const Model &model, Constants constants,
   Printer printer(Dialect::C, namesBeside(file), file.c89);
   useMacroSpellings(model, printer);
   UnitVariables variables(file, model, constraints, verified, arithmetic, printer);
+  checkOtherInstances(file, model, variables.usesThreads());
   NestText nest = writeNest(file, model, constraints, verified, variables, loops, printer);
   Lines lines = variables.around(nest.lines, layout);
   append(lines, relevelled(finalValues(model, arithmetic, printer), layout));

@@ -144,6 +144,7 @@ class NameTest(PromiseCase):
         for before in ("", "\n#line 500"):
             self.assert_same(program(definitions + before, "b[i] = a[i];", "WHERE();\n\nWHERE();"),
                              *ALL, steps("parallel(i)"), steps("tile(i:8)"))
+        self.assert_same(program("", "b[i] = a[i];", "b[0] = __builtin_LINE();"), OPTIMIZE)
         self.assertNotIn("#line", self.rewritten(program("", "b[i] = a[i];"), OPTIMIZE).stdout)
 
     def test_pragmas_that_give_attributes_stay_whole(self):

@@ -132,6 +132,54 @@ class InitialiserTest(PromiseCase):
         self.assert_left(over_arrays('std::array<char, 5> digits{"0123"}; a[i] = digits[i & 3];',
                                      "#include <array>"), "initialising a whole", suffix=".cpp")
 
+    def test_a_range_of_elements_has_its_effect_once(self):
+        self.assert_left(over_arrays("int k = i, t[4] = {[0 ... 2] = k++}; a[i] = t[i & 3] + k;"),
+                         "shares the effects")
+
+
+class ScopeTest(PromiseCase):
+    def test_default_arguments_name_what_the_callee_sees(self):
+        for before in [
+                "const int g = 2; int f(int x, int k = g) { return x * k; }",
+                "namespace o { int h = 2; int f(int x, int k = h) { return x * k; } } using o::f;",
+                "namespace o { enum M { A, B }; int f(int x, M m = B) { return x + m; } } "
+                "using o::f;"]:
+            self.assert_same(over_arrays("a[i] = f(p[i]) + g;", before, "const int g = 5;"),
+                             OPTIMIZE, steps("parallel(i)"), suffix=".cpp")
+        self.assert_left(over_arrays("a[i] = f(p[i]) + g;",
+                                     "int g = 2; int f(int x, int k = g) { return x * k; }",
+                                     "int g = n;"), "cannot be named", suffix=".cpp")
+
+    def test_a_macro_that_names_a_local(self):
+        length = "#define LEN (sizeof w / sizeof w[0])\n"
+        total = "int w[3] = {1, 2, i}, s = 0; for (int k = 0; k < LEN; k++) s += w[k];"
+        for code in [over_arrays(total + " a[i] = s;", length),
+                     over_arrays("a[i] = f(i);", length + f"int f(int i) {{ {total} return s; }}")]:
+            self.assert_same(code, OPTIMIZE, steps("parallel(i)"))
+
+    def test_a_sum_whose_type_is_asked_for(self):
+        for body in ["s += (__typeof__(s))-p[i] / 2;", "s += p[i]; a[i] = sizeof s;",
+                     "decltype(s) t = -p[i]; s += t / 2;", "short &r = s; r += p[i];"]:
+            code = over_arrays(body, setup="short s = 0;").replace("  }\n}", "  }\na[0] = s;}")
+            self.assert_left(code, "relies on the type", steps("reverse(i)"), suffix=".cpp")
+
+    def test_a_reduction_of_an_enumeration(self):
+        flags = "enum F { X = 1, Y = 2 }; F operator|(F u, F v) { return F(int(u) | int(v)); }"
+        self.assert_left(over_arrays("s = s | F(p[i] & 3);", flags + " F s;"), "'s'",
+                         steps("parallel(i)"), suffix=".cpp")
+
+    def test_a_pointer_in_a_template_for_several_types(self):
+        code = """\
+template <class T> void work(T *a, int n) {
+  T *p = a;
+  for (int i = 0; i < n; i++) *p++ += i;
+}
+int main() { int a[9] = {}; double b[9] = {}; work(a, 9), work(b, 9); SHOW(a), SHOW(b); }
+"""
+        self.assert_same(code, steps("reverse(i)"), flags=["-std=c++17"], suffix=".cpp")
+        self.assert_left(code, "from C++17 on", steps("reverse(i)"), flags=["-std=c++14"],
+                         suffix=".cpp")
+
 
 class PragmaTest(PromiseCase):
     def test_openmp_in_a_callee_counts_without_the_flag(self):
