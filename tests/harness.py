@@ -82,10 +82,14 @@ def within_guard(kernels, host_function):
     """The kernels, told what the host tests of their sizes before it launches them."""
     guard = re.search(r"sizes only\. \*/\s*if \(!\((.*?)\)\)\s*return 0;", host_function, re.S)
     test = re.sub(r"\b[A-Za-z_]\w*", r"\g<0>_", " ".join(guard[1].split())) if guard else ""
+    # A conjunction of plain comparisons also serves a kernel that lacks some of its sizes.
+    terms = [term.strip("()") for term in test.split(" && ")]
+    if not all(re.fullmatch(r"[-+*<>=\w ]+", term) for term in terms):
+        terms = [test]
 
     def guarded(header):
         sizes = set(re.findall(r"\blong (\w+)[,)]", header[0]))
-        parts = [part for part in ([test] if "||" in test else test.split(" && "))
+        parts = [part for part in terms
                  if part and sizes.issuperset(re.findall(r"\b[A-Za-z_]\w*", part))]
         return header[0] + (f" if (!({' && '.join(parts)})) return;" if parts else "")
     return re.sub(r"^kernel void [^{]*{", guarded, kernels, flags=re.M)
