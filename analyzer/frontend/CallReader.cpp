@@ -421,16 +421,16 @@ ExprPtr FunctionReader::callAsFormula(const clang::CallExpr &call, const clang::
   callee.self = self;
   ExprPtr answer;
   within(callee, [&] { answer = formula(contentsOf(body.getBody()), asPlace); });
-  for (auto &[variable, binding] : callee.bound)
-    if (!function.lenient && errorsOf(binding.value) &&
-        (!alwaysEvaluates(answer, *binding.value) ||
-         (!isa<clang::ParmVarDecl>(variable) && errorsOf(answer) == EitherError)))
-      return nullptr;
-  // A local that is set ahead of a test raises its exceptions whatever the test says.
-  for (auto &[variable, binding] : callee.bound)
-    if (!function.lenient && effects && !isa<clang::ParmVarDecl>(variable) &&
-        !canSpeculate(binding.value, Overflows) && !alwaysEvaluates(answer, *binding.value))
-      return nullptr;
+  // The callee computes each of these first, whatever its tests say. The formula may not.
+  auto losesEffect = [&](const auto &entry) {
+    const ExprPtr &bound = entry.second.value;
+    bool isLocal = !isa<clang::ParmVarDecl>(entry.first), setsErrno = errorsOf(bound);
+    bool raises = isLocal && effects && !canSpeculate(bound, Overflows);
+    return ((setsErrno || raises) && !alwaysEvaluates(answer, *bound)) ||
+           (setsErrno && isLocal && errorsOf(answer) == EitherError);
+  };
+  if (!function.lenient && std::ranges::any_of(callee.bound, losesEffect))
+    return nullptr;
   if (answer->op != Op::Access || answer->operands.empty() || !answer->text.empty())
     return answer;
   return accessTo(function, placeOf(*answer), textAt(call), answer->span);
