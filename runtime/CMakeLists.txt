@@ -7,9 +7,11 @@ add_library(loopwright-runtime STATIC
   buffer.c
   cache.c
   caller_state.c
+  cl_error.c
   device.c
   edges.c
   floating_point.c
+  format.c
   gaps.c
   graph.c
   host_task.c

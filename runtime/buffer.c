@@ -1,7 +1,8 @@
 #include "buffer.h"
 
+#include "cl_error.h"
+#include "format.h"
 #include "region.h"
-#include "report.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "cache.h"
 
-#include "report.h"
+#include "format.h"
 #include "settings.h"
 #include "vector.h"
 

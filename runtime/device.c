@@ -1,7 +1,8 @@
 #include "device.h"
 
+#include "cl_error.h"
+#include "format.h"
 #include "process.h"
-#include "report.h"
 #include "shield.h"
 #include "vector.h"
 

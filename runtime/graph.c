@@ -1,6 +1,7 @@
 #include "graph.h"
 
 #include "caller_state.h"
+#include "cl_error.h"
 #include "region.h"
 #include "report.h"
 #include "wait.h"

@@ -1,8 +1,8 @@
 #include "host_task.h"
 
 #include "caller_state.h"
+#include "cl_error.h"
 #include "region.h"
-#include "report.h"
 #include "thread.h"
 #include "transfer.h"
 #include "wait.h"

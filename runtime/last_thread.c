@@ -1,8 +1,8 @@
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
 #include "last_thread.h"
 
+#include "format.h"
 #include "process.h"
-#include "report.h"
 #include "thread.h"
 
 #include <dirent.h>

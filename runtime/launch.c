@@ -1,5 +1,6 @@
 // Kernel launches.
 #include "caller_state.h"
+#include "cl_error.h"
 #include "region.h"
 #include "report.h"
 

@@ -1,7 +1,8 @@
 #include "program.h"
 
 #include "cache.h"
-#include "report.h"
+#include "cl_error.h"
+#include "format.h"
 #include "shield.h"
 #include "vector.h"
 

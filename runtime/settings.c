@@ -1,5 +1,6 @@
 #include "settings.h"
 
+#include "format.h"
 #include "report.h"
 
 #include <limits.h>

@@ -1,6 +1,6 @@
 #include "simulator.h"
 
-#include "report.h"
+#include "cl_error.h"
 
 #include <stdlib.h>
 
