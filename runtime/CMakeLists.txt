@@ -8,9 +8,12 @@ add_library(loopwright-runtime STATIC
   cache.c
   caller_state.c
   cl_error.c
+  command.c
   device.c
   edges.c
+  enqueue.c
   floating_point.c
+  flush.c
   format.c
   gaps.c
   graph.c
@@ -18,7 +21,9 @@ add_library(loopwright-runtime STATIC
   last_thread.c
   launch.c
   libraries.c
+  lifecycle.c
   math_errors.c
+  next_command.c
   process.c
   profit.c
   program.c
@@ -29,11 +34,14 @@ add_library(loopwright-runtime STATIC
   shield.c
   signals.c
   simulator.c
+  task.c
   thread.c
   trace.c
   transfer.c
   vector.c
-  wait.c)
+  wait.c
+  watchdog.c
+  worker.c)
 set_target_properties(loopwright-runtime PROPERTIES
   C_STANDARD 11
   C_STANDARD_REQUIRED ON

@@ -21,6 +21,10 @@ typedef struct lw_argument_list {
 // Rounds up so that any type can lie after that many bytes.
 size_t lw_padded_size(size_t size);
 
+void lw_add_value_argument(lw_argument_list *arguments, const void *address, size_t size);
+void lw_add_range_argument(lw_argument_list *arguments, lw_buffer *buffer, lw_byte_range range,
+                           bool is_written);
+
 void lw_clear_arguments(lw_argument_list *arguments);
 void lw_free_arguments(lw_argument_list *arguments);
 

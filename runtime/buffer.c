@@ -2,7 +2,6 @@
 
 #include "cl_error.h"
 #include "format.h"
-#include "region.h"
 
 #include <stdlib.h>
 
@@ -35,8 +34,8 @@ static bool locate(lw_buffer *buffer, const void *base) {
          make_span(base, offset, buffer->size, &buffer->host);
 }
 
-lw_buffer *lw_region_buffer(lw_region *self, const char *name, void *base, lw_index first,
-                            lw_index count, size_t element_size, unsigned use) {
+lw_buffer *lw_add_buffer(lw_memory *memory, const char *name, void *base, lw_index first,
+                         lw_index count, size_t element_size, unsigned use) {
   lw_buffer *buffer = lw_allocate(1, sizeof *buffer);
   *buffer = (lw_buffer){.name = name,
                         .first = first,
@@ -44,8 +43,8 @@ lw_buffer *lw_region_buffer(lw_region *self, const char *name, void *base, lw_in
                         .element_size = element_size,
                         .use = use};
   if (count > 0 && !locate(buffer, base))
-    self->memory.has_invalid_range = true;
-  LW_APPEND(self->memory.buffers, buffer);
+    memory->has_invalid_range = true;
+  LW_APPEND(memory->buffers, buffer);
   return buffer;
 }
 
@@ -63,11 +62,11 @@ lw_byte_range lw_bytes_within(const lw_buffer *buffer, lw_index first, lw_index 
                          (size_t)(end - begin) * buffer->element_size};
 }
 
-void lw_region_constant(lw_region *self, const void *address, size_t size) {
+void lw_add_constant(lw_memory *memory, const void *address, size_t size) {
   lw_span span = {0};
   if (size > 0 && !make_span(address, 0, size, &span))
-    self->memory.has_invalid_range = true;
-  LW_APPEND(self->memory.constants, span);
+    memory->has_invalid_range = true;
+  LW_APPEND(memory->constants, span);
 }
 
 static bool overlaps_other_memory(const lw_memory *memory, const lw_buffer *buffer) {

@@ -51,6 +51,11 @@ static inline bool lw_span_is_empty(lw_span span) {
   return span.begin == span.end;
 }
 
+// As lw_region_buffer and lw_region_constant. An invalid range makes lw_memory_is_safe false.
+lw_buffer *lw_add_buffer(lw_memory *memory, const char *name, void *base, lw_index first,
+                         lw_index count, size_t element_size, unsigned use);
+void lw_add_constant(lw_memory *memory, const void *address, size_t size);
+
 // The part of the buffer that holds any of elements [first, first + count) of the array.
 lw_byte_range lw_bytes_within(const lw_buffer *buffer, lw_index first, lw_index count);
 

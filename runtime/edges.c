@@ -1,8 +1,8 @@
 #include "edges.h"
 
-#include "region.h"
 #include "report.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 
 // Bounds the cost of a command. Forgetting an ancestor can only leave an edge that is not needed.
@@ -41,28 +41,29 @@ static void tidy(lw_command_set *set, const lw_command_set *except) {
   set->count = kept;
 }
 
-static lw_frontier *frontier_of(const lw_region *region, lw_event event) {
-  if (event < 1 || (size_t)event > region->edges.variables.count)
-    lw_die("%s: event %d does not belong to this region", region->where, event);
-  return &region->edges.variables.items[event - 1];
+static lw_frontier *frontier_of(const char *where, const lw_edges *edges, lw_event event) {
+  if (event < 1 || (size_t)event > edges->variables.count)
+    lw_die("%s: event %d does not belong to this region", where, event);
+  return &edges->variables.items[event - 1];
 }
 
-const lw_command_set *lw_commands_named_by(const lw_region *region, lw_event event) {
-  return event == LW_NO_EVENT ? NULL : &frontier_of(region, event)->commands;
+const lw_command_set *lw_commands_named_by(const char *where, const lw_edges *edges,
+                                           lw_event event) {
+  return event == LW_NO_EVENT ? NULL : &frontier_of(where, edges, event)->commands;
 }
 
-void lw_after(lw_region *self, lw_event earlier) {
+void lw_add_edges(const char *where, lw_edges *edges, lw_event earlier) {
   if (earlier != LW_NO_EVENT)
-    add_frontier(&self->edges.next, frontier_of(self, earlier));
+    add_frontier(&edges->next, frontier_of(where, edges, earlier));
 }
 
-void lw_hold(lw_region *self, lw_event earlier) {
+void lw_hold_edges(const char *where, lw_edges *edges, lw_event earlier) {
   if (earlier != LW_NO_EVENT)
-    add_frontier(&self->edges.held, frontier_of(self, earlier));
+    add_frontier(&edges->held, frontier_of(where, edges, earlier));
 }
 
-void lw_clear_holds(lw_region *self) {
-  self->edges.held.commands.count = self->edges.held.behind.count = 0;
+void lw_clear_held_edges(lw_edges *edges) {
+  edges->held.commands.count = edges->held.behind.count = 0;
 }
 
 const lw_command_set *lw_reduce_wait_list(lw_edges *edges) {
@@ -76,12 +77,12 @@ const lw_command_set *lw_reduce_wait_list(lw_edges *edges) {
 }
 
 // Keeps the latest ancestors among those that a wait list could still name.
-static void forget_unnamed(const lw_region *region, lw_command_set *behind) {
+static void forget_unnamed(const char *where, const lw_edges *edges, lw_command_set *behind) {
   tidy(behind, NULL);
   size_t kept = 0;
   for (size_t k = behind->count > MAX_ANCESTORS ? behind->count - MAX_ANCESTORS : 0;
        k < behind->count; ++k) {
-    const lw_command_set *named = lw_commands_named_by(region, behind->items[k].variable);
+    const lw_command_set *named = lw_commands_named_by(where, edges, behind->items[k].variable);
     if (!named || contains(named, behind->items[k]))
       behind->items[kept++] = behind->items[k];
   }
@@ -95,23 +96,23 @@ static void create_if_new(lw_edges *edges, lw_event *variable) {
   *variable = (lw_event)edges->variables.count;
 }
 
-void lw_name_wait_list(lw_region *region, lw_event *done) {
-  create_if_new(&region->edges, done);
-  lw_frontier *named = frontier_of(region, *done), *next = &region->edges.next;
+void lw_name_wait_list(const char *where, lw_edges *edges, lw_event *done) {
+  create_if_new(edges, done);
+  lw_frontier *named = frontier_of(where, edges, *done), *next = &edges->next;
   const lw_frontier spare = *named;
   *named = *next;
   *next = spare;
   next->commands.count = next->behind.count = 0;
-  forget_unnamed(region, &named->behind);
+  forget_unnamed(where, edges, &named->behind);
 }
 
-void lw_name_command(lw_region *region, lw_event *done, lw_command_number number) {
-  lw_frontier *next = &region->edges.next;
-  create_if_new(&region->edges, done);
+void lw_name_command(const char *where, lw_edges *edges, lw_event *done, lw_command_number number) {
+  lw_frontier *next = &edges->next;
+  create_if_new(edges, done);
   add_all(&next->behind, &next->commands);
   next->commands.count = 0;
   LW_APPEND(next->commands, ((lw_command_name){number, *done}));
-  lw_name_wait_list(region, done);
+  lw_name_wait_list(where, edges, done);
 }
 
 static void free_frontier(lw_frontier *frontier) {

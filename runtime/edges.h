@@ -2,13 +2,9 @@
 #ifndef LOOPWRIGHT_RUNTIME_EDGES_H
 #define LOOPWRIGHT_RUNTIME_EDGES_H
 
+#include "command.h"
 #include "loopwright/runtime.h"
 #include "vector.h"
-
-#include <stdint.h>
-
-// Counts a region's commands from 1, in the order they were enqueued.
-typedef uint64_t lw_command_number;
 
 typedef struct lw_command_name {
   lw_command_number number;
@@ -29,18 +25,28 @@ typedef struct lw_edges {
   lw_command_number barrier; // The latest, or zero.
 } lw_edges;
 
-// Dies if the event is not the region's. Null for LW_NO_EVENT.
-const lw_command_set *lw_commands_named_by(const lw_region *region, lw_event event);
+// A function that takes `where`, the region's name, dies of an event from another region.
+
+// Returns null for LW_NO_EVENT.
+const lw_command_set *lw_commands_named_by(const char *where, const lw_edges *edges,
+                                           lw_event event);
+
+// Adds what the event names to the next command's wait list.
+void lw_add_edges(const char *where, lw_edges *edges, lw_event earlier);
+
+// Adds what the event names to every wait list, until lw_clear_held_edges.
+void lw_hold_edges(const char *where, lw_edges *edges, lw_event earlier);
+void lw_clear_held_edges(lw_edges *edges);
 
 // Completes the next command's wait list, and drops each edge that the others imply. The result is
 // in rising order.
 const lw_command_set *lw_reduce_wait_list(lw_edges *edges);
 
 // Makes `*done` name the command that took the wait list, and starts a new list.
-void lw_name_command(lw_region *region, lw_event *done, lw_command_number number);
+void lw_name_command(const char *where, lw_edges *edges, lw_event *done, lw_command_number number);
 
 // Makes `*done` stand for the wait list itself, and starts a new one.
-void lw_name_wait_list(lw_region *region, lw_event *done);
+void lw_name_wait_list(const char *where, lw_edges *edges, lw_event *done);
 
 void lw_free_edges(lw_edges *edges);
 

@@ -1,160 +1,20 @@
-#include "host_task.h"
-
+// Host code as commands of the graph.
+//
+// A task works on copies of the ranges that it is given, so it shares no memory with the device.
+// A thread waits for those copies, runs the task and sets its user event. For lw_host_task that is
+// the region's own thread, so what depends on the task is released however the caller spends the
+// meantime. For lw_host_call it is the caller's, as soon as that would wait anyway.
 #include "caller_state.h"
 #include "cl_error.h"
+#include "enqueue.h"
+#include "flush.h"
 #include "region.h"
-#include "thread.h"
 #include "transfer.h"
 #include "wait.h"
 
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
-
-// The start of one allocation, which goes on with the arguments' addresses, values and ranges.
-typedef struct lw_task {
-  struct lw_task *next;
-  lw_command_number number;
-  const char *where;
-  void (*function)(void *const *);
-  void **arguments;
-  LW_VECTOR(cl_event) inputs; // Only for the worker.
-  cl_event done;
-  uint64_t nanoseconds;
-} task;
-
-struct lw_worker {
-  pthread_t thread;
-  pthread_mutex_t lock;
-  pthread_cond_t changed;
-  lw_task_queue tasks;
-  bool must_stop;
-};
-
-static void push(lw_task_queue *queue, task *next) {
-  *(queue->first ? &queue->last->next : &queue->first) = next;
-  queue->last = next;
-}
-
-// Returns null if the queue is empty.
-static task *pop(lw_task_queue *queue) {
-  task *first = queue->first;
-  if (first)
-    queue->first = first->next;
-  return first;
-}
-
-static uint64_t now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
-
-static void wait_for_inputs(task *self) {
-  if (self->inputs.count > 0)
-    lw_check(self->where, "clWaitForEvents",
-             clWaitForEvents((cl_uint)self->inputs.count, self->inputs.items));
-  for (size_t k = 0; k < self->inputs.count; ++k)
-    clReleaseEvent(self->inputs.items[k]);
-  free(self->inputs.items);
-}
-
-static void run(task *self, bool as_caller) {
-  const uint64_t start = now();
-  if (as_caller)
-    lw_call_as_caller(self->function, self->arguments);
-  else
-    self->function(self->arguments);
-  self->nanoseconds = now() - start;
-
-  // Once the event is set, the task may be freed.
-  const char *where = self->where;
-  cl_event done = self->done;
-  lw_check(where, "clSetUserEventStatus", clSetUserEventStatus(done, CL_COMPLETE));
-  clReleaseEvent(done);
-}
-
-void lw_run_calls_through(lw_region *region, lw_command_number last) {
-  lw_task_queue *calls = &region->host_tasks.calls;
-  while (calls->first && calls->first->number <= last) {
-    task *next = pop(calls);
-    lw_wait_for_inputs(region, next->number);
-    run(next, true);
-  }
-}
-
-static void *work(void *argument) {
-  lw_worker *self = argument;
-  for (;;) {
-    pthread_mutex_lock(&self->lock);
-    while (!self->tasks.first && !self->must_stop)
-      pthread_cond_wait(&self->changed, &self->lock);
-    task *next = pop(&self->tasks);
-    pthread_mutex_unlock(&self->lock);
-    if (!next)
-      return NULL;
-    wait_for_inputs(next);
-    run(next, false);
-  }
-}
-
-static lw_worker *worker_of(lw_region *region) {
-  if (!region->host_tasks.worker) {
-    lw_worker *worker = region->host_tasks.worker = lw_allocate(1, sizeof *worker);
-    pthread_mutex_init(&worker->lock, NULL);
-    pthread_cond_init(&worker->changed, NULL);
-    worker->thread = lw_start_thread(region->where, work, worker);
-  }
-  return region->host_tasks.worker;
-}
-
-static void hand_over(lw_worker *worker, task *next) {
-  pthread_mutex_lock(&worker->lock);
-  push(&worker->tasks, next);
-  pthread_cond_signal(&worker->changed);
-  pthread_mutex_unlock(&worker->lock);
-}
-
-void lw_stop_worker(lw_worker *worker) {
-  if (!worker)
-    return;
-  pthread_mutex_lock(&worker->lock);
-  worker->must_stop = true;
-  pthread_cond_signal(&worker->changed);
-  pthread_mutex_unlock(&worker->lock);
-  pthread_join(worker->thread, NULL);
-  pthread_cond_destroy(&worker->changed);
-  pthread_mutex_destroy(&worker->lock);
-  free(worker);
-}
-
-// Copies the values, and makes room for the ranges. Sets `*size` to the bytes allocated.
-static task *allocate_task(const lw_argument_list *arguments, size_t *size) {
-  const size_t addresses = lw_padded_size(sizeof(task));
-  const size_t values = addresses + lw_padded_size(arguments->each.count * sizeof(void *));
-  size_t next_range = *size = values + arguments->bytes.count;
-  for (size_t k = 0; k < arguments->each.count; ++k)
-    *size += lw_padded_size(arguments->each.items[k].range.size);
-
-  unsigned char *memory = lw_allocate(*size, 1);
-  task *self = (task *)memory;
-  self->arguments = (void **)(memory + addresses);
-  if (arguments->bytes.count > 0)
-    memcpy(memory + values, arguments->bytes.items, arguments->bytes.count);
-  for (size_t k = 0; k < arguments->each.count; ++k) {
-    const lw_argument *argument = &arguments->each.items[k];
-    // A range's address is where the start of its buffer would be.
-    self->arguments[k] = argument->buffer
-                             ? (void *)((uintptr_t)memory + next_range - argument->range.offset)
-                             : memory + values + argument->offset;
-    next_range += lw_padded_size(argument->range.size);
-  }
-  return self;
-}
-
 // Moves the task's ranges in, or the written ones out, each behind `first`. Afterwards `*all` names
 // them and `first`.
-static void transfer_ranges(lw_region *region, const task *self, bool inwards, lw_event first,
+static void transfer_ranges(lw_region *region, const lw_task *self, bool inwards, lw_event first,
                             lw_event *all) {
   lw_event *copied = &region->host_tasks.copied;
   lw_after(region, first);
@@ -175,7 +35,13 @@ static void transfer_ranges(lw_region *region, const task *self, bool inwards, l
   }
 }
 
-static void enqueue_task(lw_region *region, task *self, const char *name, bool is_for_caller) {
+static lw_worker *worker_of(lw_region *region) {
+  if (!region->host_tasks.worker)
+    region->host_tasks.worker = lw_start_worker(region->where);
+  return region->host_tasks.worker;
+}
+
+static void enqueue_task(lw_region *region, lw_task *self, const char *name, bool is_for_caller) {
   lw_host_tasks *tasks = &region->host_tasks;
   lw_after(region, tasks->latest);
   // A simulator runs commands on the thread that waits, and hangs behind a user event.
@@ -196,11 +62,11 @@ static void enqueue_task(lw_region *region, task *self, const char *name, bool i
   self->number = command->number;
   lw_check(self->where, "clRetainEvent", clRetainEvent(self->done));
   if (runs_now)
-    run(self, is_for_caller);
+    lw_run_task(self, is_for_caller);
   else if (is_for_caller)
-    push(&tasks->calls, self);
+    lw_push_task(&tasks->calls, self);
   else
-    hand_over(worker_of(region), self);
+    lw_hand_over_task(worker_of(region), self);
 }
 
 static void add_task(lw_region *self, lw_event *done, const char *name,
@@ -208,8 +74,8 @@ static void add_task(lw_region *self, lw_event *done, const char *name,
   LW_KEEP_CALLER_STATE;
   lw_host_tasks *tasks = &self->host_tasks;
   size_t size = 0;
-  task *next = allocate_task(&self->arguments, &size);
-  next->where = self->graph.where;
+  lw_task *next = lw_allocate_task(&self->arguments, &size);
+  next->where = self->command_where;
   next->function = function;
 
   lw_skip_command(self, &tasks->wait_list);

@@ -1,6 +1,7 @@
 // Kernel launches.
 #include "caller_state.h"
 #include "cl_error.h"
+#include "enqueue.h"
 #include "region.h"
 #include "report.h"
 

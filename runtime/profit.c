@@ -1,7 +1,6 @@
 #include "profit.h"
 
 #include "gaps.h"
-#include "region.h"
 
 #include <stdatomic.h>
 
@@ -11,18 +10,6 @@ static const double START_COST = 0.03, REGION_COST = 60e-6, LAUNCH_COST = 6e-6;
 static const double BYTES_PER_SECOND = 8e9;
 // The share of the host's time that each kind of device is trusted to save.
 static const double CPU_GAIN = 0.5, GPU_GAIN = 0.9;
-
-void lw_begin_estimate(lw_region *self) {
-  self->estimate.holds_caller_state = true;
-  lw_save_caller_state(&self->estimate.caller_state);
-}
-
-void lw_region_estimate(lw_region *self, double host_seconds, double cpu_launches,
-                        double gpu_launches) {
-  if (self->estimate.holds_caller_state)
-    lw_restore_caller_state(&self->estimate.caller_state);
-  self->estimate = (lw_estimate){true, host_seconds, cpu_launches, gpu_launches};
-}
 
 bool lw_repays_start(const lw_estimate *estimate) {
   // No lock, which a fork could leave held.

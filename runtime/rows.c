@@ -38,15 +38,6 @@ void lw_free_rows(lw_rows *self) {
   self->lw_list = NULL;
 }
 
-lw_buffer *lw_region_rows(lw_region *self, const char *name, const lw_rows *from, lw_index count,
-                          size_t element_size, unsigned use) {
-  // As scratch it has no host memory, until the rows are gathered.
-  lw_buffer *buffer = lw_region_buffer(self, name, NULL, 0, count, element_size, use | LW_SCRATCH);
-  buffer->use = use;
-  buffer->rows = from->lw_list;
-  return buffer;
-}
-
 static size_t row_count(const lw_buffer *buffer) {
   return buffer->rows ? buffer->rows->rows.count : 0;
 }

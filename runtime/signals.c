@@ -2,15 +2,14 @@
 
 #include "caller_state.h"
 #include "cl_error.h"
-#include "region.h"
 #include "report.h"
 
 #include <stdlib.h>
 #include <time.h>
 
 struct lw_signal {
-  lw_region *region;
-  const char *name;
+  lw_signals *owner;
+  const char *where, *name;
   lw_command_number number;
   cl_event event;
   bool is_set;
@@ -32,40 +31,28 @@ bool lw_any_signal_unset(lw_signals *signals) {
   return any;
 }
 
-lw_signal *lw_user_event(lw_region *self, lw_event *done, const char *name) {
-  LW_KEEP_CALLER_STATE;
-  // The wait list so far is for the next real command.
-  const lw_frontier waiting = self->edges.next;
-  self->edges.next = (lw_frontier){0};
-  cl_int error = CL_SUCCESS;
-  cl_event event = clCreateUserEvent(self->device->context, &error);
-  const lw_command *command = lw_end_command(self, done, LW_COMMAND_USER, name, error, event);
-  free(self->edges.next.commands.items);
-  free(self->edges.next.behind.items);
-  self->edges.next = waiting;
-
+lw_signal *lw_add_signal(const char *where, lw_signals *signals, const lw_command *command) {
   // The command may be retired while the thread that sets it is still in the driver.
-  lw_check(self->where, "clRetainEvent", clRetainEvent(event));
+  lw_check(where, "clRetainEvent", clRetainEvent(command->event));
   lw_signal *signal = lw_allocate(1, sizeof *signal);
-  *signal = (lw_signal){self, name, command->number, event};
-  pthread_mutex_lock(&self->signals.lock);
-  LW_APPEND(self->signals.all, signal);
-  ++self->signals.unset;
-  pthread_mutex_unlock(&self->signals.lock);
+  *signal = (lw_signal){signals, where, command->subject, command->number, command->event};
+  pthread_mutex_lock(&signals->lock);
+  LW_APPEND(signals->all, signal);
+  ++signals->unset;
+  pthread_mutex_unlock(&signals->lock);
   return signal;
 }
 
 static void settle(lw_signal *self, bool succeeded) {
   LW_KEEP_CALLER_STATE;
-  lw_signals *signals = &self->region->signals;
+  lw_signals *signals = self->owner;
   pthread_mutex_lock(&signals->lock);
   if (self->is_set)
-    lw_die("%s: user event '%s' is set twice", self->region->where, self->name);
+    lw_die("%s: user event '%s' is set twice", self->where, self->name);
   self->is_set = true;
   if (succeeded) {
     --signals->unset;
-    lw_check(self->region->where, "clSetUserEventStatus",
-             clSetUserEventStatus(self->event, CL_COMPLETE));
+    lw_check(self->where, "clSetUserEventStatus", clSetUserEventStatus(self->event, CL_COMPLETE));
   } else if (!signals->failed) {
     signals->failed = self->number;
     pthread_cond_broadcast(&signals->changed);

@@ -2,7 +2,11 @@
 #ifndef LOOPWRIGHT_RUNTIME_SIGNALS_H
 #define LOOPWRIGHT_RUNTIME_SIGNALS_H
 
-#include "graph.h"
+#include "command.h"
+#include "loopwright/runtime.h"
+
+#include <pthread.h>
+#include <stdbool.h>
 
 typedef struct lw_signals {
   pthread_mutex_t lock;
@@ -16,6 +20,10 @@ typedef struct lw_signals {
 } lw_signals;
 
 void lw_init_signals(lw_signals *signals);
+
+// Returns a new signal that finishes `command`, a user event. `where` names the region.
+lw_signal *lw_add_signal(const char *where, lw_signals *signals, const lw_command *command);
+
 bool lw_any_signal_unset(lw_signals *signals);
 void lw_free_signals(lw_signals *signals);
 

@@ -1,9 +1,11 @@
 #include "trace.h"
 
 #include "report.h"
+#include "settings.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

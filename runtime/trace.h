@@ -2,7 +2,7 @@
 #ifndef LOOPWRIGHT_RUNTIME_TRACE_H
 #define LOOPWRIGHT_RUNTIME_TRACE_H
 
-#include "graph.h"
+#include "command.h"
 
 // Unused unless tracing is on.
 typedef struct lw_trace {

@@ -1,6 +1,7 @@
 #include "transfer.h"
 
 #include "caller_state.h"
+#include "enqueue.h"
 #include "region.h"
 #include "report.h"
 #include "simulator.h"
@@ -90,10 +91,10 @@ static lw_byte_range whole_range(const lw_region *self, const lw_buffer *buffer,
                                  lw_index count, bool is_written) {
   const lw_byte_range range = lw_bytes_within(buffer, first, count);
   if (count > 0 && (range.size == 0 || range.size / buffer->element_size != (size_t)count))
-    lw_die("%s: buffer '%s' does not hold the %lld elements from %lld on", self->graph.where,
+    lw_die("%s: buffer '%s' does not hold the %lld elements from %lld on", self->command_where,
            buffer->name, (long long)count, (long long)first);
   if (is_written && !(buffer->use & (LW_WRITE | LW_SCRATCH)))
-    lw_die("%s: buffer '%s' is written, but was not declared LW_WRITE", self->graph.where,
+    lw_die("%s: buffer '%s' is written, but was not declared LW_WRITE", self->command_where,
            buffer->name);
   return range;
 }
@@ -118,7 +119,7 @@ void lw_copy(lw_region *self, lw_event *done, lw_buffer *to, lw_index to_first, 
              lw_index from_first, lw_index count) {
   LW_KEEP_CALLER_STATE;
   if (to->element_size != from->element_size)
-    lw_die("%s: the elements of '%s' and '%s' differ in size", self->graph.where, to->name,
+    lw_die("%s: the elements of '%s' and '%s' differ in size", self->command_where, to->name,
            from->name);
   const lw_byte_range source = whole_range(self, from, from_first, count, false);
   const lw_byte_range target = whole_range(self, to, to_first, count, true);

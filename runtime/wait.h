@@ -12,7 +12,4 @@ void lw_wait_through(lw_region *region, lw_command_number last);
 // The same for just these commands.
 void lw_wait_for_commands(lw_region *region, const lw_command_set *commands);
 
-// For the commands that the pending one with this number waits for. Earlier calls must have run.
-void lw_wait_for_inputs(lw_region *region, lw_command_number number);
-
 #endif
