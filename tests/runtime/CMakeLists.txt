@@ -33,3 +33,8 @@ add_runtime_test(copied "[device]" LOOPWRIGHT_FALLBACK=never LOOPWRIGHT_TRANSFER
 add_runtime_test(in-order "[device]" LOOPWRIGHT_FALLBACK=never LOOPWRIGHT_TRANSFERS=copy
   LOOPWRIGHT_QUEUES=3 LOOPWRIGHT_TIMEOUT_MS=60000)
 add_runtime_test(processes "[process]" LOOPWRIGHT_FALLBACK=host LOOPWRIGHT_TRANSFERS=auto)
+
+add_test(NAME runtime-layers
+         COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.py ${CMAKE_NM}
+                 $<TARGET_FILE:loopwright-runtime> ${PROJECT_SOURCE_DIR}/runtime)
+set_tests_properties(runtime-layers PROPERTIES TIMEOUT 120)
