@@ -1,4 +1,5 @@
-// What a lenient reading adds to the tree: pragmas, and a record of what it could not follow.
+// What a lenient reading (`Function::lenient`) adds to the tree: pragmas, and a record of what it
+// could not follow.
 #pragma once
 
 #include "ir/Expr.h"
@@ -42,14 +43,15 @@ struct Directive {
   /// The offset at which a clause can be added; absent where a macro wrote the pragma.
   std::optional<unsigned> clauseOffset;
 
-  /// What is declared outside it is shared by the threads, teams or tasks that it starts.
+  /// It starts threads, teams or tasks, which share the variables that are declared outside it.
   bool forks = false;
   /// It may start several teams, or deals iterations out to them.
   bool startsTeams = false, distributes = false;
   /// Its code runs on a device, in a team of its own.
   bool offloads = false;
-  /// Its clauses leave it one thread, or do unless all of `severalIf` are true. For a Task, that is
-  /// the thread that creates it.
+  /// `oneThread`: a clause such as `num_threads(1)` or `if(0)` leaves it one thread. Otherwise it
+  /// has several only if all of `severalIf` hold. A Task with one thread runs at once, in its
+  /// creator.
   bool oneThread = false;
   std::vector<ExprPtr> severalIf;
   bool simd = false;
@@ -62,17 +64,18 @@ struct Directive {
   int64_t chunk = 1;
   /// Iterations this far apart never share a vector. 0 is no limit, and -1 an unknown one.
   int64_t safeLength = 0;
-  /// Of tiles, or the factor of an Unroll.
+  /// The sizes of a Tile, or the factor of an Unroll.
   std::vector<int64_t> sizes;
-  /// Of a Sink: how far back, in each counter, the iterations lie that it waits for.
+  /// For a Sink, how far back each awaited iteration lies: {1, 0} for `depend(sink: i - 1, j)`.
   std::vector<std::vector<int64_t>> sinks;
   /// The tasks within this one may run as they are created.
   bool isFinal = false;
   /// One item of a `depend` clause.
   struct DependItem {
     bool writes = true;
-    /// What a Statement at the start of the Block assigns, from an Unknown that reads the item and
-    /// stands for no real access. Null if the item may be anything.
+    /// Identifies the item in the tree. The Block starts with a Statement `marker = Unknown(item)`,
+    /// so that the item's subscripts are modelled like any others; that read is no real access.
+    /// Null if the item may be anything.
     const Variable *marker = nullptr;
   };
   std::vector<DependItem> dependItems;
@@ -81,19 +84,22 @@ struct Directive {
   /// The location that an Atomic protects.
   Span atomicTarget;
 
-  /// Declared objects of which each thread has a copy. `copied` start with the original's value,
-  /// and for `reduced` pointers it is the elements that are copied.
+  /// Declared objects of which each thread has a copy. `copied` are the `privates` that start with
+  /// the original's value, as under `firstprivate`. For a pointer in `reduced`, the elements are
+  /// copied.
   VariableSet privates, copied, reduced;
   /// Named in a clause that rules out `private` and `reduction`.
   VariableSet listed;
-  /// Whether it can take `reduction`, `lastprivate`, and `firstprivate` beside that.
+  /// Whether a fix may add `reduction`, `lastprivate`, and `firstprivate` together with
+  /// `lastprivate`.
   bool canReduce = false, canKeepLast = false, canKeepFirst = false;
 };
 
 /// Something that code left out of the tree may do.
 struct Gap {
   enum Kind {
-    /// Changes `object` itself, or only what lies in or behind it.
+    /// Changes may change `object` itself, as `p++` does. Touches leaves it alone, and may change
+    /// only what lies in or behind it, as `f(p)` does.
     Changes,
     Touches,
     /// Calls a function of the program's, which may hold a barrier.

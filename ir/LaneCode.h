@@ -17,7 +17,8 @@ struct Object {
   Space space = Space::Private;
   /// 0 where unknown.
   int64_t bytes = 0;
-  /// The size of its smallest numbers, and of what one subscript steps over.
+  /// In bytes: `grain` divides the size of every number in it, and the simulator keeps one cell for
+  /// each grain. `elementBytes` is what the last subscript steps over.
   int64_t grain = 1, elementBytes = 1;
   /// Of a declared array, outermost first.
   std::vector<int64_t> extents;
@@ -33,7 +34,7 @@ struct Routine;
 struct Term {
   enum Kind {
     Number,
-    /// Of the start of `object`.
+    /// The address of the first byte of `object`.
     Address,
     /// `bytes` at the address in the first operand. A Store's second operand is the value, in which
     /// Previous stands for what was there.
@@ -44,12 +45,13 @@ struct Term {
     Operation,
     /// Its value is that of the last operand.
     Sequence,
-    /// Some function, told apart by `number`, of the operands alone.
+    /// A pure function of the operands that is not evaluated, such as a floating-point sum. Terms
+    /// with the same `number` are the same function.
     Opaque,
     /// A call with no body, which may use and change what its operands point at.
     Unseen,
     Call,
-    /// `query` in the dimension that the operand gives.
+    /// A call such as `get_local_id(d)`: `query` says which, and the operand is d.
     Ask,
     /// Its operand holds the fence flags.
     Barrier,
@@ -62,16 +64,17 @@ struct Term {
     Plain,
     /// A Store whose value uses Previous.
     Updates,
-    /// An Atomic that stores its second operand; its third if the second is there; or its second
-    /// if that is an extreme.
+    /// For an Atomic. Exchanges stores the second operand. ComparesFirst stores the third, if
+    /// memory holds the second. KeepsExtreme is an atomic minimum or maximum.
     Exchanges,
     ComparesFirst,
     KeepsExtreme,
-    /// An Opaque whose results differ where its operands do, and one that may ignore some operands.
+    /// For an Opaque. Faithful: different operands are taken to give different results. Chooses: it
+    /// may ignore some operands, as `select` does.
     Faithful,
     Chooses,
-    /// An Unseen call that all lanes must make together. It gives them one result, made from all
-    /// their operands or from those of one lane; or it gives each its own.
+    /// For an Unseen call that all lanes must make together. Reduces gives them one result from the
+    /// operands of all, Broadcasts one from those of a single lane, and Scans gives each its own.
     Reduces,
     Broadcasts,
     Scans

@@ -13,21 +13,23 @@ struct Conflict {
   std::optional<Witness> witness;
 };
 
-/// From the instances of code inside `loops` to the given functions of their counters.
+/// An instance of code inside `loops` is one value for each of their counters. This maps it to
+/// `values`, which are functions of the counters: `[i, j] -> [i + 1]`.
 isl::map imageIn(const Nodes &loops, const std::vector<isl::pw_aff> &values);
 /// The instances of code inside `loops` whose counters, as parameters, satisfy the condition.
 isl::set instancesIn(const Nodes &loops, const isl::set &condition);
-/// The pairs of instances, of code in `a` and in `b`, in one iteration of the first `depth` loops.
-/// The two must have those loops in common.
+/// Pairs each instance of code inside the loops `a` with those inside `b` that agree on the first
+/// `depth` counters. The two lists must have those loops in common.
 isl::map inOneIteration(const Nodes &a, const Nodes &b, size_t depth);
 
 class ConflictFinder {
 public:
-  /// The pairs of instances, of code in the two lists of loops, that are in question.
+  /// Given the loops around two accesses: the pairs of their instances that the pragma leaves
+  /// unordered, such as those on different threads.
   using Relation = std::function<isl::map(const Nodes &, const Nodes &)>;
 
-  /// `spread` are the loops whose iterations the pragmas take apart. `withDoubts` also admits
-  /// conflicts that have no witness.
+  /// `spread` are the loops whose iterations the pragmas spread over threads or lanes, or reorder.
+  /// `withDoubts` also admits conflicts that have no witness.
   ConflictFinder(const Sketch &sketch, Nodes spread, Relation relation, bool withDoubts)
       : sketch(sketch), spread(std::move(spread)), relation(std::move(relation)),
         withDoubts(withDoubts) {}
@@ -49,15 +51,18 @@ private:
   Relation relation;
   bool withDoubts;
   std::map<std::pair<Nodes, Nodes>, isl::map> relations;
-  /// Long bodies repeat a few subscripts, which share their isl objects.
+  /// An access's loops, instances and subscripts. `apart` caches the pairs of Forms that never
+  /// meet. Long bodies repeat a few subscripts, which share their isl objects, so pointers serve as
+  /// keys.
   using Form = std::tuple<Nodes, const isl_set *, std::vector<const isl_pw_aff *>>;
   std::set<std::pair<Form, Form>> apart;
 };
 
-/// Whether `better` should be reported in place of `known`: it has a witness, or shows a read.
+/// Whether `better` should be reported in place of `known`. One with a witness is preferred, and
+/// then one between a read and a write to one between two writes.
 bool improvesOn(const Conflict &better, const std::optional<Conflict> &known);
 
-/// The sketch's accesses to each variable that any of them writes and `wanted` admits.
+/// The accesses that `wanted` admits, grouped by variable. Groups with no write are left out.
 std::vector<std::vector<const Access *>>
 contestedVariables(const Sketch &sketch, const std::function<bool(const Access &)> &wanted);
 
@@ -65,12 +70,13 @@ contestedVariables(const Sketch &sketch, const std::function<bool(const Access &
 struct GovernedLoops {
   /// Outermost first. Empty if the model does not have them all.
   Nodes loops;
-  /// For each loop that the directive sees, after any transforming directives below it: the number
-  /// of its iteration, as a function of the counters of `loops`.
+  /// For each loop that the directive sees, the number of its iteration, as a function of the
+  /// counters of `loops`. Directives below it may have changed the loops: over `omp tile sizes(8)`
+  /// and a loop from i = 0, the first number is `floor(i / 8)`.
   std::vector<isl::pw_aff> numbers;
 };
-/// `count` loops from the Block of a directive, or from a loop, in the sketch's model. With
-/// `applied`, the Block's own transformation counts too.
+/// The outermost `count` loops under a directive's Block, or from a loop on. `block` is in the
+/// sketch's model. With `applied`, the numbers are those after the Block's own transformation.
 GovernedLoops governedLoops(const Sketch &sketch, const Node &block, size_t count,
                             bool applied = false);
 

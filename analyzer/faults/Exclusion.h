@@ -12,8 +12,8 @@ class Exclusion {
 public:
   explicit Exclusion(const Sketch &sketch);
 
-  /// Whether both are atomic, in critical sections of one name, or under locks. Locks are not told
-  /// apart. `acrossTeams`, a critical section is not enough.
+  /// Whether both are atomic, in critical sections of one name, or under locks. Any two locks count
+  /// as the same. With `acrossTeams` only atomics count, since the others hold within one team.
   bool excludes(const Access &a, const Access &b, bool acrossTeams) const;
 
   /// Whether the code orders threads by hand, with `flush` or by waiting for an atomic value. Such

@@ -8,16 +8,17 @@ namespace lw {
 
 struct Overrun {
   const Access *access;
-  /// Which subscript, and in the witness's `element` its value and its extent.
+  /// Which subscript leaves its range, from 0.
   size_t dimension;
-  /// Its `source` is the iteration.
+  /// `source` is the iteration, and `element` holds the subscript's value and then its extent.
   Witness witness;
 };
 
-/// If not, the code need not be modelled.
+/// Whether some subscript in the node has a known extent. If none has, there is no overrun to find,
+/// and no Sketch need be built.
 bool usesKnownExtents(const Function &function, const Node &node);
 
-/// Those that depend on a counter, and go outside at all sizes at which their access runs.
+/// The subscripts that depend on a counter, and leave their range at all sizes at which they run.
 std::vector<Overrun> findOverruns(const Sketch &sketch);
 
 } // namespace lw

@@ -8,23 +8,26 @@ namespace lw {
 enum class Sharing {
   Shared,
   Private,
-  /// Behind a parameter of a function that each thread calls by itself.
+  /// Reached through a parameter of a function that each thread calls. Whether the threads pass the
+  /// same memory is not known.
   UpToCaller
 };
 
-/// How the threads or lanes that `scope` starts share what the access reaches. A null `scope`
-/// stands for threads that the function's caller has started. Memory behind a thread's own pointer
-/// counts as private, since it may be.
+/// Whether the threads or lanes that `scope` starts share the memory of the access. A null `scope`
+/// stands for threads that the function's caller has started. Memory behind a private pointer
+/// counts as private: it may be, and a warning must be sure.
 Sharing sharingOf(const Access &access, const Node *scope);
 
 /// Whether the threads of `scope` may each have another value in the variable at `use`.
 bool isPerThread(const Variable *variable, const Node *use, const Node *scope);
 
-/// Whether the sketch carries on past a directive with an index or pointer that was changed only in
-/// the directive's copy. `block` is in the function's own tree.
+/// Whether the directive changes its private copy of an index or pointer, and later code reads the
+/// original. The sketch would wrongly give that code the changed value. `block` is in the
+/// function's own tree.
 bool leaksPrivateValue(const Sketch &sketch, const Node &block);
 
-/// Whether each iteration of the innermost of `loops` sets what it reads of the variable.
+/// Whether each iteration of the innermost of `loops` reads only what it has itself written to the
+/// variable, like t in `t = a[i]; b[i] = t * t;`.
 bool isTemporaryIn(const Sketch &sketch, const Variable *variable, const Nodes &loops);
 
 /// As in "private(t)" or "reduction(+ : sum)": the clause that makes the loops compute what they do

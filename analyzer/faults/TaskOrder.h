@@ -6,28 +6,31 @@
 
 namespace lw {
 
-/// A place in the sketch's model, and the loops whose counters tell its runs apart.
+/// A node of the sketch's model, and the loops around it. A run of the site is one execution of the
+/// node, identified by the counters of those loops.
 struct Site {
   const Node *node = nullptr;
   Nodes loops;
   auto operator<=>(const Site &) const = default;
 };
 
-/// The task in which an access is left running when its creator goes on.
+/// A task around an access that may still be running when the code that created it goes on.
 struct PendingTask {
   const Node *block = nullptr;
-  /// Whether the access ends with the task. It may lie in a child for which the task does not wait.
+  /// False if the access is in a child task that may outlive this one, for lack of a wait.
   bool endsWithTask = true;
 };
 
-/// An access in a pending task, and one that comes later.
+/// Two accesses that may race: `first` is in a pending task, and `second` would come later without
+/// the pragmas.
 struct Handover {
   Site first;
   PendingTask pending;
   Site second;
-  /// The sibling of the pending task that holds the second; null if their creator runs it.
+  /// The task that holds `second`, a sibling of the pending one. Null if their creator runs
+  /// `second`.
   const Node *successor = nullptr;
-  /// The second comes after the calls of its own statement.
+  /// `second` happens after the calls in its own statement, which may wait: the store in `x = f()`.
   bool afterCalls = false;
 };
 
@@ -37,14 +40,14 @@ public:
 
   Site siteOf(const Node *node) const;
 
-  /// The outermost task around `node` within `scope`, unless the node surely runs before `scope`
-  /// goes on from there.
+  /// The outermost task around `node` within `scope` that may still be running when the code after
+  /// it starts. Nothing if the node is sure to have run by then.
   std::optional<PendingTask> pendingAround(const Node *node, const Node *scope) const;
 
   /// The pairs of runs in which a wait or a direct dependence ends the first before the second.
   isl::map awaited(const Handover &handover);
-  /// Whether a chain of dependences may do so for the one pair. isl's transitive closure would be
-  /// coarser, and crashes when its time runs out.
+  /// Whether a chain of `depend` clauses may order the two runs in `pair`. It searches from that
+  /// one pair, since isl's transitive closure would be coarser, and crashes when its time runs out.
   bool isChained(const Handover &handover, const isl::map &pair);
 
 private:
@@ -62,7 +65,7 @@ private:
   const Sketch &sketch;
   /// The variables that bounds, subscripts and branches depend on.
   VariableSet steering;
-  /// The waits and the directives with `depend`, by the runner that meets them.
+  /// The waits, and the directives with `depend`, by the task or team that runs them (`runnerOf`).
   std::map<const Node *, Nodes> waits, dependents;
   std::map<const Node *, isl::id> names;
   std::map<Site, isl::map> times;

@@ -15,10 +15,10 @@ struct Race {
     Lanes,
     /// Between parts of a parallel region that no barrier separates.
     Parts,
-    /// Between a task and another, or the code that creates it, for which `second` is null.
+    /// Between two tasks, or between a task and the code that creates it. Then `second` is null.
     Tasks
   } kind = Threads;
-  /// The clause that would end it; empty if none would.
+  /// The clause that would mend the race, such as "private(t)"; empty if none would.
   std::string clause;
 };
 
@@ -30,15 +30,15 @@ using RaceReport = std::function<void(const Sketch &, const Race &)>;
 void findLoopRaces(const Function &function, const Node &block, bool withDoubts,
                    const RaceReport &report);
 
-/// Between the parts of the region of a directive that forks. With a null `team`, between the
-/// function's directives that share work among the threads of its caller.
+/// Between parts of the parallel region `team` that no barrier separates. With a null `team`,
+/// between directives such as an `omp for` that has no `omp parallel` around it in this function.
 void findRegionRaces(const Function &function, const Node *team, const RaceReport &report);
 
 /// The innermost Block, from the node outwards, that starts a team; or null.
 const Node *teamAround(const Node *node);
 
-/// Among the tasks that one thread of the `team` creates, and that thread. A null `team` is that of
-/// the function's caller.
+/// Among the tasks that one thread of `team` creates, and between them and that thread. A null
+/// `team` stands for the team that calls the function.
 void findTaskRaces(const Function &function, const Node *team, const RaceReport &report);
 
 } // namespace lw

@@ -34,7 +34,7 @@ struct Annotation {
   } topic;
   bool isPragma;
   clang::SourceRange where;
-  /// For a macro, with all of its definitions.
+  /// Its tokens. Where a macro writes it, those from all definitions of the macro, skipped or not.
   std::string text;
 
   bool hasWord(llvm::StringRef word) const;
@@ -48,14 +48,15 @@ public:
   const std::vector<Annotation> &all() const { return found; }
   /// The range must lie in one file.
   std::vector<const Annotation *> within(clang::SourceRange range) const;
-  /// Just after the declaration before the one at `where`, so that attributes lie in between.
+  /// Where the declaration at `where` starts in the raw text: at the first token after the last
+  /// `;`, `{` or `}`. That takes in the attributes in front of it, which Clang may have dropped.
   clang::SourceLocation startOfDeclaration(clang::SourceLocation where) const;
   /// Whether it follows a function's or a statement's `{`, and so ends with that block.
   bool opensBlock(const Annotation &annotation) const;
   bool isThreadPrivate(llvm::StringRef variable) const;
   /// Whether some definition of the macro holds a pragma or an attribute of note.
   bool annotates(llvm::StringRef macro) const { return macroTexts.contains(macro); }
-  /// With those that the preprocessor skipped; none for a system header.
+  /// The file's tokens, also those that the preprocessor skipped. Empty for a system header.
   const std::vector<RawToken> &tokensOf(clang::FileID file) const;
 
 private:

@@ -9,7 +9,7 @@
 
 namespace lw {
 
-/// As a database, it has this one command.
+/// The command for one file. It is also a database with that one entry, since ClangTool needs one.
 struct CompileCommand : clang::tooling::CompilationDatabase {
   std::string absolutePath;
   clang::tooling::CompileCommand command;
@@ -21,15 +21,16 @@ struct CompileCommand : clang::tooling::CompilationDatabase {
   }
 };
 
-/// Its first word is the compiler, and its response files are expanded. A file that is built
-/// several ways gets the first. Throws UsageError if the database or the command is unusable.
+/// The command's first word is the compiler, and its response files are expanded. Of several
+/// commands for the file, this is the first. Throws UsageError if the database or the command is
+/// unusable.
 CompileCommand findCommand(const ParseRequest &request);
 
 /// The result points into `arguments`, of which the first is the compiler.
 llvm::opt::InputArgList parseFlags(const std::vector<std::string> &arguments);
 
-/// The real files, with a working directory apart from the process's. Those that are opened go into
-/// the log, if there is one.
+/// The real file system, with a working directory of its own, so that threads do not share one.
+/// Each file that is opened is added to `log`, unless that is null.
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> loggedDisk(InputLog *log);
 
 } // namespace lw

@@ -10,11 +10,11 @@ struct ClangCommand : CompileCommand {
   ClangCommand(const CompileCommand &command, Unfollowed unfollowed)
       : CompileCommand(command), unfollowed(std::move(unfollowed)) {}
 
-  /// What was lost in translation.
+  /// Why code must not be rewritten, if the command has flags that Clang cannot follow.
   Unfollowed unfollowed;
 };
 
-/// Flags that Clang does not know are dropped, each with one warning in `messages` for the process.
+/// Flags that Clang does not know are dropped. Each adds a warning to `messages`, once per process.
 ClangCommand commandFor(const ParseRequest &request, std::string &messages);
 
 /// Throws UsageError when the file cannot be read.

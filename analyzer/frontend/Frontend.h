@@ -32,8 +32,8 @@ std::unique_ptr<SourceFile> parse(const ParseRequest &request, std::string &mess
 struct BuildSettings {
   /// Empty unless a compile_commands.json names it.
   std::string compiler;
-  /// Without those that name the input, the output or what to do. Paths in them start at
-  /// `directory`.
+  /// All but the flags that name the input, the output or the action, such as `-o` and `-c`. Paths
+  /// in them are relative to `directory`.
   std::vector<std::string> flags;
   std::string directory, absolutePath;
   bool isCxx = false;

@@ -1,6 +1,7 @@
-// One function of Clang's as `ir`. Expressions hold calls and calls hold statements, so this is one
-// class, with a file for each group of members. What `ir` cannot express throws a Refusal, which
-// ends up as an Opaque node and never gets back into Clang, which is built without exceptions.
+// Translates one function from Clang's tree to `ir`. Reading expressions, calls and statements is
+// mutually recursive, so this is one class, with a file for each group of members. A construct that
+// `ir` cannot express throws a Refusal. That is caught here and becomes an Opaque node: it must not
+// unwind into Clang, which is built without exceptions.
 #pragma once
 
 #include "analyzer/frontend/ClangQueries.h"
@@ -45,18 +46,24 @@ private:
     std::map<const clang::VarDecl *, Binding> bound;
     std::optional<Place> self, result;
   };
-  /// The statements that one statement of the user's comes to.
+  /// Collects the simple statements into which one statement of the user's is broken up:
+  ///
+  ///     a[k++] = ++m;     now:    m = m + 1; a[k] = m;
+  ///                       later:  k = k + 1;
   struct Effects {
     const clang::Stmt *whole = nullptr;
-    /// The part of it that is being read, between two points where all effects are over.
+    /// The part of `whole` that is being read, such as one side of a comma. Effects from outside it
+    /// are over before it starts, or start after it ends.
     const clang::Stmt *expression = whole;
     NewNodes now;
     /// Post-increments, where they can wait until the end.
     NewNodes later;
-    /// In a loop's test, the condition on which they happen; null if they always do.
+    /// The condition on which `later` happens, as `i > 0` in the loop test `i > 0 && i--`. Null if
+    /// it always does.
     ExprPtr laterIf;
     bool mayDefer = true;
-    /// The one call that nothing else in the statement could be ordered either way with.
+    /// The one call that may write to the caller's variables, since its order against the rest of
+    /// the statement is fixed: that of `f(x);` or `y = f(x);`, but not of `y = f(x) + z;`.
     const clang::Expr *soleCall = nullptr;
     bool hasHostCall = false;
   };
@@ -81,14 +88,16 @@ private:
 
   // PlaceReader.cpp: lvalues and pointers.
   Place place(const clang::Expr &lvalue);
-  /// Where a struct is laid over an array of its numbers, as in `*(complex *)(data + 2 * i)`: the
-  /// first number of the struct or member. No pointer or reference may be formed from the result.
+  /// For a struct that is laid over an array of numbers, as in `*(complex *)(data + 2 * i)`: the
+  /// element of the array at which the struct or member starts. Nothing for any other lvalue. No
+  /// pointer or reference may be formed from the result.
   std::optional<Place> overlay(const clang::Expr &lvalue);
   Place sourceOfCopy(const clang::Expr &lvalue) {
     std::optional<Place> numbers = overlay(lvalue);
     return numbers ? *numbers : place(lvalue);
   }
-  /// A struct that is about to be copied, or copied into. It stays put if subscripts change.
+  /// The place of a struct that is about to be copied, or copied into. It is `pinned`, since the
+  /// copy goes number by number and may change what the subscripts read.
   Place wholeValue(const clang::Expr &lvalue);
   /// What the pointer points at.
   Place pointee(const clang::Expr &pointer);
@@ -100,7 +109,7 @@ private:
   Place self(const clang::Expr &use);
   /// The function's own `*this`.
   const Variable *ownObject();
-  /// Of an array or a standard container.
+  /// Element 0 of an array or a standard container; nothing for any other type.
   std::optional<Place> firstElement(Place whole, clang::QualType type);
   ExprPtr lengthOf(Place whole, clang::QualType type, const clang::Expr &use);
   void offset(Place &place, const ExprPtr &by, const clang::Expr &use);
@@ -110,7 +119,8 @@ private:
   // Iterators.cpp
   Place iteratorTarget(const clang::Expr &iterator);
   Place throughIterator(const Place &cell, clang::QualType type);
-  /// For the library's `begin` or `end`, as a member of `range` or else as a free function.
+  /// Where a call of the library's `begin` or `end` points. `range` is the object of a member call,
+  /// and null for a free function. Nothing for any other call.
   std::optional<Place> endOfRange(const clang::CallExpr &call, const clang::Expr *range);
   ExprPtr iteratorAssignment(const clang::CXXOperatorCallExpr &call);
   ExprPtr iteratorCall(const clang::CXXOperatorCallExpr &call, bool asPlace);
@@ -134,7 +144,8 @@ private:
   // EffectReader.cpp: assignments and initialisation.
   void perform(const clang::Expr &expr);
   ExprPtr assignment(const clang::Expr &expr);
-  /// The right side's value in a temporary, if the left side could tell that it comes first.
+  /// Computes the right side into a temporary if an effect on one side could change the other, as
+  /// in `a[k++] = k`, where C++17 runs the right side first. Otherwise nothing.
   std::optional<Place> rightSideAhead(const clang::BinaryOperator &assignment);
   ExprPtr valueOrChain(const clang::Expr &expr);
   /// An assignment or increment inside an expression; the result holds its value.
@@ -146,14 +157,16 @@ private:
   void copy(const Place &target, const std::optional<Place> &source, clang::QualType type,
             const clang::Expr &use);
   Place temporary(const std::string &name, clang::QualType type, const clang::Expr &use);
-  /// The same memory, whatever becomes of its subscripts and pointers.
+  /// Binds a temporary reference to the place, and gives that. It keeps meaning the same element:
+  /// `a[i]` stays what it was, even if i changes afterwards.
   Place pinned(const Place &place, clang::QualType type, const clang::Expr &use);
   Node &emit(ExprPtr assignment, const clang::Stmt &use);
   NewNodes gather(const clang::Stmt &whole, const std::function<void()> &work);
 
   // CallReader.cpp: the standard library, and bodies read in place.
-  /// A number, or the Address of what a pointer points at. With `asPlace`, a reference gives an
-  /// Address too. Null for a call whose `result` is a struct or unused.
+  /// The call's value: a number, or for a pointer the Address that it points at. With `asPlace`, a
+  /// returned reference gives an Address too. Null if the value is `unused`, or is a struct, which
+  /// is stored to `result`.
   ExprPtr call(const clang::CallExpr &call, bool asPlace, const std::optional<Place> &result = {},
                bool unused = false);
   ExprPtr mathCall(const clang::CallExpr &call, llvm::StringRef name);
@@ -167,13 +180,15 @@ private:
   void runBody(Frame &callee, const clang::Expr &use);
   bool isFormula(const clang::FunctionDecl &callee);
   ExprPtr formula(Statements rest, bool asPlace);
-  /// Null if the formula would drop or reorder a call that may set `errno`.
+  /// The call as one expression: `if (x < 0) return 0; return x;` gives `x < 0 ? 0 : x`. Null if
+  /// that would drop or reorder something that may set `errno` or raise a floating-point flag.
   ExprPtr callAsFormula(const clang::CallExpr &call, const clang::FunctionDecl &body, bool asPlace);
-  /// Refuses a callee's variable whose declaration does more than the tree would show.
+  /// Refuses a callee's variable that runs code which the tree would not show: a cleanup function,
+  /// or the initialiser of a `static`.
   void checkLocal(const clang::VarDecl &local, const clang::Stmt &declaration) const;
   Binding bind(clang::QualType type, const clang::Expr &init);
   const VariableFlow &flowOf(const clang::FunctionDecl &callee);
-  /// Of the function whose text is being read.
+  /// The flow of the callee whose body is being read, or else of the function itself.
   const VariableFlow &presentFlow() { return frame ? flowOf(*frame->callee) : flow; }
 
   // HostCalls.cpp
@@ -181,7 +196,8 @@ private:
   std::optional<ExprPtr> hostCall(const clang::CallExpr &call, bool unused);
 
   // StatementReader.cpp
-  /// Which jump the statements being read may take: the tree shows it as branches.
+  /// The jump that the statements being read may take: `continue` in a loop's body, or `return` in
+  /// a callee's. The tree has no jumps, so `if (c) continue; rest` becomes `if (c) {} else rest`.
   enum class Exit { None, Continue, Return };
   Node &add(Node::Kind kind, const clang::Stmt &statement);
   static void adopt(Node &parent, Node &child);
@@ -195,7 +211,8 @@ private:
   void appendDeclarations(const clang::DeclStmt &group, Node &parent);
   Node &appendIf(const clang::IfStmt &choice, Node &parent);
   Node &opaque(const clang::Stmt &statement, const Finding &why);
-  /// Whether it does nothing. A macro that may do something elsewhere makes the code fragile.
+  /// Whether the statement does nothing. If it comes from a macro, which may do something under
+  /// other settings, this also sets `fragile`.
   bool isIdle(const clang::Stmt &statement);
   static Statements contentsOf(const clang::Stmt *statement);
   Span header(clang::SourceLocation keyword, clang::SourceLocation closing) const;
@@ -213,10 +230,12 @@ private:
 
   // Approximation.cpp: what a lenient reading makes of the rest.
   ExprPtr lenientValue(const clang::Expr &expr);
-  /// What a local variable that never changes was set to, if that is still so at its uses.
+  /// The initialiser of a local integer or pointer, to stand for its use: `2 * n` for m after
+  /// `int m = 2 * n;`. Null unless the variable and all that the initialiser reads never change.
   ExprPtr steadyValue(const clang::Expr &use);
   ExprPtr unknownValue(const clang::Stmt &code, Type type);
-  /// Notes what the code may do, and adds to `reads` those that it is sure to make.
+  /// For code that cannot be modelled: records as Gaps what it may do, and adds the reads that it
+  /// is sure to make to `reads`, unless that is null.
   void salvage(const clang::Stmt *code, std::vector<ExprPtr> *reads);
   void salvageCall(const clang::Stmt &call, const clang::NamedDecl *callee);
   void noteGap(Gap::Kind kind, const clang::Stmt &code, const Variable *object = nullptr);
@@ -246,7 +265,8 @@ private:
   Span spanOf(clang::SourceRange where) const {
     return frame ? frame->span : spelling.spanOf(where);
   }
-  /// Empty within a callee, whose names mean nothing to the caller.
+  /// The expression as the user wrote it. Empty within a callee, whose names mean nothing to the
+  /// caller.
   std::string textAt(const clang::Expr &expr) const { return frame ? "" : spelling.textOf(expr); }
   Refusal obstacle(clang::SourceRange where, const std::string &message) const {
     return unknown(spanOf(where), message);
@@ -268,7 +288,7 @@ private:
   std::multimap<std::string, const Variable *> constants;
   std::map<const clang::FunctionDecl *, VariableFlow> calleeFlows;
   Callees callees;
-  /// What the hidden iterator of each range-for stands on.
+  /// For the hidden iterator of each range-for, the element that it points at.
   std::map<const clang::ValueDecl *, Place> iterators;
   const Variable *thisObject = nullptr, *hostState = nullptr;
   /// Null where `steadyValue` has found none.
@@ -277,9 +297,10 @@ private:
   Statements breakable;
   /// Null in the function's own text.
   Frame *frame = nullptr;
-  /// Null where an expression is evaluated only on a condition, or more than once.
+  /// Where effects go. Null in an expression that runs only on a condition or more than once, so
+  /// that an effect there is refused.
   Effects *effects = nullptr;
-  /// For the next node that is added.
+  /// Why the code must not be rewritten, if so. The next node that is added takes it over.
   std::string fragile;
   bool inlined = false;
   int depth = 0, forksAround = 0;
@@ -288,8 +309,9 @@ private:
 
 /// A loop statement, unless it only runs once, as `do { ... } while (0)` does.
 bool isLoop(const clang::Stmt &statement);
-/// With Min and Max for each `a < b ? a : b`, and `i < a && i < b` for `i < MIN(a, b)`. Generated
-/// code nests such bounds so deeply that their cases would outlast the solver.
+/// Rewrites a bound: `a < b ? a : b` and its kin become Min and Max, and `i < MIN(a, b)` becomes
+/// `i < a && i < b`. Generated code nests such bounds so deeply that the solver would run out of
+/// time on their cases.
 ExprPtr withExtremes(const ExprPtr &bound);
 /// `value != 0` as an int.
 ExprPtr truthOf(ExprPtr value);

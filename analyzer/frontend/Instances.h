@@ -9,8 +9,9 @@ class FunctionDecl;
 
 namespace lw {
 
-/// Adds the function to the file, or each instantiation of it if it is a template that has any, and
-/// after each the lambdas in it. `header` holds what is known of it from the code around it.
+/// Adds the function to the file, followed by the lambdas in it. For a template with
+/// instantiations, it does so for each of those. Each starts as a copy of `header`, which has what
+/// is known before the body is read.
 void readDefinition(const clang::FunctionDecl &definition, Function header, SourceFile &file);
 
 } // namespace lw

@@ -11,7 +11,7 @@ clang::QualType iteratedType(clang::QualType type);
 /// The statement as a library operator that has such an iterator for an operand, or null.
 const clang::CXXOperatorCallExpr *asIteratorOperator(const clang::Stmt &statement);
 
-/// Whether it changes its first operand.
+/// Whether the operator changes the iterator, as `++`, `+=` and `=` do.
 bool movesIterator(const clang::CXXOperatorCallExpr &call);
 
 } // namespace lw

@@ -1,5 +1,5 @@
-// Clang's functions as lane code. Unlike the tree of `ir/Tree.h`, that can say something of any
-// construct, if only that its value is unknown.
+// Translates functions from Clang's tree to lane code. Unlike the reader for `ir/Tree.h`, it
+// refuses nothing: an expression that it does not know gets an unknown value.
 #pragma once
 
 #include "analyzer/frontend/ClangQueries.h"
@@ -47,14 +47,14 @@ private:
   /// Nothing unless it is an integer or a pointer.
   std::optional<Type> exactType(clang::QualType type) const;
   int64_t sizeOf(clang::QualType type) const { return bytesOf(type, context); }
-  /// Code from another file stands where the main file calls it.
+  /// For code from another file, the span of the call in the main file that leads to it.
   Span spanOf(const clang::Stmt &code) const;
 
   const clang::ASTContext &context;
   Spelling spelling;
   const MaskCalls &maskCalls;
   std::map<const clang::VarDecl *, int> objects;
-  /// Null while the function is being read.
+  /// An entry is null while its function is being read, which is how recursion is noticed.
   std::map<const clang::FunctionDecl *, const Routine *> routines;
   const Routine *current = nullptr;
   Span callSite;
@@ -65,7 +65,7 @@ inline Term numberTerm(int64_t value, Type type = IndexType) {
   return {.kind = Term::Number, .type = type, .number = value};
 }
 
-/// Takes its operands over, which a braced list would copy.
+/// `head` with the operands added. They are moved, where a braced list would copy them.
 template <class... Terms> Term termOf(Term head, Terms... operands) {
   (head.operands.push_back(std::move(operands)), ...);
   return head;

@@ -8,7 +8,7 @@ namespace lw {
 using NameVisitor = llvm::function_ref<void(const clang::Decl *)>;
 using TypeVisitor = llvm::function_ref<void(clang::QualType)>;
 
-/// Of the statement itself, and not of its parts.
+/// Visits what this one node names, and does not go into its children.
 void forNamesIn(const clang::Stmt &statement, NameVisitor onName, TypeVisitor onType);
 void forNamesIn(const clang::NestedNameSpecifier *qualifier, NameVisitor onName,
                 TypeVisitor onType);

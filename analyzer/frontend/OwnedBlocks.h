@@ -1,4 +1,4 @@
-// Finds the heap memory that a function allocates and shows to nobody.
+// Finds the heap memory that a function allocates, and that only one local variable can reach.
 #pragma once
 
 #include <clang/AST/Expr.h>
@@ -10,7 +10,7 @@ struct OwnedBlocks {
   /// Pointers that start as a fresh block of numbers, and vectors of numbers, which are only ever
   /// subscripted, tested, measured and freed.
   llvm::DenseSet<const clang::VarDecl *> owners;
-  /// The mentions that are subscripted.
+  /// The uses of variables that read or write an element: the `p` of `p[i]`, but not of `free(p)`.
   llvm::DenseSet<const clang::DeclRefExpr *> elementUses;
 };
 

@@ -23,7 +23,7 @@ public:
   struct Expansion {
     const clang::IdentifierInfo *name;
     const clang::MacroInfo *macro;
-    /// In a file, with the arguments of the outermost macro.
+    /// The use of the outermost macro in the file's text, with its arguments.
     clang::SourceRange where;
     /// The macros whose bodies hold it, innermost first.
     std::vector<std::string> within;
@@ -34,15 +34,16 @@ public:
   struct Conditional {
     struct Test {
       clang::SourceLocation where;
-      /// An expression that was true: the test, or its negation.
+      /// The test if it held, and else its negation: `!defined X` for an `#ifdef X` that failed.
       std::string outcome;
       std::vector<const clang::IdentifierInfo *> names;
     };
     clang::SourceRange where;
-    /// Those that were evaluated.
+    /// The `#if` and `#elif` tests up to the one that held.
     std::vector<Test> tests;
   };
-  /// A name that the compiler did not see as such, or may not have.
+  /// A name in the text that Clang's tree may lack, though another build could use it: it is in
+  /// skipped code, a pragma, an `assert` or the argument of a macro.
   struct Mention {
     enum Place { Skipped, InPragma, InAssertion, InMacroArgument } place;
     const RawToken *token;
@@ -54,18 +55,19 @@ public:
   static std::shared_ptr<Preprocessing> watch(clang::Preprocessor &preprocessor);
   explicit Preprocessing(clang::Preprocessor &preprocessor) : preprocessor(preprocessor) {}
 
-  // The rest is for after parsing. Ranges are taken by the macro uses that they touch.
+  // The rest is for after parsing. A range that starts or ends in a macro covers its whole use.
 
   std::vector<const Expansion *> expansionsIn(clang::SourceRange range) const;
-  /// Those in the range or around it, or around an `#include` that leads to it, but no include
-  /// guard.
+  /// The conditionals that overlap the range, or enclose an `#include` that leads to it. Include
+  /// guards are left out.
   std::vector<const Conditional *> conditionalsAt(clang::SourceRange range) const;
   bool encloses(const Conditional &conditional, clang::SourceLocation where) const;
   std::vector<Mention> doubtfulNamesIn(clang::SourceRange range) const;
 
   /// The tokens after the name in each `#define` of it that was skipped.
   llvm::ArrayRef<llvm::ArrayRef<RawToken>> skippedDefinitionsOf(llvm::StringRef macro) const;
-  /// Those that skipped an overload or specialisation of the name, or a `using namespace`.
+  /// The conditionals whose skipped code could give the name another meaning: it has an overload or
+  /// specialisation of the name, or a `using namespace`.
   std::vector<const Conditional *> conditionalsHiding(llvm::StringRef name) const;
 
   /// Null if it is not defined there.
@@ -81,7 +83,8 @@ public:
   /// Whether one of the user's files has the token.
   bool spells(llvm::StringRef word) const;
 
-  /// All that ever were the user's.
+  /// The names of all macros that the user's files or flags define, also if they are undefined
+  /// later.
   std::set<std::string, std::less<>> macroNames;
   /// The ends of the macro uses that led to a `__LINE__`.
   std::vector<clang::SourceLocation> lineUses;
@@ -90,7 +93,7 @@ private:
   class Recorder;
   struct SkippedCode {
     std::map<llvm::StringRef, std::vector<llvm::ArrayRef<RawToken>>> macros;
-    /// By the name that seems to be declared; the empty one for `using namespace`.
+    /// Where skipped code seems to declare each name. `using namespace` is listed under "".
     std::multimap<llvm::StringRef, clang::SourceLocation> declarations;
   };
   const SkippedCode &skippedCode() const;

@@ -9,7 +9,8 @@ namespace lw {
 
 using Callees = std::set<const clang::FunctionDecl *>;
 
-/// Adds to the function's reliances, once its tree is read. `callees` are those whose bodies were.
+/// Adds to `function.reliances`. Call it after the tree is read, with the `callees` whose bodies
+/// were read into the tree.
 void findReliances(const clang::FunctionDecl &definition, const Callees &callees,
                    const VariableFlow &flow, const Preprocessing &preprocessing,
                    Function &function);

@@ -1,5 +1,5 @@
-// The reader moves an assignment or increment inside an expression out in front of the statement,
-// or behind it. These find where another part of the expression could tell.
+// The reader moves an assignment or increment out of its expression, to before or after the
+// statement. These find where that could change the result, as in `f(*p++, *p++)`.
 #pragma once
 
 #include "analyzer/frontend/VariableFlow.h"
@@ -13,7 +13,8 @@ bool interferes(const clang::Stmt &changer, const clang::Stmt &observer, const V
 /// order: assignments, braced lists, `,`, `&&`, `||` and `?:`. Null if there is none.
 const clang::Stmt *findInterference(const clang::Stmt &whole, const VariableFlow &flow);
 
-/// Whether `whole` names what `target` does nowhere else.
+/// Whether `target` is a plain variable that occurs nowhere else in `whole`: true of the k in
+/// `a[k++] = 0`, and false in `a[k++] = k`.
 bool isSoleMention(const clang::Expr &target, const clang::Stmt &whole);
 
 } // namespace lw

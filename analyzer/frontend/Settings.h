@@ -10,12 +10,13 @@ class FunctionDecl;
 
 namespace lw {
 
-/// Completes the function's semantics, and adds what keeps any or all rewrites from it. Its span
-/// must be set.
+/// Fills in `function.semantics`, and adds an Obstacle to its reliances for each setting that rules
+/// out some or all rewrites. `function.span` must be set.
 void applySettings(const clang::FunctionDecl &definition, const Preprocessing &preprocessing,
                    Function &function);
 
-/// What keeps the callee's body from being taken for part of the caller's.
+/// An Obstacle for each pragma or attribute that holds for only one of the two functions, so that
+/// the callee's body could mean something else as part of the caller's.
 std::vector<Reliance> obstaclesInCallee(const clang::FunctionDecl &callee,
                                         const clang::FunctionDecl &caller,
                                         const Preprocessing &preprocessing);

@@ -15,7 +15,8 @@ public:
   explicit Spelling(const clang::ASTContext &context)
       : context(context), sources(context.getSourceManager()) {}
 
-  /// The text that is exactly `range`, if macros leave one.
+  /// The text of exactly `range`. Nothing if it has none in the main file, as when it is only a
+  /// part of a macro's expansion.
   std::optional<Span> exactSpan(clang::SourceRange range) const {
     return spanOfCharacters(clang::Lexer::makeFileCharRange(
         clang::CharSourceRange::getTokenRange(range), sources, context.getLangOpts()));

@@ -1,4 +1,5 @@
-// Writing, inside a user's function, types and members that its own text does not name.
+// Generated code in a user's function may need types and members that the function never names.
+// These tell whether it can name them, and how.
 #pragma once
 
 #include <clang/AST/ASTContext.h>
@@ -9,8 +10,8 @@ namespace lw {
 bool canName(const clang::FunctionDecl &user, const clang::Decl &member);
 bool canSpell(clang::QualType type, const clang::FunctionDecl &user);
 
-/// From the global namespace on, so that no nearer name hides any part. With a `name`, it is that
-/// variable's declarator.
+/// The type's name from `::` on, so that no local name can hide a part of it. With a `name`, a
+/// declaration of that variable, such as `::ns::Point *p`.
 std::string fullName(clang::QualType type, const clang::ASTContext &context, std::string name = "");
 
 } // namespace lw

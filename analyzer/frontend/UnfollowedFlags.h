@@ -1,4 +1,4 @@
-// What a GCC command does to the meaning of code that Clang's reading of it does not show.
+// Finds the flags and targets under which GCC gives code a meaning that Clang cannot reproduce.
 #pragma once
 
 #include <llvm/TargetParser/Triple.h>

@@ -12,20 +12,21 @@ namespace lw {
 
 class VariableFlow {
 public:
-  /// Unless it is `lenient`, whatever an OpenMP region captures escapes.
+  /// Unless `lenient` is set, every variable that an OpenMP region captures counts as escaping.
   VariableFlow(const clang::FunctionDecl &function, bool lenient);
 
-  /// Counts each name that the tree lacks, but a build with other settings may have, as a use of
-  /// the variables so called: always as a read, and as a change where it looks like one.
+  /// Records uses that Clang's tree lacks but another build may have, such as `x++` under a false
+  /// `#ifdef`. Each counts as a read of the variable of that name, and also as a change if the
+  /// tokens around it look like one.
   void noteUnseenUses(const std::vector<Preprocessing::Mention> &mentions);
 
   /// Whether a pointer or reference to the variable is ever formed.
   bool escapes(const clang::VarDecl &variable) const { return escaping.contains(&variable); }
-  /// Whether a loop forms one, or asks for the variable's type or size.
+  /// Whether a loop takes a pointer or reference to the variable, or asks for its type or size.
   bool typeMatters(const clang::VarDecl &variable) const { return typed.contains(&variable); }
   /// Whether it keeps the value it was declared with.
   bool neverChanges(const clang::VarDecl &variable) const;
-  /// Whether a local variable has its name to itself, so that it can be named anywhere in scope.
+  /// Whether no other declaration in the function has this name, so that nothing can shadow it.
   bool hasUniqueName(const clang::VarDecl &variable) const;
 
   /// Whether it is an automatic variable of this very function, not one that a lambda captures.
@@ -37,11 +38,12 @@ public:
   bool isDeclaredInLoop(const clang::Decl &variable) const { return inLoops.contains(&variable); }
   /// Whether no path from the end of `loop` reads the scalar before writing it.
   bool deadAfter(const clang::Stmt &loop, const clang::VarDecl &variable) const;
-  /// The same for the elements of a local array, or of a block that only a local variable knows.
+  /// Whether no code after `loop` uses the elements of a local array, or of an owned heap block.
   bool elementsDeadAfter(const clang::Stmt &loop, const clang::VarDecl &variable) const;
 
 private:
-  /// The code under an OpenMP directive is a context of its own.
+  /// The function that declares the variable. Clang gives the code under an OpenMP directive a
+  /// context of its own, which this looks through.
   static const clang::DeclContext *ownerOf(const clang::VarDecl &variable) {
     const clang::DeclContext *owner = variable.getDeclContext();
     while (clang::isa<clang::CapturedDecl>(owner))
@@ -65,16 +67,18 @@ private:
   llvm::DenseSet<const clang::VarDecl *> escaping, written, typed;
   llvm::DenseSet<const clang::Decl *> inLoops;
   int loopDepth = 0;
-  /// The graph does not show unseen uses, or the sizes in a type such as `double (*)[n]`.
+  /// Variables with a read that the graph does not show: one from `noteUnseenUses`, or a size in a
+  /// type such as `double (*)[n]`.
   llvm::DenseSet<const clang::VarDecl *> readUnseen;
-  /// Where the text names a variable, and the part of it in which each of the function's can be.
+  /// The places where Clang's tree names a variable, and the scope of each local variable.
   llvm::DenseSet<clang::SourceLocation> seenNames;
   std::vector<std::pair<const clang::VarDecl *, clang::SourceRange>> scopes;
   const clang::Stmt *scope = nullptr;
   bool inType = false;
   llvm::DenseSet<const clang::Stmt *> overwrites;
   llvm::DenseMap<const clang::IdentifierInfo *, int> declarations;
-  /// Null in a template, and where exceptions, setjmp or OpenMP give paths that it would not show.
+  /// The control-flow graph. Null in a template, and where exceptions, setjmp or OpenMP give paths
+  /// that it would not show.
   mutable std::unique_ptr<clang::CFG> graph;
   mutable bool graphIsBuilt = false;
   mutable llvm::DenseMap<const clang::Stmt *, const clang::CFGBlock *> loopTests;

@@ -9,7 +9,7 @@ struct Launch {
   std::array<int, 3> size{1, 1, 1};
   /// The group's id in each dimension that has several lanes, and the number of groups there.
   int group = 0, groups = 4;
-  /// The sample of every integer argument.
+  /// The value that every integer argument has in this run.
   int64_t argument = 0;
 
   int lanes() const { return size[0] * size[1] * size[2]; }
@@ -28,24 +28,25 @@ struct Fault {
     Undefined,
     /// `own` stores at a place that depends on the lane, after `other` has left one lane active.
     OneLaneFill,
-    /// The lane of `own` is at a barrier, and that of `other` is kept from it there.
+    /// The lane of `own` is at a barrier. `other` is a lane that misses it, and the test where it
+    /// left.
     Barrier,
-    /// `other` came first.
+    /// `own` and `other` use one element with no barrier between them. `other` came first.
     Race,
-    /// `own` polls in the loop of `other`.
+    /// `own` reads a flag that never changes, and `other` is the loop that waits for it.
     Spin
   } kind = Undefined;
   Event own, other;
   int object = -1;
   /// In bytes; absent where arguments or data decide.
   std::optional<int64_t> offset;
-  /// For a Barrier, data is what parts the lanes.
+  /// For a Barrier: the test that splits the lanes is on data, and not on their ids.
   bool onData = false;
   /// For a Race, a barrier lies between that does not order this kind of memory.
   std::optional<Span> weakBarrier;
-  /// It is likely to be there only because the group has another size than the author's.
+  /// The fault may come only from simulating another group size than the kernel was written for.
   bool dependsOnSize = false;
-  /// Arguments had a say in which lanes ran.
+  /// A test on the arguments decided which lanes ran.
   bool dependsOnArguments = false;
 
   const Entry *entry = nullptr;

@@ -1,5 +1,5 @@
-// Where data decides a branch, a lane takes both ways. Its guard says which such choices it has
-// made on the way that it is on.
+// Where data decides a branch, a lane takes both ways, one after the other. Its guard lists the
+// outcomes that it has assumed so far: inside `if (a[id] > 0)`, that this test held.
 #pragma once
 
 #include "analyzer/lanes/Values.h"
@@ -8,6 +8,8 @@
 
 namespace lw::lanes {
 
+/// The index of the last Choice in that list. Certain is the empty list, and an Inactive lane does
+/// not run.
 using Guard = int;
 inline constexpr Guard Inactive = -1, Certain = 0;
 
@@ -17,13 +19,13 @@ public:
     Guard before = Inactive;
     uint64_t test = 0;
     bool taken = false, murky = false;
-    /// Of its test, or of an earlier one.
+    /// The `Value::undefined` of its test, or else of an earlier test in the list.
     uint16_t undefined = 0;
     int depth = 0;
     Span where;
   };
 
-  /// Inactive if the guard has made the opposite choice on the same test.
+  /// `guard` with one more outcome. Inactive if it has assumed the opposite of the same test.
   Guard after(Guard guard, const Value &test, bool taken, Span where) {
     for (Guard at = guard; at != Certain; at = choices[at].before)
       if (choices[at].test == test.identity)
@@ -45,7 +47,7 @@ public:
     return a;
   }
 
-  /// Whether the data that takes a lane along one of them takes another along the other.
+  /// Whether one guard's outcomes include the other's, so that some data satisfies both.
   bool goTogether(Guard a, Guard b) const {
     Guard shared = common(a, b);
     return shared == a || shared == b;

@@ -29,9 +29,11 @@ public:
   /// `flags` as in OpenCL's `barrier`.
   void fence(int64_t flags, Span where);
 
-  /// Something unseen may have stored in the object, or with -1 in any.
+  /// Forgets the object's contents, since code that is not simulated may have stored in it. -1
+  /// stands for all objects.
   void blur(int object);
-  /// The same for stores that other arguments or other groups would make.
+  /// Notes that other arguments or other groups, as `sources` says, might store in the object. Its
+  /// contents stay.
   void doubt(int object, uint8_t sources);
   bool isInDoubt(int object) const { return banks[object].doubts != 0; }
   bool hasStores(int object) const { return banks[object].stores > 0; }
@@ -42,13 +44,15 @@ public:
   bool signalsGlobally = false;
   /// Counts the stores that may have changed something.
   uint64_t changes = 0;
-  /// Signs that the group has the wrong size.
+  /// Signs that the kernel was written for another group size: an access outside a local array, a
+  /// read of unset local memory, and one store by two lanes to the same place.
   bool leftArray = false, readUnset = false, collided = false;
 
 private:
   struct Visit {
     Use use;
-    /// The fences on its kind of memory before it, and all barriers.
+    /// How many barriers came before it: `epoch` counts those that fence its kind of memory, and
+    /// `barriers` all. Two visits can race only in the same epoch.
     uint64_t epoch = 0, barriers = 0;
   };
   struct History {
@@ -61,7 +65,7 @@ private:
   };
   /// The reads, or the writes, of a local array since the last fence.
   struct Sweep {
-    /// The last at a known place, and how many different cells those have reached.
+    /// The last access at a known address, and how many different cells such accesses have reached.
     Visit placed;
     int64_t cells = 0;
     /// The first at a place that the lane's own data picks.
@@ -69,7 +73,7 @@ private:
   };
   struct Bank {
     std::array<Sweep, 2> sweeps;
-    /// By the sample of the offset, and by its identity.
+    /// Contents are keyed by the offset's sample, and histories by its identity (see Values.h).
     std::unordered_map<int64_t, Value> cells;
     std::unordered_map<uint64_t, History> histories;
     uint64_t version = 0, stores = 0;

@@ -19,6 +19,7 @@ public:
 
 private:
   using Cell = std::pair<int, int64_t>;
+  /// A test at which some lanes went one way and some the other.
   struct Parting {
     Span where;
     bool byLoop;
@@ -26,11 +27,12 @@ private:
     std::vector<bool> lanes;
     std::shared_ptr<const Parting> earlier;
   };
-  /// Where some lanes stand. What it holds for the others means nothing.
+  /// The lanes that are at one point of the code. Its values for the other lanes mean nothing.
   struct State {
     /// One for each lane; empty if none is active.
     std::vector<Guard> guards;
-    /// Private memory, by object and offset. At `Rest` is what the object's other cells come from.
+    /// Private memory, by object and offset. A cell with no entry is derived from the object's
+    /// entry at offset `Rest`, or is Unset if there is none.
     std::map<Cell, std::shared_ptr<const Lanes>> cells;
     /// The tests that have parted lanes on the way here, the latest first.
     std::shared_ptr<const Parting> partings;
@@ -51,7 +53,8 @@ private:
   struct Wait {
     Fault fault;
     std::vector<Guard> lanes;
-    /// The flag may be set from the start, so any store shows that this group is not alone with it.
+    /// The flag is global and nothing has stored to it, so its value is unknown. Any later store to
+    /// it then ends the wait, since another group could make that store first.
     bool isUnknown;
     bool pastBarrier = false;
   };
@@ -68,13 +71,14 @@ private:
   /// The objects that the code may store in, with -1 for any.
   std::set<int> targetsOf(const Action &action);
   Lanes evaluateTest(const Term &term);
-  /// Takes the lanes for which the test may fail out of `state`, and gives them.
+  /// Leaves in `state` the lanes for which the test may hold, and returns those for which it may
+  /// fail. Where data decides, a lane is in both.
   State splitOff(const Lanes &test, Span where, bool byLoop = false);
   void merge(State &into, State other) const;
   void report(Fault fault);
 
   // Synchronisation.cpp: barriers, waits and mask switches.
-  /// The last test that the lane came to together with the active ones.
+  /// The test at which the lane left the active ones.
   Parting partingFrom(size_t lane) const;
   void passBarrier(const Term &barrier, const Lanes &flags);
   bool isStuck(const Action &loop, const State &before, uint64_t changes);
@@ -100,23 +104,26 @@ private:
   Lanes load(const Lanes &address, const Term &term);
   Lanes loadPrivate(const Value &address, const Term &term);
   void store(const Lanes &address, const Lanes &value, const Term &term);
-  /// With `addresses`, only for the lanes that have this one.
+  /// If the lanes store at different `addresses`, this stores only for those whose address is
+  /// `address`. Null if all have the same.
   void storePrivate(const Value &address, const Lanes &value, const Term &term,
                     const Lanes *addresses);
   Lanes cellsOf(const State &from, Cell cell) const;
-  /// These give a private object a value, none, or with -1 for any object an unknown one.
+  /// `assign` gives a private object a value, and `forget` makes it Unset. `blur` gives any object
+  /// an unknown value; with -1, all shared memory and the private arrays and structs.
   void assign(int object, const Lanes &value);
   void forget(int object);
   void blur(int object);
   /// Marks an Unset value as undefined, if other lanes have stored to the object.
   Value afterRead(Value value, const Value &address, const Term &term, size_t lane);
-  /// Reports what is undefined in a value that now has an effect, or in the tests that led here.
+  /// Call where the value has an effect, as in a store to global memory. Reports the undefined
+  /// reads that it, or a test on the way here, depends on.
   void consume(const Lanes &value);
 
   bool isActive(size_t lane) const {
     return state.isAlive() && state.guards[lane] != Inactive && (lane >= 64 || mask >> lane & 1);
   }
-  /// `count` if there is none.
+  /// The lowest active lane, or `count` if there is none.
   size_t firstActive() const;
   /// The lane whose value stands for the group's: the first active one, or else the last.
   size_t leadingLane() const { return std::min(firstActive(), count - 1); }
@@ -133,16 +140,18 @@ private:
   State state;
   /// The lanes that have left by each kind of jump, until they come together again.
   State broken, continued, returned;
-  /// What explicit switches leave active, and the last of those.
+  /// The lanes that calls such as `vx_tmc` have left active, and where the last such call is.
   uint64_t mask = ~uint64_t(0);
   Span maskSwitch;
-  /// The first mask under which each object was filled.
+  /// For each object, the mask at the first store to it at a place that depends on the lane.
   std::map<int, uint64_t> fillMasks;
 
-  /// For each private object, how many lanes declared it. For any, a store by fewer than have it.
+  /// How many lanes declared each private object; and for any object, a store that only some lanes
+  /// made.
   std::map<int, size_t> declaredBy;
   std::map<int, Event> partialStores;
-  /// By `Value::undefined`, less one.
+  /// The faults to report if the value read has an effect. `Value::undefined` is an index here,
+  /// plus 1.
   std::vector<Fault> undefinedReads;
   std::map<std::pair<const Term *, size_t>, size_t> undefinedIndex;
   std::optional<Poll> poll;

@@ -1,7 +1,9 @@
 // Values of one lane in a simulated run. Each has a sample, which is what it is in this run, and an
-// identity, which two values share only if they are equal in every run. Control follows the
-// samples, so a run is one that can happen. Conflicts follow the identities, so they do not rest on
-// the sampled arguments.
+// identity, which two values share only if they are equal in every run. With the argument n sampled
+// as 64, `n` and `64` have the same sample and different identities.
+//
+// Branches go by the samples, so a run is one that can happen. Races go by the identities, so they
+// do not rest on the sampled arguments.
 #pragma once
 
 #include "ir/Expr.h"
@@ -22,18 +24,20 @@ enum Source : uint8_t {
   Murky = 16,
   /// Nothing was stored here.
   Unset = 32,
-  /// Data after a product, mask or remainder, which can no longer be just any number.
+  /// Data that went through a product, mask or remainder, as in `16 * x`, and so cannot take every
+  /// value.
   Shaped = 64
 };
 
 struct Value {
   int64_t sample = 0;
-  /// Sums and products act on it as on the sample, with arguments and data standing as random
-  /// numbers. All other operations hash.
+  /// Computed like the sample under +, - and *, with a random number for each argument and each
+  /// piece of data, so `n + 1` and `1 + n` agree. Other operations on those hash their operands.
   uint64_t identity = 0;
   /// For a pointer, whose sample is then an offset in bytes.
   int object = -1;
-  /// If it was computed from an undefined value: an index that the simulator keeps, from 1.
+  /// Not 0 if it was computed from an undefined value. It then numbers that read, for the
+  /// simulator.
   uint16_t undefined = 0;
   uint8_t sources = 0;
 
@@ -71,16 +75,19 @@ uint64_t mix(uint64_t a, uint64_t b);
 Value known(int64_t number, uint8_t sources = 0);
 /// Data with the given identity.
 Value data(uint64_t identity, uint8_t sources = 0);
-/// Some function of the two, told apart by `tag`.
+/// The unknown result of a function of `a` and `b`. The same `tag` and operands give the same
+/// identity.
 Value derived(uint64_t tag, const Value &a, const Value &b = {});
-/// The one or the other, as something named by `tag` decides. It is undefined only if both are.
+/// A value that is `a` or `b`, by a choice that `tag` identifies. It is undefined only if both are.
 Value either(uint64_t tag, const Value &a, const Value &b);
 /// As OpenCL C computes it. `type` is that of the left operand; a Cast ignores the right one.
 Value compute(Op op, Type type, const Value &a, const Value &b);
 
-/// A wide value lies in several cells: itself in the first, and these parts in the others.
+/// What cell number `index` holds of a value that spans several cells. Cell 0 holds the value
+/// itself.
 Value partOf(const Value &whole, int64_t index);
-/// The reverse, also for cells that were stored apart. Padding may be Unset.
+/// The value that the cells make up: the original if they are its `partOf`s, and else a mix of
+/// them. Padding may be Unset.
 Value assemble(const std::vector<Value> &cells);
 
 } // namespace lw::lanes

@@ -1,4 +1,5 @@
-// Users' integer expressions as index expressions, on which algebra is allowed.
+// Turns the user's integer expressions into index expressions: 64-bit ones that do not wrap, so
+// that their terms may be reordered and combined.
 #pragma once
 
 #include "ir/Tree.h"

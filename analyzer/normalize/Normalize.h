@@ -25,7 +25,7 @@ Region normalize(const Region &region);
 /// Whether `normalize` refused for the number of statements.
 bool isPastStatementLimit(const Refusal &refusal);
 
-/// The first copy of a node of the function's own tree.
+/// The node of `normalized` that was copied from `original`, or the first if there are several.
 const Node *copyOf(const Region &normalized, const Node *original);
 
 } // namespace lw

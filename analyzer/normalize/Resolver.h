@@ -1,5 +1,6 @@
-// Follows a region's pointers, references and index variables through it, as closed forms:
-// functions of the counters and of what the variables held on entry.
+// Replaces a region's pointers, references and index variables by closed forms: functions of the
+// counters and of what the variables held on entry. With `k += 2` at the end of a loop from i = 0,
+// `a[k]` becomes `a[k + 2 * i]`, where k is now the value on entry.
 #pragma once
 
 #include "ir/Path.h"
@@ -18,9 +19,11 @@ private:
   using Values = Substitution;
   /// What one iteration of a loop does to the variables.
   struct Motion {
-    /// Those that gain the same amount each time.
+    /// The variables that gain the same amount in each iteration, with that amount. For a pointer,
+    /// it is the Address after one step.
     Values steps;
-    /// Pointers that trade places, each with its value in terms of the others.
+    /// Pointers that trade places, as in `t = a; a = b; b = t;`, each with its next value in terms
+    /// of the others. They are back where they started after `period` iterations.
     Values rotation;
     size_t period = 1;
   };
@@ -60,12 +63,14 @@ private:
   const Region &region;
   const Function &function;
   VariableSet integers;
-  /// Those of them whose closed forms are right only modulo their range.
+  /// The `integers` whose arithmetic may wrap, so that a closed form must be converted to their
+  /// type.
   VariableSet wrapping;
-  /// The pointers, containers and references that the region sets, and the last two of those.
+  /// `pointers` has all pointers, containers and references that the region sets. The other two are
+  /// subsets of it.
   VariableSet pointers, containers, references;
-  /// What each loop writes, and under null the whole region. Pointers decide what a statement
-  /// writes, so these grow from one attempt to the next.
+  /// The variables that each loop writes; under the key null, those of the whole region. Resolving
+  /// a pointer can reveal another write, so `run` repeats its attempt until these stop growing.
   std::map<const Node *, VariableSet> written;
   bool settled = false;
   std::shared_ptr<std::deque<Node>> lowered = std::make_shared<std::deque<Node>>();
@@ -81,10 +86,11 @@ private:
   const Node *current = nullptr;
   /// Counts the reads of resolved variables.
   size_t uses = 0;
-  /// A loop's body is being tried out from unknown values, and the copies will be thrown away.
+  /// Set during a trial pass, as over a loop's body to find its Motion. Its copies go to `scratch`,
+  /// and its failures do not count.
   bool probing = false;
   std::deque<Node> scratch;
-  /// Within one statement, so that the two uses of x in `x += y` stay one node.
+  /// The accesses already resolved in this statement, so that both x of `x += y` stay one node.
   std::map<const Expr *, ExprPtr> resolved;
 };
 

@@ -10,7 +10,7 @@ namespace lw {
 
 struct AuditRequest {
   audit::LlvmTools tools;
-  /// Its path is not used, and it must have `inputs`.
+  /// How to compile each of `files`. Its `path` is ignored, and its `inputs` must be set.
   ParseRequest compilation;
   Selection selection;
   /// Without any, the nests of `series` are generated.

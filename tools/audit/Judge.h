@@ -1,4 +1,4 @@
-// Holds LLVM's answers against the exact ones.
+// Compares the answers of LLVM's dependence analysis with the exact ones.
 #pragma once
 
 #include "tools/audit/LlvmAnswers.h"
@@ -27,11 +27,13 @@ const char *nameOf(Judgement::Verdict verdict);
 
 struct Judged {
   std::vector<Judgement> judgements;
-  /// Answers about instructions that are no single reference in the selected, modelled code.
+  /// How many answers are about an instruction that matches no single reference in the selected,
+  /// modelled code.
   size_t unmapped = 0;
 };
 
-/// Leaves out that two different objects are independent, which takes no dependence analysis.
+/// An answer that two different objects are independent gets no Judgement, since it takes no
+/// dependence analysis.
 Judged judge(const SourceFile &file, const std::vector<Region> &code,
              const std::vector<Answer> &answers);
 

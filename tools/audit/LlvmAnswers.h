@@ -15,7 +15,8 @@ struct LlvmTools {
 /// Every reference is still one load or store after these, and each loop is in canonical form.
 inline constexpr const char *DefaultPasses = "mem2reg,loop-simplify,loop(loop-rotate,indvars)";
 
-/// What an answer allows in one loop, as the second instruction's iteration less the first's.
+/// The distances that an answer allows in one loop. A distance is the second instruction's
+/// iteration minus the first's, so LLVM's `<` is `positive`.
 struct Level {
   bool positive = true, zero = true, negative = true;
   std::optional<int64_t> distance;
@@ -32,7 +33,7 @@ struct Instruction {
   unsigned line = 0, column = 0;
 };
 
-/// For two loads or stores of numbers, of which at least one stores.
+/// What LLVM says of two instructions that load or store numbers. At least one of them stores.
 struct Answer {
   Instruction first, second;
   /// As LLVM prints it, such as "anti [> *]".

@@ -1,4 +1,5 @@
-// Draws nests near the edges of what loop transformations may do.
+// Generates random nests whose dependences make loop transformations barely legal or barely
+// illegal.
 #pragma once
 
 #include "tools/difftest/Nest.h"
@@ -13,7 +14,8 @@ struct Series {
 
 enum class Aliases { Allowed, None };
 
-/// The same on every machine. It has a checksum, and so no undefined behaviour.
+/// The same seed and number give the same nest on every machine. `checksumOf` succeeds on it, so it
+/// has no undefined behaviour.
 Nest generate(uint64_t seed, uint64_t number, Aliases aliases = Aliases::Allowed);
 
 } // namespace lw::nests

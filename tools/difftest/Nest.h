@@ -1,4 +1,4 @@
-// A small loop program as a value that can be drawn, run, shrunk and printed. It shares nothing
+// A small loop program as a value that can be generated, run, shrunk and printed. It shares nothing
 // with the analyser or with any compiler, so what it computes is an independent reference.
 #pragma once
 
@@ -23,12 +23,13 @@ struct Affine {
   int at(const Point &point) const;
   bool operator==(const Affine &) const = default;
 };
-/// The counter or size at this place of a Point.
+/// The counter or size at index `place` of a Point, plus a constant.
 Affine variable(int place, int plus = 0);
 
 struct ElementType {
   const char *name;
-  /// One that wraps around is masked with it. Any other is exact up to it, and may not pass it.
+  /// If the type `wraps`, results are masked with this. Otherwise it holds whole numbers exactly up
+  /// to this, and a nest that goes higher is rejected.
   uint64_t largest;
   bool wraps = false, isReal = false;
 };
@@ -58,7 +59,8 @@ struct Array {
 struct View {
   int array = 0;
   enum Form { ByName, Pointer, Restricted } form = ByName;
-  /// Where a pointer points, in each dimension. Only in a flat array may it be within a row.
+  /// The element that a pointer points at, as one subscript for each dimension. Only in a flat
+  /// array may that be in the middle of a row.
   std::vector<int> offsets;
 
   bool operator==(const View &) const = default;
@@ -71,7 +73,7 @@ struct Use {
   bool operator==(const Use &) const = default;
 };
 
-/// A multiple of an element, or else `value`, which is never negative.
+/// `factor` times the element `use`. Without a `use` it is `value`, which is never negative.
 struct Term {
   std::optional<Use> use;
   int factor = 1;
@@ -85,7 +87,8 @@ struct Statement {
   Use target;
   bool accumulates = false;
   std::vector<Term> terms;
-  /// It runs only where this is not negative, and where this element is odd or, if real, above 7.
+  /// If set, the statement runs only where `test` is at least 0, and where the element `testedData`
+  /// is odd or, for a floating type, above RealThreshold.
   std::optional<Affine> test;
   std::optional<Use> testedData;
 
@@ -102,7 +105,7 @@ struct Loop {
 };
 
 struct Item {
-  /// Without one it is a statement.
+  /// If set, the item is this loop around `body`. Otherwise it is `statement`.
   std::optional<Loop> loop;
   std::vector<Item> body;
   Statement statement;
@@ -111,7 +114,7 @@ struct Item {
 };
 
 struct Nest {
-  /// Among the ElementTypes.
+  /// An index into ElementTypes.
   int type = 0;
   bool longCounters = false;
   std::array<int, SizeCount> sizes{};

@@ -5,7 +5,8 @@
 
 namespace lw::nests {
 
-/// `stillFails` gets only nests that have a checksum, each at most once, and at most `attempts`.
+/// Calls `stillFails` at most `attempts` times, never twice on one nest, and only on nests that
+/// have a checksum.
 Nest shrink(Nest nest, const std::function<bool(const Nest &)> &stillFails, int attempts);
 
 } // namespace lw::nests

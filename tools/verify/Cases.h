@@ -16,10 +16,11 @@ struct Case {
     /// Integers are 0 or 1, for a function that overflows on any more.
     Tiny
   } data = Positive;
-  /// Calls before the one that is compared, which leave their mark on static variables.
+  /// How often the function is called before the call that is compared, to exercise static
+  /// variables.
   int earlierCalls = 0;
-  /// `second` points `offset` numbers, of `numberBytes` each, into `first`. One part twice shares
-  /// each two of its rows.
+  /// An overlap: `second` points `offset` numbers, of `numberBytes` each, into `first`. If both are
+  /// the same array of row pointers, its rows share memory in pairs. Null for no overlap.
   const Part *first = nullptr, *second = nullptr;
   int64_t offset = 0, numberBytes = 0;
 
@@ -29,13 +30,13 @@ struct Case {
 };
 
 struct CaseKinds {
-  /// Tile sizes and the like.
+  /// Sizes around which to test, such as the rewrite's tile sizes. From `edgesOf`.
   std::vector<int64_t> edges;
   /// As from `constantsOf`.
   std::vector<double> constants;
   bool withOverlaps = true;
-  /// Also what only Loopwright's own rewrites promise: that a negative size is an empty one, and
-  /// that an array which the original does not touch at some size need not exist.
+  /// Also tests what only Loopwright's own rewrites promise: that a negative size runs no
+  /// iteration, and that an array which the original does not touch at some size need not exist.
   bool isStrict = false;
 };
 
@@ -46,15 +47,17 @@ public:
 
   /// Smallest first, and those with overlaps last.
   std::vector<Case> casesToCheck(const CaseKinds &kinds) const;
-  /// The largest with about this many statement instances at most, as far as memory and the
+  /// The largest case with at most about `work` statement instances, as far as memory and the
   /// declared arrays allow.
   Case caseOfWork(double work) const;
 
 private:
-  /// What a size is at a given scale. A lower bound or a window must stay below an upper one, and
-  /// the length of a row may have to be more than that of the loop over it.
+  /// A case is chosen by one number, its scale, and a size's role says how it follows that (see
+  /// `sizesAt`). Sizes cannot all be equal: a lower bound must stay below an upper one, and a row
+  /// may have to be longer than the loop over it.
   enum Role { Full, One, Small, Double, Square, Zero, Repeats };
-  /// Defined, usual, and then the counts of busy loops and of statements that run.
+  /// How well a choice of roles exercises the function; greater is better. In order: whether it is
+  /// defined at those sizes, and the Extents' `isUsual`, `busyLoops` and `runningStatements`.
   using Fitness = std::tuple<bool, bool, size_t, size_t>;
 
   std::vector<int64_t> sizesAt(int64_t scale) const;

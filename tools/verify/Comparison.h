@@ -24,14 +24,16 @@ struct Timing {
   /// Such as "n=700"; may be empty.
   std::string sizes;
   double original = 0, rewritten = 0;
-  /// Of the rewritten function in a new process, where that starts a device.
+  /// For offloaded code: the first call in a new process, which includes starting the device.
   std::optional<double> firstCall;
 };
 
-/// All its members throw NoDriver where the original is at fault, and a Mismatch where another is.
+/// Its members throw NoDriver if the original fails, and Mismatch if another version fails or
+/// differs.
 class Comparison {
 public:
-  /// `otherText` is that of a version that will be compared.
+  /// `otherText` is the source of a version that will be compared. The global variables that it
+  /// names are compared too.
   Comparison(Workbench &bench, const Function &function, std::string_view otherText,
              ComparisonOptions options);
 
@@ -42,9 +44,9 @@ public:
   /// The seconds of a few calls at a realistic size, where the results are compared once more.
   /// Nothing if a limit is given and the whole run takes longer.
   std::optional<std::vector<double>> timeCalls(const Program &program, unsigned seconds = 0);
-  /// Of one run of the original at that size.
+  /// How long one run of the original takes at the realistic size.
   double originalRunSeconds();
-  /// Side by side.
+  /// Times the original and the version, in turns.
   Timing time(const Version &version);
 
   /// The largest difference so far that the tolerance has let through.
@@ -77,7 +79,8 @@ private:
   CaseChooser chooser;
   std::string driver;
   std::vector<double> constants;
-  /// The original has overflowed on the usual data, which the timed runs could not tell.
+  /// The original overflowed on the usual data. Timed runs have no sanitizer to notice that, so
+  /// they then use Tiny data.
   mutable std::atomic<bool> overflows = false;
 
   struct Baseline {

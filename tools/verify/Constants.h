@@ -5,7 +5,8 @@
 
 namespace lw::verification {
 
-/// The integers, as might be tile sizes, that `rewritten` holds more often than `original`.
+/// The integers that occur more often in the text `rewritten` than in `original`. They are likely
+/// to be tile sizes.
 std::vector<int64_t> edgesOf(const std::string &original, const std::string &rewritten);
 
 /// What the function compares values with, in tests, `case` labels, minima and maxima. `text` is

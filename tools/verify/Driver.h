@@ -1,4 +1,5 @@
-// The program that calls a function on one case, and the files through which it is spoken to.
+// The driver is the program that calls a function on one case. It reads the case from one file, and
+// writes its results to another.
 #pragma once
 
 #include "tools/verify/Cases.h"
@@ -9,7 +10,7 @@ namespace lw::verification {
 std::string driverText(const Memory &memory);
 
 enum class Recorded {
-  /// Also what the original only reads, since a wrong rewrite may not.
+  /// Also the memory that the original only reads, since a wrong rewrite may write to it.
   Everything,
   Outputs
 };

@@ -12,7 +12,7 @@ struct Extents {
   /// One for each of the Memory's sizes.
   std::vector<int64_t> sizes;
   struct Subscripts {
-    /// What exists, and what of that is filled and compared.
+    /// The subscripts that have memory, and those among them that the driver fills and compares.
     Interval allocated = NoValues, visited = NoValues;
     int64_t elementBytes = 0;
     /// For the flexible array at the end of a struct.
@@ -20,14 +20,15 @@ struct Extents {
     /// The `n` of `a[i * n + j]`, or 0.
     int64_t flatRow = 0;
   };
-  /// By the id of each part that is elements.
+  /// Indexed by `Part::id`. Only the entries of parts with `isElements()` are used.
   std::vector<Subscripts> parts;
   /// Integers that may serve as subscripts stay below it.
   int64_t indexLimit = 1;
 
   /// Upper bounds: statement instances, and memory that is filled.
   double work = 0, bytes = 0;
-  /// Those that run at all, and the loops around them that run a few times.
+  /// How many statements run at all; and, summed over those, how many loops around each have more
+  /// than two iterations.
   size_t runningStatements = 0, busyLoops = 0;
   /// Subscripts such as `i * ld + j` stay within their rows.
   bool isUsual = true;

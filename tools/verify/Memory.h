@@ -7,7 +7,7 @@
 
 namespace lw::verification {
 
-/// No driver can be made for the function, or none that it runs under. The message says why.
+/// No driver can be made for the function, or the original fails under it. The message says why.
 struct NoDriver : std::runtime_error {
   explicit NoDriver(const std::string &why, std::string remedy = "")
       : std::runtime_error(why), remedy(std::move(remedy)) {}
@@ -20,7 +20,7 @@ struct Part {
     /// A parameter, a global variable, or what the function returns.
     Root,
     Member,
-    /// The elements of an array, of a pointer, or of a vector or span.
+    /// The elements of a declared array, those behind a pointer, and those of a vector or span.
     Declared,
     Pointed,
     Contained
@@ -34,7 +34,8 @@ struct Part {
   /// Of a Root.
   const Variable *object = nullptr;
   const Signature::Parameter *parameter = nullptr;
-  /// A Member's own, or the Index of elements with any cast of their pointer around it.
+  /// The step from the parent: a Member's field, or the Index of elements. If the function casts
+  /// their pointer, `before` and `after` hold that cast.
   Selector step;
   /// The `size()` of Contained elements, if the function asks for it.
   const Variable *length = nullptr;
@@ -42,7 +43,8 @@ struct Part {
   /// Set if it is a number.
   const Variable *number = nullptr;
   bool isWritten = false, holdsSize = false;
-  /// The function never uses it. A global one is then left as the program starts with it.
+  /// The function never uses it, but a wrong rewrite might, so it is compared too. A global one
+  /// keeps its initial value.
   bool isNeighbour = false;
   /// An integer that callers are likely to keep equal to a size, as in `if (a->n != b->n) return;`.
   bool followsSizes = false;
@@ -51,7 +53,8 @@ struct Part {
 
   bool isElements() const { return kind >= Declared; }
   const Part &root() const { return parent ? parent->root() : *this; }
-  /// The elements on the way from the root, with this part if it is such.
+  /// The parts with `isElements()` on the way from the root to this one, inclusive. Each takes one
+  /// subscript.
   std::vector<const Part *> dimensions() const;
   /// As C writes it, with one subscript for each of those.
   std::string text(const std::vector<std::string> &subscripts) const;
@@ -60,12 +63,13 @@ struct Part {
 /// An integer that decides which iterations run or where they reach, and that the driver can set.
 struct Size {
   const Variable *variable = nullptr;
-  /// Null for the distance between two parameters, of which the driver sets `end` from `start`.
+  /// Where the size is stored. Null if it is the distance between two pointer parameters: the
+  /// driver then sets `end` to `start` plus the size.
   const Part *part = nullptr;
   const Variable *start = nullptr, *end = nullptr;
   /// The model's variable is `start - end`.
   bool isNegated = false;
-  /// Or is compared with one that does.
+  /// It bounds a loop, or the function compares it with a size. False for a mere stride or offset.
   bool boundsLoops = false;
 
   std::string name() const { return end ? end->name + "-" + start->name : variable->name; }

@@ -5,7 +5,8 @@
 
 namespace lw::verification {
 
-/// Copies of `plain`, for at most `maxPairs` pairs of which the function writes one.
+/// Copies of the case `plain` in which two arguments overlap. It takes at most `maxPairs` pairs,
+/// and only those of which the function writes one.
 std::vector<Case> withOverlaps(const Memory &memory, const Case &plain, size_t maxPairs);
 
 } // namespace lw::verification

@@ -17,7 +17,7 @@ struct VerifyRequest {
   std::string against;
   /// Set to search for the steps, for this long.
   std::optional<unsigned> tuneSeconds;
-  /// Around the steps that the search prints.
+  /// The rest of the `transform` command in which the search prints its best steps.
   CommandFrame replay;
 
   /// For the shell. The compiler is by default that of the file's build, or else $CC or $CXX.

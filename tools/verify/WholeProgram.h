@@ -5,9 +5,9 @@
 
 namespace lw::verification {
 
-/// Under sanitizers, by exit status and by what they print. Returns a line that says what was
-/// shown. Throws a Mismatch at `main`, or UsageError if the original gives nothing to compare or
-/// never gets to one of the `callees`.
+/// Runs each version under sanitizers, and compares its exit status and output with the original's.
+/// Returns a line that says what was shown. Throws a Mismatch at `main`, or UsageError if the
+/// original gives nothing to compare or never gets to one of the `callees`.
 std::string checkWholeProgram(Workbench &bench, const Function &main,
                               const std::vector<const Function *> &callees,
                               const std::vector<Version> &versions);

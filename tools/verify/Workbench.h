@@ -54,7 +54,7 @@ public:
 
   /// Such as "cc -O3 -march=native".
   std::string timedCommand() const;
-  /// What went wrong in a run, in a line where a sanitizer has one.
+  /// Why a run failed: a sanitizer's one-line summary, or else the start of its error output.
   std::string causeOf(const Program &program, const Ended &ended) const;
 
   const Version original;
@@ -71,7 +71,8 @@ private:
   std::string support;
 };
 
-/// Long enough for a rewrite that is slow, and short enough to wait for one that never ends.
+/// The time limit in seconds for a run of the version. It lets a slow rewrite finish, and stops one
+/// that never ends.
 unsigned limitFor(const Version &version, double originalSeconds);
 inline constexpr unsigned OriginalSeconds = 300;
 
