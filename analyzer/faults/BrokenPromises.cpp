@@ -26,7 +26,7 @@ void findBrokenDependences(const Function &function, const Node &governed,
         .intersect(precedes(imageIn(b, nest.numbers), imageIn(a, nest.numbers)).reverse());
   };
   ConflictFinder finder(sketch, nest.loops, broken, withDoubts);
-  // The promise to a vectoriser is about memory. It follows variables by itself.
+  // `ivdep` and its kin speak only of arrays. The vectoriser still respects dependences on scalars.
   auto contested = [&](const Access &access) {
     return sharingOf(access, block) == Sharing::Shared &&
            sharedDepth(access.loops, nest.loops) == nest.loops.size() &&
@@ -43,8 +43,8 @@ void findBrokenDependences(const Function &function, const Node &governed,
             best = conflict;
     if (!best)
       continue;
-    // In any order a sum has the same terms. Tiling and interchange also keep the last iteration
-    // last, and with it what a temporary is left with.
+    // Reordering does no harm to a store of one constant, or to a sum. Nor does it to a temporary:
+    // tiling and interchange keep the last iteration last, and so its final value.
     auto isHarmless = [&] {
       bool isRead =
           std::ranges::any_of(accesses, [](auto *a) { return !a->writes || !a->reference; });

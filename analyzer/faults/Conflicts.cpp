@@ -5,7 +5,7 @@
 namespace lw {
 namespace {
 
-/// Sizes and trip counts below this say nothing of what the author had in mind.
+/// A conflict that only sizes or trip counts below this avoid is still reported.
 constexpr int TypicalSize = 16;
 
 isl::pw_aff iterationNumber(const Model &model, const Node *loop) {
@@ -148,8 +148,8 @@ bool ConflictFinder::picksIterations(const Node &guard) const {
   });
 }
 
-/// Whether tests on data leave reason to expect both accesses. A branch is taken to run for some
-/// input, but two that run in given iterations could be ruled out by what the data means.
+/// Whether both accesses can be expected to happen, despite the tests on data around them. One
+/// branch is taken to run for some input. Two, in given iterations, may rule each other out.
 bool ConflictFinder::bothHappen(const Access &a, const Access &b) const {
   size_t common = sharedDepth(a.fixedGuards, b.fixedGuards);
   if (a.followsThread || b.followsThread ||
@@ -163,7 +163,7 @@ bool ConflictFinder::bothHappen(const Access &a, const Access &b) const {
     return true;
   if (isSure(a) || isSure(b)) {
     const Access &sure = isSure(a) ? a : b, &guarded = isSure(a) ? b : a;
-    // Data may spare the one element that all iterations use.
+    // If the sure access always uses one element, the test may be there to keep the other off it.
     return moves(guarded) ? !guarded.unclear && !isPicked(guarded) && moves(sure) : !moves(sure);
   }
   // An accumulator or a temporary under a test makes sense only if several iterations pass it.
@@ -171,8 +171,8 @@ bool ConflictFinder::bothHappen(const Access &a, const Access &b) const {
          (a.writes != b.writes || !a.reference);
 }
 
-/// In `count = f(n); for (i = 0; i < count; i++) if (i >= n)`, the test may be meant for one
-/// iteration.
+/// Whether the access is under a test of the counter that may hold in only one iteration, for all
+/// that is known of a computed size: `count = f(n); for (i = 0; i < count; i++) if (i >= n)`.
 bool ConflictFinder::restsOnComputedSizes(const Access &access) const {
   const Model &model = sketch.model;
   auto isComputed = [&](const Expr &e) {
@@ -197,8 +197,9 @@ isl::set ConflictFinder::sizesWithinArray(const Access &access) const {
   return without(strays, countersOf(access.loops)).complement();
 }
 
-/// `a[i] = a[i + k]` is right for some k, and the caller may know that. The counters of the loops
-/// around do take all their values.
+/// Whether the conflict occurs at all typical sizes. `a[i] = a[i + k]` is right for some k, and the
+/// caller may know that. The counters of outer loops take all their values, so one of those is
+/// enough.
 bool ConflictFinder::holdsAtAllSizes(const isl::map &pairs, const isl::map &running) const {
   const Model &model = sketch.model;
   Variables outerCounters;

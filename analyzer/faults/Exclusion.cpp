@@ -9,7 +9,7 @@ bool isAtomic(const Access &access) {
   const Node *block = enclosing(access.node, Directive::Atomic);
   if (!block)
     return false;
-  // The directive knows one of the places where its statement names the location.
+  // `atomicTarget` is only one of the mentions of x in `x = x + 1`, so compare the variables.
   Span target = block->directive->atomicTarget;
   bool found = !target.line || !access.reference;
   walkExprs({block}, [&](const ExprPtr &e) {

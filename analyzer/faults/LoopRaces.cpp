@@ -69,8 +69,8 @@ private:
     return pairs;
   }
 
-  /// Whether `a` comes before the end of a directive of one kind, and `b` after the start of one of
-  /// another, so that these can order them.
+  /// Whether `a` comes before the end of some `ending` directive, and `b` after the start of some
+  /// `starting` one. Only then can those directives order the two.
   bool passes(const Access &a, Directive::Kind ending, const Access &b,
               Directive::Kind starting) const {
     bool before = false, after = false;
@@ -101,7 +101,8 @@ private:
             }));
   }
 
-  /// All threads run the loops around a shared one in step.
+  /// Whether it is the counter of a loop around the shared one. All threads have the same value in
+  /// it.
   bool countsAround(const Variable *variable) const {
     return nearest(&block,
                    [&](auto &at) { return at.kind == Node::Loop && at.variable == variable; });
@@ -130,7 +131,8 @@ private:
       std::optional<Conflict> best;
       for (const Access *a : accesses)
         for (const Access *b : accesses) {
-          // A vector keeps the order of the text, so only a dependence against that is broken.
+          // A vector makes each access for all lanes before the next. So it breaks only a
+          // dependence whose source does not come before its sink in the text.
           if ((!a->writes && !b->writes) || (lanes && a->position < b->position) ||
               !improvesOn({a, b, Witness()}, best) || exclusion.excludes(*a, *b, acrossTeams) ||
               passes(*a, Directive::Ordered, *b, Directive::Ordered) ||
@@ -162,7 +164,8 @@ private:
 
 void findLoopRaces(const Function &function, const Node &block, bool withDoubts,
                    const RaceReport &report) {
-  // Most loops are plainly free of races, and the bounds of those around them can be costly.
+  // Modelling the bounds of outer loops can be costly, and most loops have no race whatever those
+  // are. So try without them first.
   bool isSuspect = !nearest(&block, [](const Node &at) { return at.kind != Node::Block; });
   if (!isSuspect)
     LoopExaminer(function, block, true, Surroundings::Ignored).run([&](auto &, auto &) {

@@ -28,12 +28,13 @@ bool usesKnownExtents(const Function &function, const Node &node) {
 }
 
 std::vector<Overrun> findOverruns(const Sketch &sketch) {
-  // The model's own subscripts are those of its Shape, and not the declaration's.
+  // The model may have flattened or split an array (see Shape), so read the subscripts anew, as
+  // written.
   Model model = sketch.model;
   AffineReader reader(model, false);
   std::vector<Overrun> found;
   std::vector<Gap> stops = sketch.gaps(Gap::Stops);
-  // Long bodies repeat a few subscripts.
+  // The subscripts and extents that are checked already. Long bodies repeat a few of them.
   std::map<const isl_set *, std::vector<std::pair<ExprPtr, ExprPtr>>> seen;
   for (const Access &use : sketch.accesses) {
     if (use.unclear || !use.guards.empty() || !use.fixedGuards.empty() || !stops.empty())

@@ -23,7 +23,8 @@ bool isAboutSteadySizes(const Model &model, const ExprPtr &condition, const Node
   return steady;
 }
 
-/// The sizes that can be there after the If.
+/// The sizes that are possible after the If: n <= 8 after `if (n > 8) return;` or
+/// `if (n > 8) n = 8;`.
 isl::set sizesAfter(const Model &model, const Node &test, AffineReader &reader) {
   const Nodes &branch = test.children[0]->children;
   if (branch.empty() || branch.back()->kind != Node::Statement ||

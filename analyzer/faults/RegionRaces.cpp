@@ -118,7 +118,8 @@ private:
     });
   }
 
-  /// Static schedules give equal iterations of equally long loops to the same thread.
+  /// Whether the two loops give iteration k to the same thread, as static schedules of equal length
+  /// do.
   bool dealAlike(const Part &a, const Part &b, const GovernedLoops &first,
                  const GovernedLoops &second) const {
     if (first.loops.empty() || first.numbers.size() != second.numbers.size() ||
@@ -184,7 +185,8 @@ private:
 
   std::optional<Conflict> between(const Access &a, const Access &b) {
     const Part &first = parts.at(&a), &second = parts.at(&b);
-    // A team of two has only one thread besides the first, and `masked` may choose it.
+    // Two accesses that thread 0 alone makes cannot race. Nor need two that the other threads make,
+    // as a team of two has only one other; and `masked` may choose that one.
     if (first.threads != Access::All && second.threads != Access::All &&
         (first.threads == second.threads || first.block || second.block))
       return std::nullopt;

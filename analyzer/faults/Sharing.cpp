@@ -9,7 +9,7 @@
 namespace lw {
 namespace {
 
-/// Each thread has its copy on its stack.
+/// The largest array that a fix makes private, since each thread's copy is on its stack.
 constexpr int64_t MaxCopiedBytes = 4096;
 
 /// The innermost directive from `use` out to `scope` that gives each thread a copy of the object.
@@ -112,8 +112,8 @@ bool canBeListed(const Sketch &sketch, const Variable &variable, const Node &blo
         return access.variable()->object() == object && task && sketch.model.reach.contains(task);
       }))
     return false;
-  // Bounds are evaluated with the copy in some compilers, and pointers and callees know nothing of
-  // it.
+  // Some compilers evaluate the loop's bounds with the private copy. Pointers and callees would
+  // still reach the original.
   bool bounds = false;
   walk({&block}, [&](const Node &node) {
     bounds |= node.kind == Node::Loop && node.parent == &block &&

@@ -10,7 +10,8 @@ namespace {
 /// A search that has not ended after this many dependences counts as having found a chain.
 constexpr int MaxChain = 32;
 
-/// Some caller passes arguments that do not overlap. Any other pointer may be a second name.
+/// Whether two `depend` items count as different. Declared objects and parameters do, since some
+/// caller passes arguments that do not overlap. Any other pointer may be an alias.
 bool areApart(const Variable &a, const Variable &b) {
   auto hasOwnName = [](const Variable &variable) {
     return isDirect(variable) || variable.object()->fixedParameter;
@@ -152,7 +153,8 @@ const isl::union_map &TaskOrder::dependences(const Node *creator) {
   if (auto found = graphs.find(creator); found != graphs.end())
     return found->second;
   isl::union_map graph = isl::union_map::empty(everything().ctx());
-  // The loops around the creator make another one each time.
+  // Each iteration of the loops around the creator makes a new creator, and `depend` orders only
+  // the children of one.
   Site around = creator ? siteOf(creator) : Site();
   for (const Node *earlier : dependents.at(creator))
     for (const Node *later : dependents.at(creator)) {

@@ -8,7 +8,8 @@
 namespace lw {
 namespace {
 
-/// How many witnesses of one pair of accesses may turn out to be ordered by chains.
+/// The search gives up on a pair of accesses once chains of `depend` have ordered this many
+/// witnesses.
 constexpr int MaxWitnesses = 6;
 /// Recursive tasks bring in their callees many times over, which would only use up the solver's
 /// time.
@@ -36,13 +37,15 @@ bool isGuarded(const Access &access, const Node *outer, const Node *task = nullp
   });
 }
 
-/// The same for any branch: a shared count looks affine to a model that runs tasks in order.
+/// Whether any `if` inside `outer` lies around the access. Affine tests count too: the model runs
+/// tasks in order, so a test on a counter that they share looks affine.
 bool isUnderTest(const Access &access, const Node *outer) {
   const Node *test = nearest(access.node->parent, [](auto &at) { return at.kind == Node::If; });
   return test && encloses(outer, test);
 }
 
-/// The pairs of runs in one iteration of the first `depth` loops, and in two of any `carrier`.
+/// The pairs of runs that agree on the first `depth` counters. With a `carrier`, the first of each
+/// pair is in an earlier iteration of that loop.
 isl::map pairsOf(const Handover &handover, size_t depth, const Node *carrier) {
   const Nodes &a = handover.first.loops, &b = handover.second.loops;
   isl::map pairs = inOneIteration(a, b, depth);
@@ -103,7 +106,7 @@ public:
   }
 
 private:
-  /// With `a` left running in a task, and `b` later.
+  /// A race between `a`, in a task that is still running, and a later `b`.
   std::optional<Race> between(const Access &a, const Access &b) {
     size_t shared = sharedDepth(a.loops, b.loops);
     for (size_t depth = shared + 1; depth-- > 0;)
@@ -112,7 +115,7 @@ private:
     return std::nullopt;
   }
 
-  /// In the same iteration of the first `depth` loops, and in two iterations of any `carrier`.
+  /// Like `between`, for the runs that `pairsOf` gives for `depth` and `carrier`.
   std::optional<Race> within(size_t depth, const Node *carrier, const Access &a, const Access &b) {
     if (!carrier && (a.position > b.position || encloses(b.node, a.node)))
       return std::nullopt;
@@ -133,7 +136,7 @@ private:
          isGuarded(b, common, carrier ? successor : nullptr)) ||
         (passesValues && (isUnderTest(a, common) || isUnderTest(b, common))))
       return std::nullopt;
-    // Each iteration has its own of what the carrier's body declares.
+    // A variable that the carrier's body declares is a new one in each iteration.
     bool outlivesIteration = !carrier || carrier->original->variable == a.variable();
     for (const Access *access : {&a, &b})
       if (access->node != common &&
@@ -210,7 +213,7 @@ private:
   const Node *team;
   Exclusion exclusion;
   TaskOrder order;
-  /// Tasks can tell each other how far they are.
+  /// The code has `atomic` or `critical`, through which tasks could signal their progress.
   bool passesValues = false;
   std::map<std::tuple<const Node *, bool, Site, bool, const Node *>, bool> awaitedTasks;
 };
@@ -228,7 +231,7 @@ void findTaskRaces(const Function &function, const Node *team, const RaceReport 
   // `main` has a team of one.
   if (tasks.empty() || (team ? team->directive->oneThread : function.name == "main"))
     return;
-  // What is set before the first task can stand as a size or a pointer of its own.
+  // Leave out the code before the first task. What it sets then counts as a plain size or pointer.
   code.erase(code.begin(), std::ranges::find_if(code, [&](const Node *node) {
                return encloses(node, tasks.front());
              }));

@@ -8,7 +8,7 @@ namespace {
 using clang::dyn_cast;
 using clang::isa;
 
-/// A chain of variables that each use the last one twice would double at every link.
+/// Limits the size of a `steadyValue`, which doubles at each step of `b = a + a; c = b + b; ...`.
 constexpr size_t MaxSteadyNodes = 60;
 constexpr int MaxSalvageDepth = 200;
 
@@ -223,7 +223,7 @@ void FunctionReader::salvage(const clang::Stmt *code, std::vector<ExprPtr> *read
     noteGap(Gap::Changes, *code, objectOf(*target));
   if (isa<clang::DeclRefExpr, clang::CXXThisExpr>(code) && !expr->getType().isConstQualified())
     noteGap(isa<clang::CXXThisExpr>(code) ? Gap::Touches : Gap::Changes, *code, objectOf(*expr));
-  // Nothing changes what it only gets a constant view of.
+  // A variable that is passed as a const reference is taken not to change.
   if (cast && cast->getCastKind() == clang::CK_NoOp && cast->getType().isConstQualified() &&
       isa<clang::DeclRefExpr>(cast->getSubExpr()->IgnoreParens()))
     return;
@@ -265,7 +265,8 @@ void FunctionReader::approximateJump(const clang::Stmt &jump) {
   }
 }
 
-/// Of a buffer, that is only its first element.
+/// What the expression is sure to write, or null. For a call such as `memset`, only the buffer's
+/// first element is sure.
 ExprPtr FunctionReader::sureTarget(const clang::Expr &expr) {
   const clang::Expr *lvalue = targetOf(expr), *buffer = filledBuffer(expr);
   if (!lvalue || !lvalue->getType()->isPointerType())
@@ -279,8 +280,8 @@ ExprPtr FunctionReader::sureTarget(const clang::Expr &expr) {
   }
 }
 
-/// A statement that holds no other: one that reads what this one does, and writes what it surely
-/// assigns.
+/// Stands in for a statement with no others inside it, by `target = Unknown(reads)`. It has the
+/// reads that the statement is sure to make, and its `sureTarget` or else a dummy.
 void FunctionReader::approximateSimple(const clang::Stmt &statement, Node &parent) {
   if (const auto *group = dyn_cast<clang::DeclStmt>(&statement))
     for (const clang::Decl *declaration : group->decls())

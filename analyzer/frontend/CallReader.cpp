@@ -236,7 +236,8 @@ FunctionReader::Binding FunctionReader::bind(clang::QualType type, const clang::
       (unwrapped(*source) || isa<clang::ConditionalOperator, clang::CallExpr>(source) ||
        (frame && isa<clang::DeclRefExpr>(source->IgnoreImpCasts()))))
     return {roundedByItself(value(init))};
-  // A formula changes nothing, so a struct need not be copied for it.
+  // A formula (see `isFormula`) writes nothing, so it can read the caller's struct in place of a
+  // copy.
   if (const auto *copying = dyn_cast<clang::CXXConstructExpr>(source);
       copying && copying->getConstructor()->isCopyOrMoveConstructor() &&
       copying->getConstructor()->isTrivial())
@@ -254,7 +255,8 @@ FunctionReader::Frame FunctionReader::enter(const clang::FunctionDecl &callee,
   for (auto [parameter, argument] : llvm::zip(callee.parameters(), arguments)) {
     clang::QualType type = parameter->getType();
     Binding &binding = result.bound[parameter];
-    // A closure's type says which body runs, and that names what it has captured.
+    // A lambda argument needs no binding: its type says which body runs, and that body names the
+    // captured variables directly.
     if (isClosure(type) && !argument->HasSideEffects(context, false))
       continue;
     if (!callee.hasPrototype() && !context.hasSameUnqualifiedType(type, argument->getType()))
@@ -404,7 +406,8 @@ void FunctionReader::construct(const Place &target, const clang::CXXConstructExp
     throw obstacle(construction, "making a '" + typeText(type) + "' is not modelled");
   Frame callee = enter(bodyOf(&constructor, construction),
                        {construction.getArgs(), construction.getNumArgs()}, false, construction);
-  // It builds in a temporary, since it may change nothing else.
+  // The constructor fills a temporary, since `runBody` refuses a body that writes the user's
+  // variables.
   callee.self = target.root->implicit ? target : temporary("temporary", type, construction);
   runBody(callee, construction);
   if (!target.root->implicit)
@@ -421,7 +424,8 @@ ExprPtr FunctionReader::callAsFormula(const clang::CallExpr &call, const clang::
   callee.self = self;
   ExprPtr answer;
   within(callee, [&] { answer = formula(contentsOf(body.getBody()), asPlace); });
-  // The callee computes each of these first, whatever its tests say. The formula may not.
+  // The callee evaluates each argument and local before its tests, but the formula only where it is
+  // used: `y = log(x); return c ? y : 0;` becomes `c ? log(x) : 0`, which may not set `errno`.
   auto losesEffect = [&](const auto &entry) {
     const ExprPtr &bound = entry.second.value;
     bool isLocal = !isa<clang::ParmVarDecl>(entry.first), setsErrno = errorsOf(bound);
@@ -453,7 +457,8 @@ ExprPtr FunctionReader::call(const clang::CallExpr &call, bool asPlace,
       return known;
     if (ExprPtr known = containerCall(call, asPlace))
       return known;
-    // What the optimiser knows is not known yet.
+    // `__builtin_constant_p` and `__builtin_object_size` depend on the optimiser, so Clang's value
+    // for them here may not be the build's.
     if (ExprPtr constant = asPlace || name.ends_with("constant_p") || name.ends_with("object_size")
                                ? nullptr
                                : literal(call))

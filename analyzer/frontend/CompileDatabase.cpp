@@ -122,7 +122,8 @@ Database databaseAbove(StringRef path, InputLog *log) {
   return nullptr;
 }
 
-/// Clang would abort on the directory, and go on without the flags of the response file.
+/// Throws UsageError for an empty command, a missing directory or an unreadable response file.
+/// Clang would abort on such a directory, and silently go on without the file's flags.
 void requireComplete(const tooling::CompileCommand &command, const std::string &path) {
   std::string subject = "the command that compiles '" + path + "' ";
   if (command.CommandLine.empty())

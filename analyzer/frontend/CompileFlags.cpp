@@ -21,8 +21,8 @@ namespace {
 using llvm::opt::Arg;
 using Words = std::vector<std::string>;
 
-/// Both compilers have these, with values that only GCC takes. They do not change what the code
-/// means, or else `unfollowedIn` sees to them.
+/// Whether the flag may have a value that only GCC takes, so that it must be dropped. These do not
+/// change what the code means, or else `unfollowedIn` deals with them.
 bool takesGccValues(StringRef flag) {
   return std::ranges::any_of(std::array{"-flto",
                                         "-fsanitize",
@@ -49,7 +49,7 @@ bool takesGccValues(StringRef flag) {
                              [&](const char *start) { return flag.starts_with(start); });
 }
 
-/// Clang would write these over the files of the user's build.
+/// Whether the flag, like `-MD`, would have Clang write over a file of the user's build.
 bool writesFile(const Arg &flag) {
   const llvm::opt::Option &option = flag.getOption();
   return option.matches(OPT_M_Group) || option.matches(OPT_MJ) ||
@@ -77,7 +77,7 @@ driver::types::ID typeByName(StringRef path) {
 
 /// What a name such as `aarch64-linux-gnu-g++-12` tells.
 driver::ParsedClangName parseName(const std::string &compiler) {
-  // Clang takes only a registered target for one.
+  // Clang recognises a target in the name only if that target is registered.
   static std::once_flag registered;
   std::call_once(registered, llvm::InitializeAllTargetInfos);
   return driver::ToolChain::getTargetAndModeFromProgramName(compiler);
@@ -95,8 +95,9 @@ llvm::Triple targetOf(const driver::ParsedClangName &name, const llvm::opt::ArgL
 
 /// GCC's defaults, where Clang's differ. The user's flags come after these.
 Words gccDefaults(const llvm::Triple &target) {
-  // As GCC 4.2, which Clang claims to be, it gets neither CMPLX nor _Float128 from glibc. From 7 on
-  // glibc expects keywords that Clang lacks, and from 4.3 on these two built-ins.
+  // Clang claims to be GCC 4.2, to which glibc gives neither CMPLX nor _Float128. So claim 6.5:
+  // from 7 on, glibc expects keywords that Clang lacks. From 4.3 on it expects the two built-ins
+  // below.
   Words flags{"-fgnuc-version=6.5", "-D__builtin_va_arg_pack()=0",
               "-D__builtin_va_arg_pack_len()=0", "-fbracket-depth=65000",
               "-fconstexpr-steps=33554432"};
@@ -105,8 +106,8 @@ Words gccDefaults(const llvm::Triple &target) {
   return flags;
 }
 
-/// A precompiled header is of no use to another build of Clang, and may not be made yet. CMake
-/// names its text as well.
+/// Drops `-include-pch`: the file is of no use to another build of Clang, and may not be made yet.
+/// CMake also passes the header's source with `-include`, so nothing is lost.
 void dropPrecompiledHeader(Words &words) {
   auto first = std::ranges::search(words, std::array{"-Xclang", "-include-pch", "-Xclang"}).begin();
   if (words.end() - first > 3 && llvm::is_contained(words, "-include"))
@@ -131,10 +132,11 @@ Translation translate(const CompileCommand &found) {
     words.emplace_back(name.DriverMode);
   if (name.TargetIsValid)
     words.push_back("--target=" + name.TargetPrefix);
-  // Flags that come without a compiler have this one's name, and most likely go to GCC.
+  // Flags after `--` name no compiler, and get the name "clang-tool". They are most likely for GCC.
   if (!StringRef(name.ModeSuffix).starts_with("clang") || arguments.front().ends_with("clang-tool"))
     llvm::append_range(words, gccDefaults(target));
-  // Clang ignores this flag of GCC's. Its flag for OpenCL leaves a mark in the language options.
+  // Clang ignores this flag of GCC's. Its OpenCL twin sets a language option, which `applySettings`
+  // reads.
   if (llvm::is_contained(arguments, "-fsingle-precision-constant"))
     words.insert(words.end(), {"-Xclang", "-cl-single-precision-constant"});
   // On some targets Clang would drop -frounding-math and the pragmas like it.

@@ -153,7 +153,7 @@ void FunctionReader::readClause(const clang::OMPClause &clause, Directive &direc
     directive.isFinal = argument() != 0;
     return;
   case OMPC_detach:
-    // Whoever fulfils the event orders tasks by hand.
+    // Such a task ends when other code fulfils its event. Like `flush`, that orders by hand.
     directive.kind = Directive::Flush;
     return;
   case OMPC_collapse:
@@ -288,7 +288,8 @@ Node &FunctionReader::readDirective(const clang::OMPExecutableDirective &stateme
   directive.canReduce = takes(OMPC_reduction);
   directive.canKeepLast = takes(OMPC_lastprivate) && !clang::isOpenMPGenericLoopDirective(kind);
   directive.canKeepFirst = takes(OMPC_firstprivate) && !directive.distributes;
-  // What a combined directive copies to the device is shared by the threads that it starts there.
+  // Skip the implicit clauses of a directive such as `target parallel for`: the device gets one
+  // copy of those variables, which all its threads share.
   for (const clang::OMPClause *clause : statement.clauses())
     if (!clause->isImplicit() || kind == OMPD_target ||
         !clang::isOpenMPTargetExecutionDirective(kind))

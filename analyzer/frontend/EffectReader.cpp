@@ -128,7 +128,8 @@ Place FunctionReader::sideEffect(const clang::Expr &expr) {
   Place cell = placeOf(*change->operands[0]);
   const auto *unary = dyn_cast<clang::UnaryOperator>(&expr);
   bool plain = cell.path.empty() && !cell.root->isReference;
-  // Of an iterator's operators, only the postfix ones give a copy.
+  // A prefix operator or an assignment gives the new value. For an iterator, those are the
+  // operators that return a reference.
   if (unary ? !unary->isPostfix() : !asIteratorOperator(expr) || expr.isGLValue()) {
     if (!plain && anyNode(change->operands[0], [&](const Expr &e) {
           return &e != change->operands[0].get() && e.variable == change->operands[0]->variable;
@@ -138,7 +139,7 @@ Place FunctionReader::sideEffect(const clang::Expr &expr) {
     std::ranges::transform(cell.subscripts, cell.subscripts.begin(), clone);
     return cell;
   }
-  // Nothing else in the statement can see such a variable change late.
+  // Nothing else in the statement can read this variable, so its increment can wait until the end.
   if (effects && effects->mayDefer && plain && !cell.root->reachable &&
       isSoleMention(*targetOf(expr), *effects->expression)) {
     effects->later.push_back(&emit(change, expr));

@@ -31,7 +31,7 @@ ExprPtr FunctionReader::converted(const ExprPtr &value, clang::QualType to,
 ExprPtr FunctionReader::arithmetic(const ExprPtr &operation) const {
   if (function.semantics.signedOverflow != Semantics::Wraps)
     return operation;
-  // Constants such as -1 and N - 1 stay plain.
+  // A constant that does not overflow, such as -1 or N - 1, needs no wrapping.
   std::vector<ExprPtr> wide;
   for (const ExprPtr &operand : operation->operands)
     wide.push_back(convert(operand, IndexType));
@@ -146,7 +146,8 @@ ExprPtr FunctionReader::operatorValue(const clang::Expr &expr) {
                                                           .span = spanOf(where)})),
                    type);
   };
-  // The first operand's effects are over before the others start, which may never happen.
+  // In `&&`, `||` and `?:`, the first operand's effects must be over before the others start. Those
+  // may not run at all, so they may have no effects.
   auto first = [&](const clang::Expr &condition) {
     Effects none;
     llvm::SaveAndRestore atOnce((effects ? effects : &none)->mayDefer, false);

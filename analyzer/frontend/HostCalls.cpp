@@ -40,7 +40,8 @@ bool isNumber(clang::QualType type) {
   return type->isBuiltinType() && type->isRealType();
 }
 
-/// With no pointer but these, not even `%n` or `%s` reaches the program's memory.
+/// Whether each argument is a number, a string literal or a standard stream. Then not even `%n` or
+/// `%s` reaches the program's memory.
 bool takesOnlyValues(const clang::CallExpr &call) {
   return llvm::all_of(call.arguments(), [](const clang::Expr *argument) {
     return (isNumber(argument->getType()) && argument->isPRValue()) ||
@@ -52,7 +53,8 @@ enum class Reach { Nothing, HostState, Anything };
 
 Reach reachOf(const clang::CallExpr &call, int depth);
 
-/// Of the code in a callee's body. No pointer is formed there, so its static variables are its own.
+/// What code in a callee's body can touch. Forming a pointer counts as Anything, so nothing else
+/// can reach the callee's static variables, and they count as the host's state.
 Reach reachOf(const clang::Stmt *statement, int depth) {
   if (!statement)
     return Reach::Nothing;
@@ -100,7 +102,7 @@ Reach reachOf(const clang::Stmt *statement, int depth) {
   return reach;
 }
 
-/// Of the callee, apart from computing the arguments.
+/// What the call can touch, apart from computing its arguments.
 Reach reachOf(const clang::CallExpr &call, int depth) {
   static const std::set<llvm::StringRef> withState = {
       "drand48", "fflush",  "fprintf", "fputc", "fputs",  "lrand48", "mrand48", "printf",

@@ -84,7 +84,8 @@ void describeInstance(const FunctionDecl &instance, const FunctionDecl &pattern,
       llvm::raw_string_ostream out(text);
       argument.print(policy, out, true);
       bool isType = argument.getKind() == TemplateArgument::Type;
-      // A function cannot use what has no name, but a class can, through its own name.
+      // An unnamed parameter cannot be tested. That is harmless for the function's own, which its
+      // body cannot use, but a class's can be used through the name of the class.
       if (name.empty() && !parameter->isImplicit()) {
         testable &= names == pattern.getDescribedTemplateParams();
         continue;
@@ -117,7 +118,7 @@ void describeInstance(const FunctionDecl &instance, const FunctionDecl &pattern,
                          "from them";
 }
 
-/// `header` has all but the body, and a lambda takes it from the function around it.
+/// Adds the function, and then its lambdas that hold loops. Each starts as a copy of `header`.
 void readWithLambdas(const FunctionDecl &definition, const Function &header, SourceFile &file) {
   Function &own = file.functions.emplace_back(header);
   FunctionReader(definition, *file.preprocessing, own).read();

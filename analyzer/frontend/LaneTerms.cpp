@@ -354,7 +354,8 @@ Term Reader::value(const clang::Expr &whole) {
     result.signals = isa<clang::StmtExpr>(expr);
     return result;
   }
-  // These tell apart what their class alone does not, such as the components that they pick.
+  // Two nodes of one class may compute different things, as `v.x` and `v.y` do, so each gets a
+  // number of its own.
   Term result = ofChildren(Term::Opaque, expr);
   result.number += expr.getID(context);
   if (isa<clang::ConditionalOperator>(expr))

@@ -217,7 +217,8 @@ FunctionReader::Effects FunctionReader::readTest(const clang::Expr &condition, N
   return own;
 }
 
-/// The test's effects happen once more than the body's.
+/// Reads any loop that is not a counted `for` or a range-for. Its test runs once more than its
+/// body, so the test's effects are read twice: for the body, and for before or after the loop.
 void FunctionReader::readOtherLoop(const clang::Stmt &loop, Node &node) {
   LoopParts parts = partsOf(loop);
   if (!parts.test || parts.declaresInTest)
@@ -285,7 +286,7 @@ void FunctionReader::readRangeFor(const clang::CXXForRangeStmt &loop, Node &node
   iterators[clang::cast<clang::ValueDecl>(loop.getBeginStmt()->getSingleDecl())] = *element;
   node.children = headerPart(loop.getLoopVarStmt(), node);
   readBody(*loop.getBody(), node);
-  // The hidden iterator would stay with the old elements.
+  // After a swap the hidden iterator still walks the old elements, but the tree would read the new.
   walkExprs(node.children, [&](const ExprPtr &e) {
     if (e->op == Op::Assign && e->text == "swap" && !function.lenient &&
         (whole.root->implicit || e->operands[0]->variable->object() == whole.root))

@@ -15,7 +15,8 @@ bool startsAsFreshBlock(const VarDecl &variable) {
         cast<ClassTemplateSpecializationDecl>(variable.getType()->getAsCXXRecordDecl())
             ->getTemplateArgs();
     const auto *making = dyn_cast<CXXConstructExpr>(init->IgnoreImplicit());
-    // One that is moved from another has memory that others may know.
+    // It must be constructed from a size. A vector that is moved from another takes over memory to
+    // which pointers may exist.
     return arguments[0].getAsType()->isArithmeticType() &&
            standardName(arguments[1].getAsType()) == "allocator" && making &&
            making->getNumArgs() > 0 && making->getArg(0)->getType()->isIntegerType();

@@ -41,7 +41,8 @@ bool consistsOf(const clang::ASTContext &context, clang::QualType type, clang::Q
   });
 }
 
-/// A place of a struct or array type ends in a number only if it comes from `overlay`.
+/// For a place of struct or array type: whether it comes from `overlay`. Only those end in a
+/// number.
 bool isOverlay(const Place &place) {
   return place.endsInIndex() && place.path.back().number;
 }

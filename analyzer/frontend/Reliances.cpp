@@ -17,11 +17,13 @@ using namespace clang;
 namespace lw {
 namespace {
 
-/// One thing that some code rests on. What to test depends on the macros where the code is.
+/// One thing that the meaning of some code rests on: a macro's expansion, an `#if`, or a ready
+/// Reliance. How to test the first two depends on the macros at the code, so RelianceWriter does
+/// it.
 struct Basis {
   const Preprocessing::Expansion *expansion = nullptr;
   const Preprocessing::Conditional *conditional = nullptr;
-  /// All of it if there is neither, and else its `concern` and `within`.
+  /// Complete if both pointers are null. Otherwise only its `concern` and `within` are set.
   Reliance reliance;
 };
 using Bases = std::vector<Basis>;
@@ -184,7 +186,8 @@ private:
   void typeName(const TypedefNameDecl &alias) {
     QualType meaning = alias.getUnderlyingType().getCanonicalType();
     llvm::SaveAndRestore around(current);
-    // The user's text has the same dependences under any floating type.
+    // Another floating type changes no dependence, so it matters only to outlined code, which has
+    // the type built in.
     if (meaning->isRealFloatingType())
       current.concern = Reliance::Outlining;
     bool canBeNamed = meaning->isBuiltinType() && meaning->isArithmeticType() &&
@@ -206,8 +209,8 @@ private:
                  meaning.getAsString(context.getPrintingPolicy()) + ")"}});
   }
 
-  /// A member that is used is met by itself. These count where a whole struct is copied or
-  /// measured.
+  /// Adds what the layout of the whole type rests on, which matters where it is copied or measured.
+  /// A member that the code names is handled by `declaration`.
   void members(const TagDecl &tag) {
     const auto *record = dyn_cast_or_null<RecordDecl>(tag.getDefinition());
     if (!record)
@@ -235,7 +238,8 @@ private:
                             "' lies in a packed struct, so no pointer may lead to it"}});
     if (!declared.getTypeSourceInfo())
       return;
-    // Other declarators may stand between the type's words and this one.
+    // Take the declarator piece by piece, to leave out its neighbours: the `a[N]` of
+    // `int a[N], b[M];` is no part of b.
     TypeLoc part = declared.getTypeSourceInfo()->getTypeLoc();
     text(declared.getLocation());
     for (; part.getNextTypeLoc() && !part.getAs<ElaboratedTypeLoc>(); part = part.getNextTypeLoc())
@@ -253,7 +257,8 @@ private:
           found.push_back({expansion, nullptr, current});
     const auto *variable = dyn_cast<VarDecl>(&declared);
     const clang::Expr *init = variable ? variable->getAnyInitializer() : nullptr;
-    // The reader takes a constant for its value, and a pointer for another name of an array.
+    // The reader replaces a constant by its value, and a pointer by the array that it is set to, so
+    // their initialisers matter too.
     if (init && !isa<CallExpr, CXXNewExpr>(init->IgnoreParenCasts()) &&
         (variable->getType()->isPointerType() ||
          (variable->getType().isConstQualified() && init->isEvaluatable(context) &&
@@ -346,7 +351,8 @@ private:
     if (depth != 0 || preprocessing.annotations().annotates(name.getName()))
       return false;
     reliance.name = name.getName();
-    // One trial with numbers stands for all uses, unless pasting or `...` needs the real ones.
+    // The output compares the old and new expansions on dummy arguments, as in `AT(7001)`. That
+    // covers all uses, unless `##` or `...` makes the real arguments matter.
     if (reliance.arguments.empty() || !(macro.isVariadic() || preprocessing.pastes(macro, site))) {
       std::vector<std::string> numbers;
       while (numbers.size() < macro.getNumParams())
@@ -357,8 +363,8 @@ private:
     return true;
   }
 
-  /// A test is repeated if its macros are still as they were. After `#ifndef N` and `#define N 8`
-  /// they are not, and then the new definition tells.
+  /// The output repeats an `#if`'s test where its macros are unchanged at `site`. After `#ifndef N`
+  /// and `#define N 8` they have changed, so it tests N's new definition instead.
   void addConditional(const Preprocessing::Conditional &conditional, const Reliance &reliance) {
     if (preprocessing.encloses(conditional, site))
       return;

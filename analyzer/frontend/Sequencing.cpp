@@ -15,7 +15,7 @@ const Decl *declarationNamedBy(const Stmt &statement) {
   return reference ? reference->getDecl() : nullptr;
 }
 
-/// Whether only its name reaches it.
+/// Whether it is a local variable that no pointer or reference can reach.
 bool isSealed(const clang::Expr &lvalue, const VariableFlow &flow) {
   const auto *variable = dyn_cast_or_null<VarDecl>(declarationNamedBy(lvalue));
   return variable && flow.owns(*variable) && !variable->getType()->isReferenceType() &&
@@ -29,7 +29,8 @@ bool runsUsersCode(const Stmt &statement) {
   return call && (!call->getDirectCallee() || !isFromLibrary(*call->getDirectCallee()));
 }
 
-/// Without `mayAlias`, the program would be undefined if two accesses met under different names.
+/// `mayAlias` also counts accesses that could meet through a pointer. Pass false where the two are
+/// unsequenced, since such a meeting would be undefined.
 bool interferes(const Stmt &changer, const Stmt &observer, const VariableFlow &flow,
                 bool mayAlias) {
   return anyWithin(&changer, [&](const Stmt &effect) {
@@ -70,7 +71,8 @@ const Stmt *findInterference(const Stmt &whole, const VariableFlow &flow) {
   anyWithin(&whole, [&](const Stmt &part) {
     if (isReadInOrder(part))
       return false;
-    // C++17 runs the left of these first, as the reader does with effects but not with reads.
+    // C++17 runs the left operand of `[]`, `<<` and `>>` first. The reader keeps that order among
+    // effects, but would move an effect on the right ahead of a read on the left.
     const auto *pair = dyn_cast<BinaryOperator>(&part);
     bool leftFirst = isa<ArraySubscriptExpr>(part) || (pair && pair->isShiftOp());
     bool isCall = isa<CallExpr, CXXConstructExpr>(part);

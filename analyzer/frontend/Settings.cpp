@@ -15,7 +15,7 @@ Reliance obstacle(Reliance::Concern concern, const std::string &why) {
   return {Reliance::Obstacle, concern, "", why};
 }
 
-/// Generated functions stand in front of the user's, where these may not hold.
+/// Generated functions stand in front of the user's, where its pragmas and attributes may not hold.
 Reliance obstacleToOutlining(const Annotation &annotation, const FunctionDecl &function) {
   std::string where = " holds for '" + function.getNameAsString() +
                       "' and would not for generated functions; transform can keep the text";
@@ -25,7 +25,8 @@ Reliance obstacleToOutlining(const Annotation &annotation, const FunctionDecl &f
                                            (annotation.isPragma ? "pragma" : "attribute") + where);
 }
 
-/// In each of its declarations and in front of them. A lambda has those of its function too.
+/// The annotations in and in front of each declaration of the function. A lambda also gets those of
+/// the function around it.
 std::vector<const Annotation *> annotationsOf(const FunctionDecl &function,
                                               const Annotations &annotations) {
   const SourceManager &sources = function.getASTContext().getSourceManager();

@@ -9,7 +9,8 @@ namespace {
 using clang::dyn_cast;
 using clang::isa;
 
-/// Where both branches of an `if` may go on, what follows it is read once for each.
+/// If both branches of an `if` with an early exit may fall through, the code after it is copied
+/// into each. This limits how deeply such copies nest.
 
 constexpr int MaxForks = 4;
 
@@ -234,7 +235,7 @@ void FunctionReader::appendBranches(const clang::IfStmt &choice, const Statement
     Node &onward = add(Node::Block, *rest.front());
     onward.span.end = add(Node::Block, *rest.back()).span.end;
     onward.braced = true;
-    // The text of the branch and of the rest do not join up.
+    // The new branch joins the old one to the code after the `if`, which is not one piece of text.
     node.indivisible |= branch || branch != choice.getElse();
     if (jumps(branch, jump, false)) {
       Statements all = contentsOf(branch);

@@ -90,7 +90,7 @@ public:
 
     file.macros = file.preprocessing->macroNames;
     std::vector<SourceLocation> lineUses = file.preprocessing->lineUses;
-    // As default arguments, these take the line of any call.
+    // In a default argument these give the line of each call, so any line of the file may matter.
     if (file.preprocessing->spells("__builtin_LINE") ||
         file.preprocessing->spells("source_location"))
       lineUses.push_back(sources.getLocForEndOfFile(sources.getMainFileID()));

@@ -13,8 +13,8 @@ namespace {
 using llvm::StringRef;
 using Words = std::vector<std::string>;
 
-/// Patterns for the flags of one setting, of which the last given counts, and for those among them
-/// that leave it as Clang has it.
+/// Two regular expressions. `flags` matches all flags for one setting, of which the last counts.
+/// `harmless` matches those that leave the setting as Clang has it.
 struct Setting {
   const char *flags, *harmless;
 };

@@ -21,7 +21,8 @@ bool isStandardArray(const clang::Expr &expr) {
   return record && record->isInStdNamespace() && record->getName() == "array";
 }
 
-/// The part of the statement that any use of its result is a use of, or null.
+/// The operand that is read or written whenever the expression is: `s` for `(s)` and for `s.x`.
+/// Null if there is none.
 const Stmt *wholeOf(const Stmt &statement) {
   if (const auto *parenthesised = dyn_cast<ParenExpr>(&statement))
     return parenthesised->getSubExpr();

@@ -11,7 +11,7 @@ std::optional<Type> FunctionReader::numberType(clang::QualType type) const {
     return Type{Type::Real, 32};
   if (type->isSpecificBuiltinType(clang::BuiltinType::Double))
     return Type{Type::Real, 64};
-  // Who accesses such a number matters there, and not what it is.
+  // The checks need only the accesses and not the values, so any floating type can pass as double.
   if (function.lenient && type->isFloatingType())
     return Type{Type::Real, 64};
   if (type->isDependentType() || !type->isIntegralOrUnscopedEnumerationType() ||
@@ -32,7 +32,8 @@ Type FunctionReader::typeOf(clang::QualType type, clang::SourceRange where) cons
                             "' are not modelled, only integers, float and double");
 }
 
-/// A name that C++ deduced, or that a callee wrote, may mean nothing in the user's function.
+/// A type that C++ deduced, or that a callee wrote, gets its full name, since its short one may
+/// mean nothing in the user's function.
 std::string FunctionReader::typeText(clang::QualType type, const std::string &name) const {
   clang::PrintingPolicy policy = context.getPrintingPolicy();
   policy.SuppressUnwrittenScope = true;
@@ -137,7 +138,8 @@ const Variable *FunctionReader::variable(const clang::VarDecl &declaration,
   const auto *parameter = dyn_cast<clang::ParmVarDecl>(&declaration);
   result.fixedParameter =
       parameter && flow.owns(declaration) && (result.isReference || flow.neverChanges(declaration));
-  // The first path to an array's elements settles their extents, and only a declaration has all.
+  // A path's Variable keeps the extents that it is first made with. So make it now, from the
+  // declaration, which alone has them all.
   Place first{&result};
   if (type->isPointerType()) {
     first = follow(first, type = type->getPointeeType());
@@ -253,7 +255,8 @@ FunctionReader::Binding FunctionReader::lookUp(const clang::VarDecl &declaration
     return captured(declaration, use);
   if (function.lenient)
     return {.place = Place{variable(declaration, use.getSourceRange())}};
-  // Guards and kernels' arguments name it in the user's function.
+  // Guards and kernels' arguments will name the variable in the user's function, so it must be
+  // visible there.
   if (declaration.isStaticLocal())
     throw obstacle(use, "it keeps state in '" + declaration.getNameAsString() + "'");
   if (!precedesFunction(declaration.getCanonicalDecl()->getLocation()) ||

@@ -50,13 +50,13 @@ Value Simulator::afterRead(Value value, const Value &address, const Term &term, 
   if (!(value.sources & Unset))
     return value;
   value.sources &= ~Unset;
-  // What is not there differs from lane to lane, for all that is known.
+  // An unset value could be anything, so each lane gets an identity of its own.
   value.identity = mix(mix(address.identity + address.object, lane), work);
   bool isPrivate = program.objects[address.object].space == Space::Private;
   auto partial = partialStores.find(address.object);
   if (partial == partialStores.end() || !isActive(lane) || (!isPrivate && !memory.findsRaces))
     return value;
-  // Lanes that go on to have no effect must not stand for those that do.
+  // Record the read for each lane, so that the warning names one whose value does have an effect.
   auto [known, fresh] = undefinedIndex.try_emplace({&term, lane}, undefinedReads.size() + 1);
   if (fresh)
     undefinedReads.push_back(
@@ -75,7 +75,8 @@ void Simulator::consume(const Lanes &value) {
     if (!isActive(lane))
       continue;
     Guard guard = state.guards[lane];
-    // A lane's own data may be what keeps it from here whenever its value is undefined.
+    // An undefined value is not reported for a lane that is alone under its test on data: that test
+    // may keep it from here whenever the value is undefined.
     if (guards[guard].undefined)
       report(undefinedReads[guards[guard].undefined - 1]);
     else if (value[lane].undefined &&
@@ -133,7 +134,7 @@ Lanes Simulator::load(const Lanes &address, const Term &term) {
     filler = filler.value_or(value);
     return value;
   });
-  // Any value will do for the other lanes, and the same one keeps a uniform value so.
+  // Inactive lanes may get any value. Copying an active lane's keeps a uniform value uniform.
   return {count, false,
           [&](size_t lane) { return isActive(lane) ? loaded[lane] : filler.value_or(Value()); }};
 }
@@ -143,7 +144,8 @@ void Simulator::storePrivate(const Value &address, const Lanes &value, const Ter
   int64_t grain = program.objects[address.object].grain, cells = term.bytes / grain;
   if (!address.isKnown() || term.bytes % grain || cells < 1 || cells > MaxCells)
     return blur(address.object);
-  // With one lane running, the others get nothing of what depends on the lane.
+  // If a mask switch has left one lane, and the value depends on the lane, the others' copies are
+  // Unset.
   bool isAlone = std::has_single_bit(mask) && value.any(FromLane);
   for (int64_t at = 0; at < cells; ++at) {
     Cell cell{address.object, address.sample + at * grain};

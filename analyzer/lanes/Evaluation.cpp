@@ -26,12 +26,13 @@ Lanes Simulator::evaluateAtomic(const Term &term) {
   std::vector<Lanes> operands;
   for (const Term &operand : term.operands) {
     operands.push_back(evaluate(operand));
-    // A comparison and exchange leaves what it found behind a pointer.
+    // A compare-and-exchange may store the value that it found through its pointer operand.
     if (int target = operands.back()[0].object; operands.size() > 1 && target >= 0)
       blur(target);
   }
   Lanes old = load(operands[0], term);
-  // A lock that no lane can take stays as it is.
+  // An exchange that changes nothing in any lane, as on a lock that is held, counts as no store.
+  // That lets `isStuck` see the loop around it spin.
   bool isIdle = term.form == Term::Exchanges || term.form == Term::ComparesFirst;
   for (size_t lane = 0; lane < count && isIdle; ++lane) {
     const Value &given = operands[1][lane];

@@ -10,7 +10,8 @@ namespace {
 using Size = std::array<int, 3>;
 
 constexpr int MaxLanes = 1024, UsualLanes = 256;
-/// A smaller group that has no fault is no excuse, since it hardly uses the code.
+/// Groups below this size rank lower even if they show no fault, since they hardly exercise the
+/// code.
 constexpr int FewLanes = 16;
 constexpr size_t MaxSizes = 24;
 /// Mask switches take the bits of an `int`.
@@ -63,7 +64,7 @@ std::vector<Size> sizesFor(const Program &program, const Entry &entry) {
   const std::set powers{2, 4, 8, 16, 32, 64, 128, 256};
   addAll(powers, UsualLanes);
   addAll(constants, MaxLanes);
-  // The group may be flat in a dimension that only places it in the whole range.
+  // A dimension in which the kernel asks only for global ids may have a group size of 1.
   if (std::ranges::count(usedLocally, true) && std::exchange(used, usedLocally) != usedLocally) {
     addAll(extents, MaxLanes);
     addAll(powers, UsualLanes);
@@ -77,8 +78,9 @@ auto misfitOf(const Run &run, const Size &size) {
                     std::ranges::count_if(run.faults, &Fault::dependsOnSize));
 }
 
-/// Adds to the run of a first group, well inside the data, those of a later group, of one that the
-/// end of the data cuts through, and of one with all flags off.
+/// `run` is of the first group of a large range. This adds the faults of three more: the second
+/// group, one with more lanes than the arguments say there are elements, and one with all arguments
+/// 0.
 void addOtherLaunches(const Program &program, const Entry &entry, const Launch &first, Run &run) {
   Launch later = first, off{first.size};
   Launch ragged{first.size, 0, 1, std::max(first.size[0] * 3 / 4 - 1, 1)};

@@ -58,12 +58,13 @@ void SharedMemory::check(const Value &address, const Visit &earlier, bool wrote,
   if (!findsRaces || earlier.epoch != visit(address.object, use).epoch ||
       earlier.use.lane == use.lane)
     return;
-  // A counter under a test makes sense only if several lanes pass it.
+  // An update such as `if (test) n++` is meant for several lanes, so it races whatever their guards
+  // are.
   bool counts = earlier.use.term == use.term && use.term->form == Term::Updates &&
                 !guards.isMurky(earlier.use.guard) && !guards.isMurky(use.guard);
   if (!counts && !guards.goTogether(earlier.use.guard, use.guard))
     return;
-  // Such an atomic puts right what an outdated read got wrong.
+  // A stale read does no harm if an atomic checks it again: `if (v < *best) atomic_min(best, v)`.
   auto validates = [](const Term &term) {
     return term.form == Term::ComparesFirst || term.form == Term::KeepsExtreme;
   };
@@ -85,7 +86,8 @@ void SharedMemory::check(const Value &address, const Visit &earlier, bool wrote,
           .dependsOnSize = true});
 }
 
-/// Whichever bin of a histogram the data picks, it is one that some lane clears or sums up.
+/// Finds races with an access at a place that data picks, as in `bins[data[id]]++`. If accesses at
+/// known places have covered the whole local array since the last fence, it must meet one of them.
 void SharedMemory::checkPicks(const Value &address, const Use &use, bool writes, int64_t newCells) {
   const Object &object = program.objects[address.object];
   bool isPicked = (address.sources & (FromData | FromLane | Murky)) == (FromData | FromLane);

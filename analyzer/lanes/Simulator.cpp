@@ -5,7 +5,8 @@
 namespace lw::lanes {
 namespace {
 
-/// A loop is cut short after this many iterations, by what decides on its end.
+/// A loop is cut short after this many iterations, where its end depends on known values, on
+/// arguments, and on data.
 constexpr int MaxKnownIterations = 72, MaxSampledIterations = 6, MaxDoubtfulIterations = 2;
 /// In statements times lanes. Past the first, all loops count as doubtful; past the second, the run
 /// ends.
@@ -38,7 +39,7 @@ Run Simulator::run() {
     execute(entry.routine->body);
     reportWaits();
   } catch (const Stop &) {
-    // The other lanes may have their turns in what is left. All else that was found stands.
+    // The code that was not run may fill the other lanes' elements, so drop OneLaneFill faults.
     std::erase_if(result.faults, [](auto &fault) { return fault.kind == Fault::OneLaneFill; });
   }
   result.leftArray = memory.leftArray;
@@ -106,7 +107,8 @@ Simulator::State Simulator::splitOff(const Lanes &test, Span where, bool byLoop)
     std::vector<bool> lanes(count);
     for (size_t lane = 0; lane < count; ++lane)
       lanes[lane] = state.guards[lane] != Inactive || others[lane] != Inactive;
-    // An earlier test that had no other lanes is of no more use.
+    // Drop earlier partings whose lanes all came to this test too: `partingFrom` would never reach
+    // them.
     std::shared_ptr<const Parting> earlier = state.partings;
     auto isCovered = [&](const Parting &parting) {
       return std::ranges::equal(parting.lanes, lanes, std::less_equal());
@@ -181,7 +183,7 @@ Lanes Simulator::evaluateTest(const Term &term) {
   bool outer = std::exchange(inTest, true);
   Lanes test = evaluate(term);
   inTest = outer;
-  // What a lane does on seeing a flag may be ordered by it.
+  // A test of a volatile or atomic flag may order the lanes, so races can no longer be told.
   if (poll && poll->inTest && poll->term->signals)
     memory.findsRaces = false;
   return test;
@@ -230,7 +232,8 @@ void Simulator::executeSwitch(const Action &action) {
   merge(state, std::exchange(broken, std::move(outer)));
 }
 
-/// Lets the lanes out of a loop as if it had run to its end, unseen.
+/// Skips the rest of a loop: all that it may store becomes unknown, and its barriers count as
+/// passed.
 void Simulator::cutShort(const Action &loop) {
   for (int target : targetsOf(loop))
     blur(target);

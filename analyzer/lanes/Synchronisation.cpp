@@ -59,7 +59,8 @@ bool Simulator::isStuck(const Action &loop, const State &before, uint64_t change
   return true;
 }
 
-/// The lanes go on as if they had been released, so that the run sees who could do that.
+/// Records that the active lanes are stuck in the loop. They then go on as if released, so that the
+/// run can see whether another lane stores to the flag.
 void Simulator::noteWait(const Action &loop) {
   const Object &flag = program.objects[poll->address.object];
   bool untouched = !memory.hasStores(poll->address.object) && !flag.isStatic &&
@@ -119,7 +120,9 @@ void Simulator::setMask(const Term &call, const Lanes &bits) {
     state = {};
 }
 
-/// It is no fault if the lanes take turns, have filled it together before, or a test picks one.
+/// Reports a store at a place that depends on the lane while only one is active. That is no fault
+/// if the lanes take turns, if they have filled the object together before, or if a test picks the
+/// lane.
 void Simulator::noteFill(int object, const Term &term) {
   auto [filler, fresh] = fillMasks.try_emplace(object, mask);
   if (!std::has_single_bit(mask) || underLaneTest || term.form == Term::Updates)

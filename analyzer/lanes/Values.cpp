@@ -3,7 +3,7 @@
 namespace lw::lanes {
 namespace {
 
-/// Two random identities are never this close.
+/// Identities that are closer than this are taken to be the same data plus different constants.
 constexpr int64_t MaxGap = 1 << 24;
 
 int64_t wrapped(uint64_t value, Type type) {
@@ -101,7 +101,8 @@ Value compute(Op op, Type type, const Value &a, const Value &b) {
   Value result{.object = op == Op::Add ? a.object : -1,
                .undefined = a.undefined ? a.undefined : b.undefined,
                .sources = uint8_t(a.sources | b.sources)};
-  // The host decides whether a buffer is there, and where.
+  // Comparing pointers to different objects, or with null, gives data: the host chooses the
+  // addresses.
   if (a.object != b.object && (isComparison(op) || op == Op::Sub))
     return derived(uint64_t(op), data(a.object), data(b.object));
   for (const Value *zero : {&a, &b})
@@ -113,13 +114,14 @@ Value compute(Op op, Type type, const Value &a, const Value &b) {
                                                    !b.isKnown() && gap > -MaxGap && gap < MaxGap &&
                                                    !result.undefined)
     return known(int64_t(*sampleOf(op, IndexType, gap, 0)), result.sources &(FromLane | FromGroup));
-  // `id == winner` is true in one lane at most, and `id < 16 * n` may be in all or none.
+  // Murky marks a test that lanes cannot be assumed to pass or fail independently. `id == winner`
+  // is true in one lane at most, and `id < 16 * n` may be in all or none.
   bool isEquality = op == Op::Eq || op == Op::Ne;
   auto isId = [](const Value &value) { return value.isKnown() && (value.sources & FromLane); };
   if (!result.isKnown() && isComparison(op) &&
       (isEquality ? isId(a) || isId(b) : result.sources & Shaped))
     result.sources |= Murky;
-  // The lane's id may be there to give its data a part of an array to itself.
+  // In `bins[16 * id + data]`, the id may give each lane its own part of the array.
   if (!result.isKnown() && !isComparison(op) && (isId(a) || isId(b)))
     result.sources |= Murky;
   if (!result.isKnown() && (op == Op::Mul || op == Op::Shl || op == Op::BitAnd || op == Op::Rem))
@@ -139,7 +141,7 @@ Value compute(Op op, Type type, const Value &a, const Value &b) {
     result.identity = *sampleOf(op, IndexType, int64_t(a.identity), int64_t(b.identity));
   } else {
     result.identity = mix(mix(uint64_t(op), a.identity), b.identity);
-    // Neighbouring lanes often agree in a quotient, whatever is added to their ids.
+    // Different operands may give equal results: `(x + id) / 4` is the same in neighbouring lanes.
     if (!result.isKnown() && !isComparison(op) && op != Op::Rem && op != Op::BitAnd)
       result.sources |= Murky;
   }

@@ -5,7 +5,8 @@ namespace {
 
 constexpr int64_t MaxIterations = 2'000'000;
 
-/// Code that data decides on is left out, so each access that it lists does happen.
+/// Lists the accesses that one reference makes at the given sizes. It skips code under a test on
+/// data, so each of them does happen.
 class Enumerator {
 public:
   Enumerator(const Model &model, const Reference &reference, ScalarValues sizes)

@@ -14,8 +14,9 @@
 namespace lw::audit {
 namespace {
 
-/// Clang places a load within its expression. It places a store at the assignment's operator, and
-/// the load of a compound assignment or increment too.
+/// The reference at the instruction's line and column, or null. Clang places a load within its
+/// expression. It places a store at the assignment's operator, and the load of a compound
+/// assignment or increment too.
 const Reference *referenceAt(const SourceFile &file, const Model &model,
                              const Instruction &instruction) {
   llvm::StringRef text = file.text;
@@ -44,7 +45,8 @@ const Reference *referenceAt(const SourceFile &file, const Model &model,
       assigned.insert(e->operands[0].get());
   });
   std::vector<const Expr *> found(assigned.begin(), assigned.end());
-  // The innermost. All that one macro writes have the same span, and cannot be told apart.
+  // Take the innermost access around the place. Those from one macro share a span, so that several
+  // are found, and none is chosen.
   if (found.empty() && !instruction.stores)
     std::ranges::copy_if(around, std::back_inserter(found), [&](const Expr *outer) {
       return std::ranges::all_of(around, [&](auto *e) { return e->span.contains(outer->span); });
@@ -55,7 +57,7 @@ const Reference *referenceAt(const SourceFile &file, const Model &model,
   return reference == model.references.end() ? nullptr : &*reference;
 }
 
-/// An answer need only hold where the program is defined.
+/// The sizes at which no subscript leaves its extent. An answer need only hold at those.
 isl::set definedSizes(const Model &model) {
   isl::set sizes = model.assumed();
   for (const Reference &reference : model.references)
@@ -130,7 +132,8 @@ isl::set allowedOf(isl::set distances, const Answer &answer) {
   return distances;
 }
 
-/// `deps` starts from whichever access comes first.
+/// The levels as `deps` would show them, such as "flow, distance (2,0)": from the access that runs
+/// first. Empty unless all distances are constants.
 std::string asDependence(const std::vector<Level> &levels, const Answer &answer) {
   if (levels.empty() ||
       !std::ranges::all_of(levels, [](auto &level) { return bool(level.distance); }))
@@ -187,7 +190,8 @@ public:
       result.detail = "a better answer needs that " + model.assumptions.front().what;
     else
       result.verdict = Judgement::Imprecise;
-    // With fewer sizes an imprecise answer stays so, while any other might change its class.
+    // LLVM may know that some sizes cannot occur. An imprecise answer is imprecise at the rest too,
+    // but any other verdict might change.
     if (narrowed && result.verdict != Judgement::Imprecise && !distances.is_empty()) {
       result.verdict = Judgement::NotJudged;
       result.detail = "the code before the loops has a say in '" + narrowed->name + "'";

@@ -42,7 +42,7 @@ public:
     llvm::printEscapedString(llvm::sys::path::filename(mainFile), out);
   }
 
-  /// Nothing for one that moves a pointer.
+  /// Nothing for a load or store of a pointer.
   std::optional<Instruction> describe(StringRef access) {
     if (accessIn(access).starts_with("ptr"))
       return std::nullopt;
@@ -146,7 +146,7 @@ std::vector<Answer> askLlvm(const LlvmTools &tools, const ParseRequest &source) 
   Scratch scratch;
   std::string raw = scratch.path("raw.ll"), prepared = scratch.path("prepared.ll");
   BuildSettings build = buildSettingsFor(source, ForCompiler::Clang);
-  // -O1 gives types to the alias analysis, and leaves functions open to `opt`.
+  // -O1 emits type-based alias information, and leaves out the `optnone` that would stop `opt`.
   build.flags.insert(build.flags.end(),
                      {"-w", "-O1", "-Xclang", "-disable-llvm-passes", "-gline-tables-only",
                       "-gcolumn-info", "-fno-openmp", "-femit-all-decls", "-S", "-emit-llvm", "-x",
