@@ -5,9 +5,9 @@
 #include "buffer.h"
 
 typedef struct lw_argument {
-  // A value, within the list's bytes.
+  // For a value: where it lies in the list's `bytes`.
   size_t offset, size;
-  // For a range: null if it is none.
+  // For a range of a buffer, which only host tasks take. `buffer` is null for a value.
   lw_buffer *buffer;
   lw_byte_range range;
   bool is_written;
@@ -18,7 +18,7 @@ typedef struct lw_argument_list {
   LW_VECTOR(unsigned char) bytes;
 } lw_argument_list;
 
-// Rounds up so that any type can lie after that many bytes.
+// Rounds up to a multiple of the strictest alignment.
 size_t lw_padded_size(size_t size);
 
 void lw_add_value_argument(lw_argument_list *arguments, const void *address, size_t size);

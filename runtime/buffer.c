@@ -14,7 +14,7 @@ static bool overlap(lw_span a, lw_span b) {
   return !lw_span_is_empty(a) && !lw_span_is_empty(b) && a.begin < b.end && b.begin < a.end;
 }
 
-// Returns false if the bytes cannot belong to an object.
+// Returns false if the base is null or the addresses overflow.
 static bool make_span(const void *base, ptrdiff_t offset, size_t size, lw_span *span) {
   return base && !__builtin_add_overflow((uintptr_t)base, offset, &span->begin) &&
          span->begin != 0 && !__builtin_add_overflow(span->begin, size, &span->end);
@@ -102,7 +102,8 @@ static const lw_buffer *find_shared_twin(const lw_memory *memory, const lw_buffe
   return NULL;
 }
 
-// Returns false if some of the buffer's host memory is taken.
+// Marks the buffer as shared. Returns false if it overlaps another shared buffer, unless that is
+// its twin.
 static bool claim(const lw_memory *memory, lw_buffer *buffer) {
   const bool has_twin = find_shared_twin(memory, buffer);
   pthread_mutex_lock(&claims_lock);
@@ -136,7 +137,7 @@ static bool may_share(const lw_buffer *buffer, const lw_device *device) {
 }
 
 bool lw_share_host_memory(lw_memory *memory, const lw_device *device) {
-  // Unproven ranges claim first, as they cannot be copied.
+  // Unproven ranges are claimed first, since they cannot be copied instead.
   for (size_t k = 0; k < memory->buffers.count; ++k) {
     lw_buffer *buffer = memory->buffers.items[k];
     if ((buffer->use & LW_UNPROVEN_RANGE) && !lw_span_is_empty(buffer->host) &&

@@ -26,14 +26,14 @@ struct lw_buffer {
   bool is_shared; // Kernels work on the host's memory.
   cl_mem handle;
   const struct lw_row_list *rows; // Null unless it is gathered from rows.
-  char *dense;                    // The copy that they are gathered into.
+  char *dense;                    // The copy that the rows are gathered into.
   lw_buffer *next_shared;         // Links the buffers that hold a claim on host memory.
 
   // See gaps.h.
   size_t gap_unit;                 // Zero if there are no gaps.
-  char *snapshot;                  // Of the host memory. Uploads come from here.
-  char *landing;                   // Where downloads go, unless it is gathered from rows.
-  LW_VECTOR(lw_byte_range) landed; // The parts of that which they fill.
+  char *snapshot;                  // The host memory at the start; uploads read it.
+  char *landing;                   // Where downloads go. Null for a buffer of rows.
+  LW_VECTOR(lw_byte_range) landed; // The parts of `landing` that downloads fill.
 
   // See math_errors.h.
   bool is_flag;

@@ -11,8 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// An entry is the key with its null byte, the binary, and the hash of the binary. Drivers crash on
-// damaged binaries, so none gets to see one.
+// An entry is the key with its null byte, the binary, and the hash of the binary. The hash is
+// checked because drivers crash on damaged binaries.
 
 // 64-bit FNV-1a.
 static uint64_t hash_of(const void *bytes, size_t size) {
@@ -36,7 +36,7 @@ lw_binary lw_load_binary(const char *key) {
   const size_t key_size = strlen(key) + 1;
   uint64_t hash = 0;
   struct stat status;
-  // Whoever can write an entry can run code in this process.
+  // Only this user's entries are trusted: a binary runs as code in this process.
   bool is_whole = fstat(fileno(file), &status) == 0 && status.st_uid == geteuid() &&
                   (size_t)status.st_size > key_size + sizeof hash && status.st_size < INT32_MAX;
   lw_binary binary = {0};
@@ -73,7 +73,7 @@ void lw_store_binary(const char *key, lw_binary binary) {
     const bool is_whole = fwrite(key, strlen(key) + 1, 1, file) == 1 &&
                           fwrite(binary.bytes, binary.size, 1, file) == 1 &&
                           fwrite(&hash, sizeof hash, 1, file) == 1;
-    // Other processes see the old entry or the new one.
+    // The rename is atomic, so other processes never see half an entry.
     if (fclose(file) != 0 || !is_whole || rename(draft, path) != 0)
       unlink(draft);
   }

@@ -10,7 +10,8 @@ typedef struct lw_binary {
   size_t size;
 } lw_binary;
 
-// `key` is all that the binary depends on. Returns no bytes unless the entry is there and whole.
+// `key` must hold all that the binary depends on. `bytes` is null if the entry is missing or
+// damaged.
 lw_binary lw_load_binary(const char *key);
 
 void lw_store_binary(const char *key, lw_binary binary);

@@ -3,7 +3,8 @@
 #include <errno.h>
 #include <stddef.h>
 
-// The library's functions call each other, and the first to save the state has the caller's.
+// The library's functions call each other, so saves nest. Only the outermost holds the caller's
+// state.
 static _Thread_local lw_caller_state *outermost;
 
 // The functions of <fenv.h> live in libm, which users need not link.
@@ -23,7 +24,8 @@ static void restore_environment(const lw_caller_state *state) {
   __asm__ volatile("ldmxcsr %0" : : "m"(state->sse_control_and_status));
 }
 
-// Kernels stand for `float` and `double` arithmetic, which the x87 unit has no part in.
+// Only the SSE modes matter: kernels replace `float` and `double` arithmetic, which does not use
+// the x87 unit.
 static lw_caller_modes modes_of(const lw_caller_state *state) {
   const unsigned rounding = 0x6000, flushing = 0x8040, exception_masks = 0x1f80;
   const unsigned control = state->sse_control_and_status;

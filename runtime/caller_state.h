@@ -27,18 +27,19 @@ void lw_save_caller_state(lw_caller_state *state);
 
 void lw_restore_caller_state(const lw_caller_state *state);
 
-// Does both around the rest of the block.
+// Saves the state now, and restores it when the enclosing block ends.
 #define LW_KEEP_CALLER_STATE                                                                       \
   __attribute__((cleanup(lw_restore_caller_state))) lw_caller_state caller_state;                  \
   lw_save_caller_state(&caller_state)
 
-// The rest is for use within such a block. It concerns the state that the thread came in with.
+// The functions below need an enclosing LW_KEEP_CALLER_STATE. They act on the state that was saved
+// when the thread entered the library.
 
 lw_caller_modes lw_get_caller_modes(void);
 
 void lw_set_caller_errno(int error_number);
 
-// Calls the function in that state, and keeps what it makes of it.
+// Calls the function in the caller's state. The caller will see the changes that it makes.
 void lw_call_as_caller(void (*function)(void *const *), void *const *arguments);
 
 #endif

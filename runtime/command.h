@@ -19,7 +19,7 @@ typedef enum lw_command_kind {
   LW_COMMAND_UNMAP,
   LW_COMMAND_JOIN,
   LW_COMMAND_BARRIER,
-  // These are user events to OpenCL, and are in no queue.
+  // The kinds from here on are user events to OpenCL, and are in no queue.
   LW_COMMAND_HOST,
   LW_COMMAND_USER
 } lw_command_kind;
@@ -30,17 +30,17 @@ typedef struct lw_command {
   const char *subject; // The kernel, buffer, task or user event.
   const char *where;
   cl_event event;
-  LW_VECTOR(lw_command_number) after;
-  size_t bytes;                     // Of a transfer.
-  const uint64_t *host_nanoseconds; // Of a host task, once it has run.
-  // Memory that it or earlier commands use, which is freed with it.
+  LW_VECTOR(lw_command_number) after; // The commands that it waits for.
+  size_t bytes;                       // Of a transfer.
+  const uint64_t *host_nanoseconds;   // Of a host task, once it has run.
+  // Memory that this or earlier commands use. It is freed when this command is retired.
   void *owned;
   size_t owned_bytes;
 } lw_command;
 
 const char *lw_command_kind_name(lw_command_kind kind);
 
-// Dies with a message that names the command and its OpenCL call. `what` is as "was refused".
+// Dies, naming the command and its OpenCL call. `what` says what happened, such as "was refused".
 _Noreturn void lw_die_of_command(const lw_command *command, const char *what, cl_int error);
 
 // Returns the command's execution status, and dies if it has failed. `where` names the region.

@@ -136,8 +136,8 @@ static void read_group_limits(void) {
   free(limits);
 }
 
-// No query tells it. A CPU's driver keeps a group's private memory on the stack of a thread, which
-// has the default size in PoCL. The other half is for what the compiler adds.
+// OpenCL has no query for this limit. PoCL keeps a group's private memory on a thread's stack of
+// the default size. Half of that is left for what the compiler adds.
 static size_t safe_private_memory(void) {
   const size_t usual_stack = 8 << 20;
   size_t stack = usual_stack;

@@ -8,8 +8,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-// A region has its queues to itself, so that nothing it holds up can stop another thread's
-// commands.
+// The queues of one region. They are not shared, so a blocked region cannot hold up another.
 typedef struct lw_queues {
   cl_command_queue items[LW_MAX_QUEUES];
   unsigned count;
@@ -20,9 +19,9 @@ typedef struct lw_device {
   cl_device_id id;
   cl_platform_id platform;
   char *name;
-  char *identity; // Differs wherever a built program might.
+  char *identity; // Name and versions, for the key of a cached program.
   bool is_cpu;
-  bool is_simulator; // As Oclgrind, which runs commands inside clFlush.
+  bool is_simulator; // Such as Oclgrind, which runs commands inside clFlush.
   bool has_out_of_order_queues;
   bool has_unified_memory;
   bool has_double;
@@ -42,9 +41,9 @@ typedef struct lw_device {
 // `*problem`, which lives as long as the process.
 lw_device *lw_get_device(const char **problem);
 
-// Sets `*queues` and returns null, or returns a problem that the caller frees.
+// Takes idle queues, or creates some. Returns null, or a problem that the caller frees.
 char *lw_take_queues(lw_device *owner, lw_queues **queues);
-// They must be empty.
+// Keeps the queues for a later region. They must be empty.
 void lw_return_queues(lw_device *owner, lw_queues *queues);
 
 #endif

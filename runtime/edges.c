@@ -76,7 +76,8 @@ const lw_command_set *lw_reduce_wait_list(lw_edges *edges) {
   return &next->commands;
 }
 
-// Keeps the latest ancestors among those that a wait list could still name.
+// Keeps `behind` small: at most the latest MAX_ANCESTORS, less those whose event variable has moved
+// on to another command.
 static void forget_unnamed(const char *where, const lw_edges *edges, lw_command_set *behind) {
   tidy(behind, NULL);
   size_t kept = 0;

@@ -8,24 +8,26 @@
 
 typedef struct lw_command_name {
   lw_command_number number;
-  lw_event variable; // The one that it was enqueued through, if known.
+  lw_event variable; // The variable that it was enqueued through, or LW_NO_EVENT.
 } lw_command_name;
 typedef LW_VECTOR(lw_command_name) lw_command_set;
 
+// Commands to wait for, with what is known to come before them.
 typedef struct lw_frontier {
   lw_command_set commands;
-  // Some of those that they wait for, directly or not. An edge to one of these adds nothing.
+  // Some ancestors of `commands`. Waiting for one of these as well would add nothing.
   lw_command_set behind;
 } lw_frontier;
 
 typedef struct lw_edges {
-  // One command each, or the wait list of one that had nothing to do.
+  // Indexed by lw_event - 1. Each holds one command, or the wait list of a skipped command.
   LW_VECTOR(lw_frontier) variables;
-  lw_frontier next, held;
-  lw_command_number barrier; // The latest, or zero.
+  lw_frontier next;          // The wait list of the next command.
+  lw_frontier held;          // Added to every wait list; see lw_hold.
+  lw_command_number barrier; // The latest barrier, or zero.
 } lw_edges;
 
-// A function that takes `where`, the region's name, dies of an event from another region.
+// `where` names the region in the fatal error for an event that does not belong to it.
 
 // Returns null for LW_NO_EVENT.
 const lw_command_set *lw_commands_named_by(const char *where, const lw_edges *edges,

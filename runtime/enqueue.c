@@ -1,7 +1,6 @@
 #include "enqueue.h"
 
 #include "caller_state.h"
-#include "cl_error.h"
 #include "flush.h"
 #include "region.h"
 #include "wait.h"
@@ -11,26 +10,31 @@
 enum {
   // A flush can cost a GPU's driver as much as a launch.
   COMMANDS_PER_FLUSH = 16,
+  // How often finished commands are retired.
   COMMANDS_PER_SWEEP = 32,
   // How far the host may run ahead. At either limit it waits for the older half.
   MAX_PENDING_COMMANDS = 2048,
   MAX_OWNED_BYTES = 256 << 20,
-  // Skipped commands that wait for each other in a loop would otherwise gather edges for ever.
+  // A skipped command with a longer wait list becomes a marker. Otherwise the list could grow
+  // without bound in a loop.
   MAX_PASSED_ON_EDGES = 32
 };
 
+// Retires finished commands, and waits if the host is too far ahead of the device.
 static void stay_near_device(lw_region *region) {
   lw_graph *graph = &region->graph;
   if (graph->last_number % COMMANDS_PER_SWEEP == 0)
     lw_retire_finished_commands(region->where, graph, &region->trace);
   const size_t pending = graph->commands.count - graph->oldest;
-  // The caller may mean to set a signal only after it has enqueued more.
+  // Waiting behind an unset signal could deadlock: the caller may set it only after enqueueing
+  // more.
   if ((pending >= MAX_PENDING_COMMANDS || graph->owned_bytes >= MAX_OWNED_BYTES) &&
       !lw_any_signal_unset(&region->signals))
     lw_wait_through(region, graph->last_number - pending / 2);
 }
 
-// A chain stays in one in-order queue; anything else takes the queues in turn.
+// Prefers a queue whose last command is in the wait list, so that a chain stays in one queue.
+// Otherwise takes the queues in turn.
 static unsigned choose_queue(lw_queue_choice *choice, const lw_command_set *after,
                              unsigned queue_count) {
   for (size_t edge = after->count; edge-- > 0;)
@@ -104,7 +108,7 @@ void lw_barrier(lw_region *self, lw_event *done) {
 
 lw_signal *lw_user_event(lw_region *self, lw_event *done, const char *name) {
   LW_KEEP_CALLER_STATE;
-  // The wait list so far is for the next real command.
+  // A user event takes no wait list, so set the list aside for the command after it.
   const lw_frontier waiting = self->edges.next;
   self->edges.next = (lw_frontier){0};
   cl_int error = CL_SUCCESS;

@@ -5,7 +5,7 @@
 #include "command.h"
 #include "loopwright/runtime.h"
 
-// Where and behind what a command goes, in the terms of the clEnqueue functions.
+// The queue and the wait list to pass to a clEnqueue function.
 typedef struct lw_placement {
   cl_command_queue queue;
   cl_uint wait_count;

@@ -5,7 +5,7 @@
 
 #include "device.h"
 
-// Needs no device.
+// Tests the caller's modes, and whether the program reads exception flags. Needs no device.
 bool lw_caller_suits_kernels(unsigned needs);
 
 bool lw_device_suits_kernels(const lw_device *device, unsigned needs);

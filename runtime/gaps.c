@@ -27,7 +27,7 @@ bool lw_take_snapshots(lw_memory *memory) {
   return true;
 }
 
-// With a constant unit, the calls become single loads and stores.
+// Inlined so that `unit` is a constant, which turns memcmp and memcpy into single loads and stores.
 __attribute__((always_inline)) static inline void
 store_units(char *to, const char *result, const char *snapshot, size_t size, size_t unit) {
   for (size_t at = 0; at < size; at += unit)

@@ -1,11 +1,11 @@
-// Buffers in which kernels leave some of the host's memory unwritten. Such memory may be read-only,
-// or another thread's to write, so of a copy only what has changed goes back.
+// Buffers in which kernels leave gaps unwritten. The host's memory there may be read-only, or
+// written by another thread, so only the pieces that have changed are copied back.
 #ifndef LOOPWRIGHT_RUNTIME_GAPS_H
 #define LOOPWRIGHT_RUNTIME_GAPS_H
 
 #include "buffer.h"
 
-// Whether kernels work on a copy that has to be merged. For once sharing has been decided.
+// Whether kernels work on a copy that has to be merged. Call it after lw_share_host_memory.
 bool lw_needs_merge(const lw_buffer *buffer);
 
 // Takes the snapshots that the results are compared with. Returns false if there is no room.

@@ -1,9 +1,9 @@
-// Host code as commands of the graph.
+// Enqueues host functions as commands.
 //
-// A task works on copies of the ranges that it is given, so it shares no memory with the device.
-// A thread waits for those copies, runs the task and sets its user event. For lw_host_task that is
-// the region's own thread, so what depends on the task is released however the caller spends the
-// meantime. For lw_host_call it is the caller's, as soon as that would wait anyway.
+// A task works on copies of its ranges, so it shares no memory with the device. A thread waits for
+// the copies, runs the task and sets its user event. For lw_host_task that is the region's worker,
+// so later commands start without the caller's help. For lw_host_call it is the caller's own
+// thread, during its next wait for this or a later command (see wait.c).
 #include "caller_state.h"
 #include "cl_error.h"
 #include "enqueue.h"
@@ -12,8 +12,8 @@
 #include "transfer.h"
 #include "wait.h"
 
-// Moves the task's ranges in, or the written ones out, each behind `first`. Afterwards `*all` names
-// them and `first`.
+// Enqueues reads of the task's ranges if `inwards`, and else writes of the written ones. Each waits
+// for `first`. Afterwards `*all` names these transfers and `first`.
 static void transfer_ranges(lw_region *region, const lw_task *self, bool inwards, lw_event first,
                             lw_event *all) {
   lw_event *copied = &region->host_tasks.copied;
@@ -44,7 +44,7 @@ static lw_worker *worker_of(lw_region *region) {
 static void enqueue_task(lw_region *region, lw_task *self, const char *name, bool is_for_caller) {
   lw_host_tasks *tasks = &region->host_tasks;
   lw_after(region, tasks->latest);
-  // A simulator runs commands on the thread that waits, and hangs behind a user event.
+  // A simulator would hang behind the task's unset user event, so there the task runs at once.
   const bool runs_now = region->device->is_simulator;
   if (runs_now)
     lw_wait_for_commands(region, lw_reduce_wait_list(&region->edges));

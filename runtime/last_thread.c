@@ -18,10 +18,11 @@
 enum { POLL_MICROSECONDS = 10000 };
 enum { MAIN_HAS_ENDED = 1, DRIVER_HAS_THREADS = 2 };
 
-// Of the driver's name, to threads of the program's. While one is out, names prove nothing.
+// A thread of the program borrows the driver's name while it starts the driver or builds. While
+// these counts differ, such a thread could be mistaken for one of the driver's.
 static atomic_uint loans_begun, loans_ended;
 
-// One that has just ended counts as the program's, since it may have started another.
+// A thread that has just ended counts as the program's, since it may have started another.
 static bool is_drivers(const char *thread) {
   char *path = lw_format("/proc/self/task/%s/comm", thread);
   FILE *file = fopen(path, "re");
@@ -59,7 +60,7 @@ static void *exit_with_last_thread(void *unused) {
   }
 }
 
-// Whichever of the two comes second starts the watch.
+// Starts the thread that ends the process, once main has ended and the driver has threads.
 static void note(unsigned event) {
   static atomic_uint seen;
   const unsigned both = MAIN_HAS_ENDED | DRIVER_HAS_THREADS;

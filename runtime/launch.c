@@ -47,7 +47,7 @@ static launch_shape fit_to_device(const lw_device *device, const lw_compiled_ker
                                   const lw_index work_items[3], int group_x, int group_y) {
   launch_shape shape = {.local = {clamp_group(group_x, device->max_group_x),
                                   clamp_group(group_y, device->max_group_y), 1}};
-  // Rows go first, since neighbours along x touch neighbouring memory.
+  // Shrink y first, since neighbours along x touch neighbouring memory.
   while (shape.local[0] * shape.local[1] > kernel->max_group_size && shape.local[1] > 1)
     shape.local[1] /= 2;
   while (shape.local[0] > kernel->max_group_size && shape.local[0] > 1)

@@ -14,7 +14,7 @@ static const char *const flag_readers[] = {
     "feupdateenv",
     "feholdexcept",
 #ifdef __x86_64__
-    // Elsewhere the runtime imports it too.
+    // On other processors the runtime itself imports this, so finding it would prove nothing.
     "fegetenv",
 #endif
 };
@@ -62,7 +62,7 @@ static bool holds(const library *self, uintptr_t address) {
   return false;
 }
 
-// The executable comes first, and any result but zero ends the search.
+// dl_iterate_phdr visits the executable first, and stops at any result but zero.
 static int test_first(library *first, size_t size, void *address) {
   (void)size;
   return holds(first, (uintptr_t)address) ? 1 : -1;
@@ -108,7 +108,8 @@ static bool has_flag_reader(const library *self) {
   return false;
 }
 
-// A C library outside the system's directories has the names because it defines them.
+// libm and libc have these names because they define them, and may lie outside the system's
+// directories.
 static bool is_math_library(const library *self) {
   return strstr(self->dlpi_name, "/libm.so") || strstr(self->dlpi_name, "/libc.so");
 }

@@ -18,9 +18,9 @@ void lw_note_driver_libraries(const lw_library_list *before);
 
 bool lw_lies_in_executable(uintptr_t address);
 
-// Whether the program imports a function that reads the floating-point exception flags. That is
-// asked of the executable, of the library that holds this runtime, and of all others but the
-// driver's and the system's, which test the flags only around their own arithmetic.
+// Whether the program imports a function that reads the floating-point exception flags. The
+// driver's and the system's libraries do not count, since they test the flags only around their own
+// arithmetic. The library that holds this runtime always counts.
 bool lw_program_reads_exception_flags(void);
 
 #endif

@@ -30,15 +30,15 @@ static void note_end_of_main_thread(void *unused) {
   note_exit();
 }
 
-// `exit` runs its thread's destructors before any handler or global destructor, whenever that was
-// registered.
+// Notices an exit from the main thread early: `exit` runs the thread's thread-local destructors
+// before any exit handler or global destructor.
 __attribute__((constructor)) static void watch_main_thread(void) {
   if (__cxa_thread_atexit_impl && lw_is_main_thread())
     __cxa_thread_atexit_impl(note_end_of_main_thread, NULL, (void *)&__dso_handle);
 }
 
-// For an exit from another thread. Handlers run last to first, so a handler of the program's runs
-// either after this one or before the driver's destructors.
+// Notices an exit from another thread. Exit handlers run in reverse order of registration, so this
+// one runs before the driver's destructors, and no handler can use a driver that is torn down.
 void lw_watch_for_exit(void) {
   atexit(note_exit);
 }
@@ -47,8 +47,8 @@ void lw_note_driver_start(void) {
   driver_process = getpid();
 }
 
-// PoCL links each kernel in a child process. The program would hear of that child, or take its exit
-// status away from the driver.
+// PoCL links each kernel in a child process. A program that handles or ignores SIGCHLD would see
+// that child, or take its exit status away from the driver.
 static bool watches_children(void) {
   struct sigaction action;
   return sigaction(SIGCHLD, NULL, &action) == 0 &&

@@ -10,10 +10,10 @@ bool lw_process_can_use_driver(void);
 
 bool lw_is_main_thread(void);
 
-// To be called before the driver is.
+// Call it before the first OpenCL call, so that a later fork can be recognised.
 void lw_note_driver_start(void);
 
-// To be called whenever the driver may have registered destructors of its own.
+// Call it after anything that may have made the driver register destructors.
 void lw_watch_for_exit(void);
 
 #endif

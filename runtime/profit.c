@@ -6,13 +6,13 @@
 
 // Seconds, measured with PoCL.
 static const double START_COST = 0.03, REGION_COST = 60e-6, LAUNCH_COST = 6e-6;
-// Of a copy, which is about the same within memory and over PCIe.
+// The speed of a copy, which is about the same within memory and over PCIe.
 static const double BYTES_PER_SECOND = 8e9;
 // The share of the host's time that each kind of device is trusted to save.
 static const double CPU_GAIN = 0.5, GPU_GAIN = 0.9;
 
 bool lw_repays_start(const lw_estimate *estimate) {
-  // No lock, which a fork could leave held.
+  // The gain passed up so far. Atomic, since a fork could leave a lock held.
   static atomic_llong forgone_nanoseconds;
   const double launches = estimate->cpu_launches < estimate->gpu_launches ? estimate->cpu_launches
                                                                           : estimate->gpu_launches;

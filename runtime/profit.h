@@ -12,11 +12,11 @@ typedef struct lw_estimate {
   lw_caller_state caller_state;
 } lw_estimate;
 
-// For before the device is known. Regions that are too small to repay starting OpenCL add up what
-// they forgo, so a program that keeps calling them starts it once that exceeds the cost.
+// Whether to start OpenCL for this region. Needs no device. Regions too small to repay the start
+// add up the gain that they pass up, and OpenCL starts once that sum covers its cost.
 bool lw_repays_start(const lw_estimate *estimate);
 
-// For once it is known which buffers are shared.
+// Whether the gain covers the region's launches and copies. Call it after lw_share_host_memory.
 bool lw_repays_commands(const lw_estimate *estimate, const lw_memory *memory,
                         const lw_device *device);
 

@@ -16,7 +16,7 @@ lw_buffer *lw_region_buffer(lw_region *self, const char *name, void *base, lw_in
 
 lw_buffer *lw_region_rows(lw_region *self, const char *name, const lw_rows *from, lw_index count,
                           size_t element_size, unsigned use) {
-  // As scratch it has no host memory, until the rows are gathered.
+  // Declared as scratch, since it has no host memory until the rows are gathered.
   lw_buffer *buffer = lw_region_buffer(self, name, NULL, 0, count, element_size, use | LW_SCRATCH);
   buffer->use = use;
   buffer->rows = from->lw_list;

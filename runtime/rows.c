@@ -75,6 +75,7 @@ bool lw_rows_are_apart(const lw_memory *memory) {
     LW_APPEND(all, ((lw_claimed_span){memory->constants.items[k], false}));
 
   qsort(all.items, all.count, sizeof *all.items, compare_starts);
+  // The furthest end so far of any span, and of a written one.
   uintptr_t reach = 0, written_reach = 0;
   for (size_t k = 0; apart && k < all.count; ++k) {
     const lw_claimed_span next = all.items[k];

@@ -1,10 +1,11 @@
-// Arrays whose rows lie wherever pointers say. Kernels work on a dense copy.
+// Arrays of pointers to rows. Kernels work on a dense copy of the rows.
 #ifndef LOOPWRIGHT_RUNTIME_ROWS_H
 #define LOOPWRIGHT_RUNTIME_ROWS_H
 
 #include "buffer.h"
 
-// Whether every row is valid, and no written row or range meets a row. Needs no device.
+// Whether every row is valid, and overlaps other declared memory only where neither is written.
+// Needs no device.
 bool lw_rows_are_apart(const lw_memory *memory);
 
 // Makes the dense copies, which become the buffers' host memory. Returns false if there is no room.

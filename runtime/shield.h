@@ -1,10 +1,10 @@
-// Keeps the program's handling of signals from the driver. When PoCL starts or first compiles, it
+// Protects the program's signal handling from the driver. When PoCL starts or first compiles, it
 // installs handlers of its own and replaces the thread's signal stack.
 #ifndef LOOPWRIGHT_RUNTIME_SHIELD_H
 #define LOOPWRIGHT_RUNTIME_SHIELD_H
 
-// Runs `use_driver` and then puts the handlers and the signal stack back. Meanwhile signals wait,
-// and the threads that the driver starts never get any but their own faults. Calls must not
+// Runs `use_driver` with all signals but faults blocked, and then restores the handlers, the mask
+// and the signal stack. Threads that the driver starts inherit the blocked signals. Calls must not
 // overlap.
 void lw_shield_program(void (*use_driver)(void *), void *argument);
 

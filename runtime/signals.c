@@ -32,7 +32,8 @@ bool lw_any_signal_unset(lw_signals *signals) {
 }
 
 lw_signal *lw_add_signal(const char *where, lw_signals *signals, const lw_command *command) {
-  // The command may be retired while the thread that sets it is still in the driver.
+  // The signal needs its own reference: the command may be retired while the thread that sets the
+  // signal is still in clSetUserEventStatus.
   lw_check(where, "clRetainEvent", clRetainEvent(command->event));
   lw_signal *signal = lw_allocate(1, sizeof *signal);
   *signal = (lw_signal){signals, where, command->subject, command->number, command->event};

@@ -1,4 +1,4 @@
-// User events, which any thread may set.
+// A region's user events, which any thread may set. They have nothing to do with POSIX signals.
 #ifndef LOOPWRIGHT_RUNTIME_SIGNALS_H
 #define LOOPWRIGHT_RUNTIME_SIGNALS_H
 
@@ -10,12 +10,12 @@
 
 typedef struct lw_signals {
   pthread_mutex_t lock;
-  // Tells whoever watches a wait that a signal has failed, or that the wait is over.
+  // Wakes the watchdog when a signal has failed or the wait is over.
   pthread_cond_t changed;
   LW_VECTOR(lw_signal *) all;
-  size_t unset;
-  // The first that failed, or zero. The driver is never told: PoCL hangs, or runs what waits for
-  // it.
+  size_t unset; // Includes those that have failed.
+  // The first signal that failed, or zero. The driver is not told of a failure, since PoCL would
+  // hang or run the commands that wait for it.
   lw_command_number failed;
 } lw_signals;
 

@@ -20,7 +20,7 @@ lw_task *lw_allocate_task(const lw_argument_list *arguments, size_t *size) {
     memcpy(memory + values, arguments->bytes.items, arguments->bytes.count);
   for (size_t k = 0; k < arguments->each.count; ++k) {
     const lw_argument *argument = &arguments->each.items[k];
-    // A range's address is where the start of its buffer would be.
+    // The task indexes from the buffer's start, so shift the copy's address back by its offset.
     self->arguments[k] = argument->buffer
                              ? (void *)((uintptr_t)memory + next_range - argument->range.offset)
                              : memory + values + argument->offset;

@@ -8,7 +8,8 @@
 pthread_t lw_start_thread(const char *where, void *(*run)(void *), void *argument) {
   sigset_t blocked, previous;
   sigfillset(&blocked);
-  // A host task that prints into a closed pipe ends the program, as the original would.
+  // SIGPIPE stays unblocked, so that a host task that prints into a closed pipe ends the program,
+  // as the original would.
   sigdelset(&blocked, SIGPIPE);
   pthread_sigmask(SIG_BLOCK, &blocked, &previous);
   pthread_t thread;

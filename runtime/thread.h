@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-// The thread gets none of the program's signals. Dies, naming the region, if it cannot start.
+// The thread blocks all signals but SIGPIPE. Dies, naming the region, if it cannot start.
 pthread_t lw_start_thread(const char *where, void *(*run)(void *), void *argument);
 
 #endif

@@ -23,10 +23,11 @@ static pthread_mutex_t file_lock = PTHREAD_MUTEX_INITIALIZER;
 static FILE *file;
 static pid_t writing_process;
 static uint64_t regions_written, edges_written;
-// Viewers cannot show overlapping slices in one lane, so this holds when each lane falls free.
+// When the last slice of each lane ends. Viewers cannot show overlapping slices in one lane.
 static LW_VECTOR(cl_ulong) lane_ends;
 
-// Viewers also accept a file without the closing bracket, as a crash leaves it.
+// A forked child leaves the file to its parent. After a crash the closing bracket is missing, which
+// viewers accept.
 static void close_file(void) {
   if (getpid() != writing_process)
     return;
@@ -130,7 +131,8 @@ static const lw_slice *remembered(const lw_trace *trace, lw_command_number earli
              : NULL;
 }
 
-// A command that the device's clock did not see starts when the one before it ends.
+// A command with no device time, such as a host task, starts when its latest input ends, or else
+// when the previous command does.
 static lw_slice slice_of(const lw_trace *trace, const lw_command *command) {
   lw_slice slice = {0};
   if (command->kind < LW_COMMAND_HOST)

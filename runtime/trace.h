@@ -6,8 +6,8 @@
 
 // Unused unless tracing is on.
 typedef struct lw_trace {
-  uint64_t run; // Counts the process's regions from 1.
-  LW_VECTOR(struct lw_slice) recent;
+  uint64_t run;                      // Counts the process's regions from 1.
+  LW_VECTOR(struct lw_slice) recent; // A ring of the latest commands' slices, for drawing edges.
 } lw_trace;
 
 // Creates the file on the first call, if one was asked for. Failing to is fatal.

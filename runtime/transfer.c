@@ -53,7 +53,7 @@ static cl_int unmap(lw_region *self, const lw_buffer *from, void *mapped, cl_eve
                                  event);
 }
 
-// Shared host memory is current only after a map.
+// Downloads from a shared buffer: OpenCL promises that the host sees its contents only after a map.
 static void map_and_unmap(lw_region *self, lw_event *done, const lw_buffer *from,
                           lw_byte_range range) {
   const lw_placement at = lw_begin_command(self);
@@ -86,7 +86,7 @@ void lw_download(lw_region *self, lw_event *done, lw_buffer *from, lw_index firs
     lw_enqueue_read(self, done, from, range, (void *)(target + range.offset));
 }
 
-// Dies unless the buffer has all the elements, and may be written where it `is_written`.
+// Dies if the buffer lacks any of the elements, or if `is_written` and the buffer is read-only.
 static lw_byte_range whole_range(const lw_region *self, const lw_buffer *buffer, lw_index first,
                                  lw_index count, bool is_written) {
   const lw_byte_range range = lw_bytes_within(buffer, first, count);

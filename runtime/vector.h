@@ -16,7 +16,7 @@
   ((vector).items = lw_grow((vector).items, &(vector).capacity, (vector).count + (extra),          \
                             sizeof(__typeof__(*(vector).items))))
 
-// `item` must not mention the vector.
+// `item` must not refer to the vector, which may be reallocated first.
 #define LW_APPEND(vector, item) (LW_RESERVE(vector, 1), (vector).items[(vector).count++] = (item))
 
 // Returns zeroed memory, never null.

@@ -6,7 +6,7 @@
 #include "region.h"
 #include "watchdog.h"
 
-// Every wait comes here, with its events in the graph's wait list.
+// Blocks until the events in the graph's wait list have finished. Every wait goes through here.
 static void block(lw_region *region) {
   lw_graph *graph = &region->graph;
   lw_watchdog dog;
@@ -19,7 +19,7 @@ static void block(lw_region *region) {
   lw_flush_queues(region);
   // A command enqueued behind one that had already failed may never finish, so look first.
   lw_check_pending(region->where, graph);
-  // clFinish would hide a failure.
+  // Not clFinish, which does not report a failed command.
   const cl_int error = clWaitForEvents((cl_uint)graph->wait_list.count, graph->wait_list.items);
   lw_stop_watchdog(&dog);
 

@@ -5,11 +5,11 @@
 
 #include "edges.h"
 
-// Waits for the commands up to `last`, and retires them. That takes one blocking call, and one
-// before each host call among them.
+// Waits for the commands numbered up to `last`, and retires them. Host calls among them run on this
+// thread, each after a wait for its inputs.
 void lw_wait_through(lw_region *region, lw_command_number last);
 
-// The same for just these commands.
+// Waits for just these commands. Host calls numbered up to the last of them run on this thread.
 void lw_wait_for_commands(lw_region *region, const lw_command_set *commands);
 
 #endif

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-// With no time limit, a wait behind a user event that nobody sets speaks up after this long.
+// With no time limit set, a wait with an unset user event prints a warning after this long.
 enum { PATIENCE_MS = 10000 };
 
 static void print_command(FILE *out, const lw_command *command) {
@@ -93,7 +93,7 @@ static void *watch(void *argument) {
   const struct timespec deadline = deadline_after(dog->timeout_ms ? dog->timeout_ms : PATIENCE_MS);
   bool has_expired = false;
   pthread_mutex_lock(&signals->lock);
-  // Reporting under the lock keeps the waiting thread from changing the region.
+  // The waiting thread needs this lock to end its wait, so the graph cannot change during a report.
   while (!dog->has_ended) {
     die_if_signal_failed(dog);
     if (has_expired) {
