@@ -21,16 +21,19 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${LOOPWRIGHT_WERROR}>:-Werror>)
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Precompiled.cmake)
 
-# A layer is a static library that includes only from the layers it names.
+# A layer is a static library that includes only from the layers it names. HEADERS is its set
+# of precompiled headers, by default `isl`.
 function(loopwright_layer name)
-  cmake_parse_arguments(LAYER "" "" "SOURCES;USES" ${ARGN})
+  cmake_parse_arguments(LAYER "" HEADERS "SOURCES;USES" ${ARGN})
+  if(NOT LAYER_HEADERS)
+    set(LAYER_HEADERS isl)
+  endif()
   add_library(${name} STATIC ${LAYER_SOURCES})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC ${LAYER_USES})
-  # The clang-tidy module is a shared library of the layers.
-  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON
-                                           CXX_VISIBILITY_PRESET hidden)
+  loopwright_use_headers(${name} ${LAYER_HEADERS})
   # Plans and trees are built with designated initialisers that leave most members at their default.
   target_compile_options(${name} PUBLIC -Wno-missing-field-initializers)
 endfunction()

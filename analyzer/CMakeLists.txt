@@ -1,4 +1,4 @@
-loopwright_layer(loopwright-frontend
+loopwright_layer(loopwright-frontend HEADERS clang
   SOURCES frontend/Annotations.cpp frontend/Approximation.cpp frontend/CallReader.cpp
           frontend/ClangQueries.cpp
           frontend/CompileFlags.cpp frontend/DirectiveReader.cpp
@@ -15,10 +15,6 @@ loopwright_layer(loopwright-frontend
   USES loopwright-ir clang-tooling)
 target_compile_definitions(loopwright-frontend PRIVATE
   LOOPWRIGHT_RESOURCE_DIR="${CLANG_RESOURCE_DIR}")
-target_precompile_headers(loopwright-frontend PRIVATE <clang/AST/ASTContext.h> <clang/AST/Attr.h>
-                          <clang/AST/DeclTemplate.h> <clang/AST/ExprCXX.h> <clang/AST/StmtCXX.h>
-                          <clang/AST/StmtOpenMP.h>
-                          <clang/Analysis/CFG.h> <clang/Lex/Lexer.h>)
 
 loopwright_layer(loopwright-analyzer
   SOURCES AffineReader.cpp Aliasing.cpp Dataflow.cpp DataRows.cpp DependenceAnalysis.cpp Loads.cpp
@@ -32,4 +28,3 @@ loopwright_layer(loopwright-analyzer
           normalize/ClosedForms.cpp normalize/FixedSubscripts.cpp normalize/LoopResolver.cpp
           normalize/Normalize.cpp normalize/Resolver.cpp
   USES loopwright-polyhedral)
-target_precompile_headers(loopwright-analyzer REUSE_FROM loopwright-polyhedral)

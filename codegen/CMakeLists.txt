@@ -25,4 +25,3 @@ loopwright_layer(loopwright-codegen
           threads/Workspace.cpp
   USES loopwright-transforms)
 target_include_directories(loopwright-codegen PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_precompile_headers(loopwright-codegen REUSE_FROM loopwright-polyhedral)

@@ -9,9 +9,14 @@ add_subdirectory(runtime)
 
 add_executable(unit-tests unit/DevicePlanTest.cpp unit/LegalityTest.cpp unit/TextTest.cpp)
 target_link_libraries(unit-tests PRIVATE loopwright-tools catch-main)
+loopwright_header_set(catch ${STANDARD_HEADERS} <isl/cpp.h> <catch2/catch.hpp>)
+target_link_libraries(headers-catch PRIVATE Catch2::Catch2)
+loopwright_use_headers(unit-tests catch)
+loopwright_use_headers(runtime-tests catch)
 # These take far longer to optimise than to run.
-target_compile_options(catch-main PRIVATE -O0)
-target_compile_options(unit-tests PRIVATE -O0)
+foreach(target catch-main headers-catch runtime-tests unit-tests)
+  target_compile_options(${target} PRIVATE -O0)
+endforeach()
 add_test(NAME unit COMMAND unit-tests)
 set_tests_properties(unit PROPERTIES TIMEOUT 120)
 

@@ -19,11 +19,10 @@ loopwright_layer(loopwright-checks
           checks/LaneUndefined.cpp checks/Notes.cpp checks/OmpRace.cpp checks/OutOfBounds.cpp
           checks/Parallel.cpp checks/Tile.cpp checks/UnsafePragma.cpp DeepStack.cpp
   USES loopwright-codegen)
-target_precompile_headers(loopwright-checks REUSE_FROM loopwright-polyhedral)
 
 add_subdirectory(tidy)
 
-loopwright_layer(loopwright-tools
+loopwright_layer(loopwright-tools HEADERS llvm
   SOURCES Batch.cpp CheckCommand.cpp CheckSarif.cpp CheckText.cpp Diagnostics.cpp Files.cpp
           Installation.cpp Output.cpp Process.cpp Progress.cpp Report.cpp ReportGraph.cpp
           ReportHtml.cpp ReportJson.cpp ReportText.cpp Rewriting.cpp Signals.cpp
@@ -37,8 +36,8 @@ loopwright_layer(loopwright-tools
 set_source_files_properties(CheckSarif.cpp Main.cpp PROPERTIES
   COMPILE_DEFINITIONS LOOPWRIGHT_VERSION="${PROJECT_VERSION}")
 target_include_directories(loopwright-tools PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_precompile_headers(loopwright-tools REUSE_FROM loopwright-polyhedral)
 
 add_executable(loopwright Main.cpp)
 target_link_libraries(loopwright PRIVATE loopwright-tools loopwright-tidy-objects)
+loopwright_use_headers(loopwright llvm)
 add_dependencies(loopwright loopwright-runtime loopwright-tidy)

@@ -9,4 +9,3 @@ loopwright_layer(loopwright-transforms
           steps/Split.cpp steps/Tile.cpp steps/UnrollJam.cpp steps/Vectorize.cpp
           steps/Wavefront.cpp steps/Wrap.cpp
   USES loopwright-analyzer)
-target_precompile_headers(loopwright-transforms REUSE_FROM loopwright-polyhedral)
