@@ -4,6 +4,7 @@ find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 add_library(catch-main STATIC CatchMain.cpp)
 target_link_libraries(catch-main PUBLIC Catch2::Catch2)
 
+add_subdirectory(lint)
 add_subdirectory(offload)
 add_subdirectory(runtime)
 
@@ -86,6 +87,7 @@ add_python_test(offload-orders-cpu 40 unittest tests.offload.test_orders.CpuOrde
 add_python_test(offload-orders-gpu 60 unittest tests.offload.test_orders.GpuOrderTest)
 add_python_test(offload-failures 60 unittest tests.offload.test_failures)
 add_python_test(offload-simulator 60 unittest tests.offload.test_simulator)
+add_python_test(lint-plugin 3 unittest tests.lint.test_own_code)
 add_python_test(manual 90 unittest tests.docs.test_manual)
 add_python_test(install-package 40 unittest tests.install.test_cmake_package)
 # It builds the whole tool once more.
