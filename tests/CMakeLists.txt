@@ -90,6 +90,7 @@ add_python_test(offload-simulator 60 unittest tests.offload.test_simulator)
 add_python_test(lint-plugin 3 unittest tests.lint.test_own_code)
 add_python_test(manual 90 unittest tests.docs.test_manual)
 add_python_test(install-package 40 unittest tests.install.test_cmake_package)
-# It builds the whole tool once more.
-add_python_test(install-clone 400 unittest tests.install.test_from_clone)
-set_tests_properties(install-clone PROPERTIES PROCESSORS 2 TIMEOUT 2400)
+add_python_test(install-reuse 2 unittest tests.install.test_reuse)
+# It compiles all that differs from the last commit, which may be the whole tool.
+add_python_test(install-clone 60 unittest tests.install.test_from_clone)
+set_tests_properties(install-clone PROPERTIES TIMEOUT 2400)
