@@ -92,6 +92,6 @@ class OffloadCase(Case):
     def traced(self, program, *arguments, **variables):
         """Runs with copied buffers. Returns the output and the first region's commands."""
         trace = self.write("trace.json", "[]")
-        output = harness.run([program, *arguments], **ON_DEVICE, **variables,
+        output = harness.run([program, *arguments], **ON_DEVICE, **harness.UNCACHED, **variables,
                              LOOPWRIGHT_TRANSFERS="copy", LOOPWRIGHT_TRACE=trace).stdout
         return output, first_region(json.loads(trace.read_text()))

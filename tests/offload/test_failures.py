@@ -101,7 +101,9 @@ class EnduranceTest(OffloadCase):
 
     def measured(self, calls, steps):
         """The peak of memory in KiB, and the OpenCL calls."""
-        result = run([self.program, calls, steps], **ON_DEVICE, **layer("call"))
+        # Waking a second thread would take longer than these kernels do.
+        result = run([self.program, calls, steps], **ON_DEVICE, **layer("call"),
+                     POCL_MAX_PTHREAD_COUNT=1)
         value, memory = result.stdout.split()
         self.assertEqual(value, self.original_output(self.source, calls, steps).split()[0])
         return int(memory), calls_in(result.stderr)

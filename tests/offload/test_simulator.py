@@ -1,15 +1,19 @@
 """What Oclgrind sees in the kernels: no race, no undefined value, and few loads."""
 
 import re
+import shutil
 
 from tests.harness import run
 from tests.offload.case import FEEDBACK, SAMPLES, OffloadCase
 
 SIZE = 19
+# Oclgrind interprets every instruction. The samples' further calls are for their timer, and further
+# channels of the convolution only repeat a loop.
+SMALLER = {"sample.h": ("SAMPLE_CALLS", 1), "convolution.c": ("CHANNELS", 6)}
 
 PRODUCT = """\
 #include <stdio.h>
-static float a[256][256], b[256][256], c[256][256];
+static float a[128][128], b[128][128], c[128][128];
 void compute(int n) {
   for (int i = 0; i < n; i++)
     for (int j = 0; j < n; j++)
@@ -17,13 +21,13 @@ void compute(int n) {
         c[i][j] += a[i][k] * b[k][j];
 }
 int main(void) {
-  for (int i = 0; i < 256 * 256; i++) {
-    a[i / 256][i % 256] = i % 7;
-    b[i / 256][i % 256] = i % 5;
+  for (int i = 0; i < 128 * 128; i++) {
+    a[i / 128][i % 128] = i % 7;
+    b[i / 128][i % 128] = i % 5;
   }
-  compute(256);
-  for (int i = 0; i < 256; i++)
-    printf("%a\\n", c[i][i * 37 % 256]);
+  compute(128);
+  for (int i = 0; i < 128; i++)
+    printf("%a\\n", c[i][i * 37 % 128]);
   return 0;
 }
 """
@@ -66,11 +70,20 @@ class SimulatorTest(OffloadCase):
         return result.stdout
 
     def test_samples(self):
-        for sample in sorted(SAMPLES.glob("*.c")):
+        shutil.copytree(SAMPLES, self.directory / "samples")
+        for name, (macro, value) in SMALLER.items():
+            text, count = re.subn(rf"#define {macro} \d+", f"#define {macro} {value}",
+                                  self.read(f"samples/{name}"))
+            self.assertEqual(count, 1, macro)
+            self.write(f"samples/{name}", text)
+        # The offloaded text is built here, and looks beside itself first.
+        shutil.copy(self.directory / "samples/sample.h", self.directory)
+        for sample in sorted(self.directory.glob("samples/*.c")):
+            expected = self.original_output(sample, SIZE)
             for device in ("cpu", "gpu"):
                 with self.subTest(sample.name, device=device):
                     self.assertEqual(self.simulated(self.offloaded(sample, device), SIZE),
-                                     self.original_output(sample, SIZE))
+                                     expected)
 
     def test_host_tasks(self):
         source = self.write("f.c", FEEDBACK)
@@ -91,5 +104,5 @@ class SimulatorTest(OffloadCase):
         self.assertTrue(output.endswith(self.original_output(source)))
         loads = sum(int(count.replace(",", ""))
                     for count in re.findall(r"([\d,]+) - load global", output))
-        self.assertGreaterEqual(loads, 2 * 256 ** 2)
-        self.assertLessEqual(16 * loads, 2 * 256 ** 3)
+        self.assertGreaterEqual(loads, 2 * 128 ** 2)
+        self.assertLessEqual(16 * loads, 2 * 128 ** 3)
