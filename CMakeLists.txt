@@ -43,6 +43,7 @@ add_subdirectory(polyhedral)
 add_subdirectory(analyzer)
 add_subdirectory(transforms)
 add_subdirectory(codegen)
+add_subdirectory(pipeline)
 add_subdirectory(runtime)
 add_subdirectory(tools)
 

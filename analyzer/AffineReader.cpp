@@ -297,22 +297,24 @@ std::optional<isl::pw_aff> AffineReader::byConstant(const ExprPtr &expr, const i
   return result.intersect_params(where).gist_params(where);
 }
 
-Truth AffineReader::truth(const ExprPtr &condition, const isl::set &where) {
+Truth AffineReader::truth(const ExprPtr &condition, const isl::set &where, bool isBranch) {
   auto &operands = condition->operands;
   if (condition->op == Op::Cast && isPredicate(operands[0]->op))
-    return truth(operands[0], where);
+    return truth(operands[0], where, isBranch);
   if (condition->op == Op::Not) {
-    Truth inner = truth(operands[0], where);
+    Truth inner = truth(operands[0], where, isBranch);
     return {inner.mayFail, inner.mayHold, inner.exact};
   }
   if (condition->op == Op::And || condition->op == Op::Or) {
     bool both = condition->op == Op::And;
-    Truth first = truth(operands[0], where);
-    Truth second = truth(operands[1], both ? first.mayHold : first.mayFail);
+    Truth first = truth(operands[0], where, isBranch);
+    Truth second = truth(operands[1], both ? first.mayHold : first.mayFail, isBranch);
     return {both ? second.mayHold : first.mayHold.unite(second.mayHold).coalesce(),
             both ? first.mayFail.unite(second.mayFail).coalesce() : second.mayFail,
             first.exact && second.exact};
   }
+  if (isBranch && flagTests.contains(condition.get()))
+    return {where, where, false};
   bool compares = isComparison(condition->op);
   auto left = value(compares ? operands[0] : condition, where);
   auto right = !left ? std::nullopt : compares ? value(operands[1], where) : constant(0);

@@ -34,7 +34,13 @@ public:
   /// The same, but exact only modulo 2^64, which is all that an address needs.
   std::optional<isl::pw_aff> subscript(const ExprPtr &expr, const isl::set &where);
   std::optional<Polynomial> polynomial(const ExprPtr &expr, const isl::set &where);
-  Truth truth(const ExprPtr &condition, const isl::set &where);
+  Truth truth(const ExprPtr &condition, const isl::set &where) {
+    return truth(condition, where, false);
+  }
+  /// The same for a condition that decides whether code runs. `flagTests` in it count as data.
+  Truth branch(const ExprPtr &condition, const isl::set &where) {
+    return truth(condition, where, true);
+  }
   /// An array's extent, which is a size of its own if it is not affine.
   isl::pw_aff extent(const ExprPtr &expr);
 
@@ -64,7 +70,10 @@ public:
   /// While set, a large constant counts as a factor of polynomials too.
   bool constantFactors = false;
 
+  std::set<const Expr *> flagTests;
+
 private:
+  Truth truth(const ExprPtr &condition, const isl::set &where, bool isBranch);
   std::optional<isl::pw_aff> congruent(const ExprPtr &expr, const isl::set &where);
   std::optional<isl::pw_aff> scalar(const ExprPtr &expr, const isl::set &where);
   std::optional<isl::pw_aff> cast(const ExprPtr &expr, const isl::set &where);

@@ -4,10 +4,6 @@
 
 namespace lw {
 
-isl::map sameIterations(const Statement &source, const Statement &sink, size_t depth) {
-  return coincides(progressOf(source, depth), progressOf(sink, depth));
-}
-
 isl::map Dataflow::direct(const Dependence &dependence) {
   const LastImages &last = lastWrite(dependence.sink);
   const isl::map &start = timeOf(dependence.source);
@@ -16,7 +12,7 @@ isl::map Dataflow::direct(const Dependence &dependence) {
   const Reference &source = model.references[dependence.source];
   if (!source.writes || !source.exact() ||
       source.variable() != model.references[dependence.sink].variable())
-    notBefore = notBefore.unite(precedes(last.images, start).reverse());
+    notBefore = notBefore.unite(follows(start, last.images));
   return dependence.pairs.intersect(notBefore)
       .unite(dependence.pairs.intersect_range(last.without))
       .coalesce();
@@ -42,9 +38,10 @@ const isl::map &Dataflow::timeOf(int reference) {
 }
 
 std::optional<isl::map> Dataflow::accompanies(const Reference &own, const Reference &write) const {
-  if (write.variable() != own.variable() || !write.writes || !write.affine())
+  if (write.variable() != own.variable() || !write.writes || !write.affine() ||
+      differInConstant(own, write))
     return std::nullopt;
-  isl::map sameElement = coincides(own.elements, write.elements);
+  isl::map sameElement = coincides(own.elements(), write.elements());
   if (!write.condition)
     return sameElement;
   const Statement &user = model.statementOf(own), &writer = model.statementOf(write);
@@ -62,11 +59,11 @@ const LastImages &Dataflow::lastWrite(int reference) {
   isl::map earlier = isl::map::empty(timeOf(reference).space());
   for (int at = 0; at < int(model.references.size()) && own.affine(); ++at)
     if (std::optional<isl::map> pairs = accompanies(own, model.references[at]))
-      earlier = earlier.unite(pairs->intersect(precedes(timeOf(at), timeOf(reference)).reverse())
-                                  .apply_range(timeOf(at)));
+      earlier = earlier.unite(
+          pairs->intersect(follows(timeOf(reference), timeOf(at))).apply_range(timeOf(at)));
   return lastWrites
       .emplace(reference,
-               lastImages(earlier.coalesce(), own.elements.domain().intersect_params(assumed)))
+               lastImages(earlier.coalesce(), own.elements().domain().intersect_params(assumed)))
       .first->second;
 }
 

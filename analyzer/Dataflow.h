@@ -34,7 +34,4 @@ private:
   std::map<int, LastImages> lastWrites;
 };
 
-/// The pairs of instances that agree in their outermost `depth` loops.
-isl::map sameIterations(const Statement &source, const Statement &sink, size_t depth);
-
 } // namespace lw

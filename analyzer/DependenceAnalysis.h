@@ -27,7 +27,8 @@ Constraints constraintsOf(const Model &model, const std::vector<Dependence> &all
 
 /// The constraints on a rewrite that keeps the user's text, in which reductions may be reordered:
 /// floating-point ones only with `reassociate`.
-Constraints constraintsOnText(const Model &model, bool reassociate);
+Constraints constraintsOnText(const Model &model, const std::vector<Dependence> &all,
+                              bool reassociate);
 
 /// Nothing unless the region only accumulates into the variable, with one operation.
 std::optional<Reduction> reductionOf(const Model &model, const Variable *variable,

@@ -1,5 +1,6 @@
 #include "analyzer/ModelBuilder.h"
 #include "analyzer/Aliasing.h"
+#include "analyzer/FlagTests.h"
 #include "analyzer/Loads.h"
 #include "analyzer/LoopDomain.h"
 #include "analyzer/Subscripts.h"
@@ -59,6 +60,19 @@ isl::set factsFrom(const Function &function, const Node &outer, const Node *inne
   return scratch.assumptions.empty() && scratch.derivedSizes.empty() ? facts : everything();
 }
 
+/// A superset of the facts. Each of their cases would be one of every set in the model, and tests
+/// such as `nx != 3 && ny != 3 && nz != 3` give eight.
+isl::set withFewCases(const isl::set &facts, const Usage &usage) {
+  constexpr unsigned MaxCases = 2;
+  if (facts.n_basic_set() <= 1)
+    return facts;
+  Variables unused;
+  std::ranges::set_difference(variablesOf(facts), usage.mentioned, std::back_inserter(unused),
+                              ByOrder());
+  isl::set relevant = without(facts, unused).coalesce();
+  return simpleHull(facts).intersect(relevant.n_basic_set() <= MaxCases ? relevant : everything());
+}
+
 /// Whether the counter moves one way for as long as the loop runs, whatever its test says.
 bool cannotWrap(const Node &loop) {
   Type type = (loop.follows ? loop.follows : loop.variable)->type;
@@ -84,8 +98,11 @@ struct Control {
 
 class ModelBuilder {
 public:
-  ModelBuilder(Model &model, Constants constants)
-      : model(model), reader(model, constants == Constants::Symbolic) {}
+  ModelBuilder(Model &model, const ModelOptions &options)
+      : model(model), reader(model, options.constants == Constants::Symbolic) {
+    if (options.flags == FlagTests::FewAreExact)
+      reader.flagTests = manyFlagTests(model);
+  }
 
   void build(Surroundings surroundings) {
     readSurroundings(surroundings);
@@ -121,6 +138,9 @@ private:
           (outer.kind == Node::Loop || outer.kind == Node::If))
         model.context = model.context.intersect(factsFrom(*model.region.function, outer, inner));
     }
+    // A warning's witness must satisfy all that is known. A proof can do with less.
+    if (!model.region.function->lenient)
+      model.context = withFewCases(model.context, model.usage);
     for (const Variable *size : variablesOf(model.context))
       reader.value(access(size), everything());
   }
@@ -128,6 +148,7 @@ private:
   void addNodes(const Nodes &nodes, const isl::set &where, Control control) {
     for (const Node *node : nodes) {
       model.reach.emplace(node, where);
+      model.positions.emplace(node, model.positions.size());
       if (node->kind == Node::Loop)
         addLoop(*node, where, control);
       else if (node->kind == Node::If)
@@ -150,7 +171,10 @@ private:
     });
     enter(&loop);
     try {
-      model.loops.emplace(&loop, readLoopDomain(loop, where, reader));
+      LoopDomain domain = readLoopDomain(loop, where, reader);
+      // Loops with like headers then share all that is worked out for their subscripts.
+      domain.iterations = remembered::shared(domain.iterations);
+      model.loops.emplace(&loop, domain);
     } catch (const Refusal &) {
       reader.deferredWraps = nullptr;
       // The nests inside such a loop are better off as regions of their own.
@@ -170,6 +194,7 @@ private:
     else
       loops.pop_back();
     reader.counters = countersOf(loops);
+    model.depth = std::max(model.depth, loops.size());
   }
 
   /// A loop that data bounds may run any number of iterations, in order.
@@ -190,7 +215,7 @@ private:
   }
 
   void addIf(const Node &node, const isl::set &where, Control control) {
-    Truth test = reader.truth(node.expr, where);
+    Truth test = reader.branch(node.expr, where);
     if (!test.exact) {
       model.dataTests.insert(&node);
       addStatement(node, node.expr, where, control);
@@ -202,7 +227,7 @@ private:
 
   void addStatement(const Node &node, const ExprPtr &expr, const isl::set &where, Control control) {
     std::string name = "S" + std::to_string(model.statements.size() + 1);
-    model.statements.push_back({&node, name, loops, where, tuple(name, countersOf(loops))});
+    model.statements.push_back({&node, name, loops, where, instanceTuple(loops)});
     addReads(expr, where, control, false);
   }
 
@@ -220,7 +245,8 @@ private:
                                 .condition = control.condition,
                                 .certainIn = control.certainIn,
                                 .openEnded = control.openEnded,
-                                .elements = image(statement.tuple, {})});
+
+                                .pattern = unknownYet});
   }
 
   void addReads(const ExprPtr &expr, const isl::set &where, Control control, bool inSubscript) {
@@ -235,7 +261,7 @@ private:
     }
     if (isLazy(expr->op)) {
       addReads(operands[0], where, control, inSubscript);
-      Truth test = reader.truth(operands[0], where);
+      Truth test = reader.branch(operands[0], where);
       if (!test.exact)
         control = {expr->span.line ? expr->span : model.statements.back().node->span, nullptr,
                    control.openEnded};
@@ -256,13 +282,15 @@ private:
 
   Model &model;
   AffineReader reader;
+  /// Until `readSubscripts` has run.
+  isl::map unknownYet = image(instanceTuple({}), {});
   Nodes loops;
   std::map<const Variable *, Nodes> declaredIn;
 };
 
 } // namespace
 
-Model buildModel(const Region &region, Constants constants, Surroundings surroundings) {
+Model buildModel(const Region &region, const ModelOptions &options) {
   Model model{.region = normalize(region)};
   model.usage = usageOf(model.region.nodes);
   checkCounters(model);
@@ -272,7 +300,7 @@ Model buildModel(const Region &region, Constants constants, Surroundings surroun
       if (e->variable && e->variable->kind == Variable::Scalar)
         model.usage.mentioned.insert(e->variable);
     });
-  ModelBuilder(model, constants).build(surroundings);
+  ModelBuilder(model, options).build(options.surroundings);
   return model;
 }
 

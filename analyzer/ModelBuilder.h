@@ -15,8 +15,20 @@ enum class Constants {
 /// Whether the tests and loops around a region say anything of its sizes.
 enum class Surroundings { Read, Ignored };
 
+enum class FlagTests {
+  /// Every affine test splits the instances.
+  Exact,
+  /// Where a region has many tests on flags, they count as tests on data (analyzer/FlagTests.h).
+  FewAreExact
+};
+
+struct ModelOptions {
+  Constants constants = Constants::Folded;
+  Surroundings surroundings = Surroundings::Read;
+  FlagTests flags = FlagTests::Exact;
+};
+
 /// The model is of the normalised region. Throws a Refusal that points at what cannot be modelled.
-Model buildModel(const Region &region, Constants constants = Constants::Folded,
-                 Surroundings surroundings = Surroundings::Read);
+Model buildModel(const Region &region, const ModelOptions &options = {});
 
 } // namespace lw

@@ -11,6 +11,9 @@ namespace {
 /// Each thread or work-item gets a copy on its stack.
 constexpr int64_t MaxPrivateArrayBytes = 4096;
 
+/// Those of one variable.
+using Dependences = std::vector<std::reference_wrapper<const Dependence>>;
+
 isl::map sameIterations(const Model &model, const Dependence &dependence, size_t depth) {
   return sameIterations(model.statementOf(model.references[dependence.source]),
                         model.statementOf(model.references[dependence.sink]), depth);
@@ -64,7 +67,7 @@ std::optional<std::vector<int>> writesSeenBy(const Model &model, int read,
 /// Groups a variable's references by the values that pass between them, and keeps the groups that
 /// no value enters from outside the region.
 std::vector<PrivateValue> privateValuesOf(const Model &model, const Variable *variable,
-                                          const std::vector<Dependence> &all, Renaming renaming) {
+                                          const Dependences &all, Renaming renaming) {
   std::vector<int> references;
   for (int at = 0; at < int(model.references.size()); ++at)
     if (model.references[at].variable() == variable)
@@ -149,7 +152,7 @@ std::vector<PrivateValue> privateValuesOf(const Model &model, const Variable *va
 
 /// Nothing if data decides which write is the last.
 std::optional<std::vector<LastWrite>> lastWritesOf(const Model &model, const Variable *scalar,
-                                                   const std::vector<Dependence> &all) {
+                                                   const Dependences &all) {
   Dataflow dataflow(model);
   std::vector<int> writes;
   std::optional<isl::set> times;
@@ -160,7 +163,7 @@ std::optional<std::vector<LastWrite>> lastWritesOf(const Model &model, const Var
     if (reference.openEnded)
       return std::nullopt;
     writes.push_back(at);
-    isl::set own = reference.elements.domain().apply(dataflow.timeOf(at));
+    isl::set own = reference.elements().domain().apply(dataflow.timeOf(at));
     times = times ? times->unite(own) : own;
   }
   isl::set end = times->intersect_params(model.assumed()).lexmax();
@@ -181,13 +184,12 @@ std::optional<std::vector<LastWrite>> lastWritesOf(const Model &model, const Var
   return result;
 }
 
-void addPrivateValues(const Model &model, const Variable *variable,
-                      const std::vector<Dependence> &all, Renaming renaming, Constraints &result) {
+void addPrivateValues(const Model &model, const Variable *variable, const Dependences &all,
+                      Renaming renaming, Constraints &result) {
+  if (!canBeCopied(model, *variable))
+    return;
   bool dead = model.region.deadAfter(variable);
-  bool reused = std::ranges::any_of(all, [&](const Dependence &dependence) {
-    return model.references[dependence.source].variable() == variable;
-  });
-  if (!canBeCopied(model, *variable) || (!dead && (variable->root || !reused)))
+  if (!dead && (variable->root || all.empty()))
     return;
   std::vector<PrivateValue> values = privateValuesOf(model, variable, all, renaming);
   if (!dead) {
@@ -210,18 +212,18 @@ void addPrivateValues(const Model &model, const Variable *variable,
 Constraints constraintsOf(const Model &model, const std::vector<Dependence> &all, Renaming renaming,
                           bool onlyDead) {
   Constraints result{.ordersErrors = errorsOf(model.region.nodes) == EitherError};
+  std::map<const Variable *, Dependences> bySource;
+  for (const Dependence &dependence : all)
+    bySource[model.references[dependence.source].variable()].emplace_back(dependence);
   for (const auto &[variable, shape] : model.shapes)
     if ((model.usage.assigned.contains(variable) || model.usage.declared.contains(variable)) &&
         (!onlyDead || model.region.deadAfter(variable)))
-      addPrivateValues(model, variable, all, renaming, result);
-  std::map<int, const PrivateValue *> valueOf;
+      addPrivateValues(model, variable, bySource[variable], renaming, result);
+  std::vector<const PrivateValue *> valueOf(model.references.size());
   for (const PrivateValue &value : result.privates)
     for (int reference : value.references)
       valueOf[reference] = &value;
-  int patterns = 0;
-  for (const Dependence &dependence : all)
-    patterns = std::max(patterns, dependence.pattern + 1);
-  std::map<std::pair<int, size_t>, std::optional<Dependence>> narrowed;
+  std::map<std::pair<Identity<isl::map>, Nodes>, std::optional<isl::map>> narrowed;
   for (const Dependence &dependence : all) {
     const PrivateValue *value = valueOf[dependence.source];
     if (value != valueOf[dependence.sink])
@@ -230,19 +232,14 @@ Constraints constraintsOf(const Model &model, const std::vector<Dependence> &all
       result.dependences.push_back(dependence);
       continue;
     }
-    auto [found, fresh] = narrowed.try_emplace({dependence.pattern, value->loops.size()});
-    if (fresh) {
-      isl::map pairs =
-          dependence.pairs.intersect(sameIterations(model, dependence, value->loops.size()));
-      if (!pairs.is_empty())
-        found->second = Dependence{.pairs = pairs, .pattern = patterns++};
-    }
-    if (!found->second)
-      continue;
-    Dependence &own = result.dependences.emplace_back(dependence);
-    own.pairs = withNames(model, found->second->pairs, model.references[own.source],
-                          model.references[own.sink]);
-    own.pattern = found->second->pattern;
+    const std::optional<isl::map> &pairs =
+        recall(narrowed, {dependence.pairs, value->loops}, [&]() -> std::optional<isl::map> {
+          isl::map own = remembered::intersection(
+              dependence.pairs, sameIterations(model, dependence, value->loops.size()));
+          return remembered::isEmpty(own) ? std::nullopt : std::optional(own);
+        });
+    if (pairs)
+      result.dependences.emplace_back(dependence).pairs = *pairs;
   }
   return result;
 }

@@ -1,4 +1,5 @@
 #include "analyzer/DependenceAnalysis.h"
+#include "ir/MathFunctions.h"
 
 #include <algorithm>
 
@@ -7,7 +8,7 @@ namespace {
 
 /// One statement's part in a reduction.
 struct Update {
-  std::string operation;
+  std::optional<Combiner> operation;
   /// Its accesses to the accumulator.
   std::set<const Expr *> accesses;
   /// The widest signed type that partial results pass through; 0 if there is none.
@@ -21,15 +22,6 @@ const ExprPtr &unwidened(const ExprPtr &expr) {
   return widens ? unwidened(expr->operands[0]) : expr;
 }
 
-std::string symbolOf(const Expr &expr) {
-  static const std::map<Op, std::string> symbols = {{Op::Add, "+"},   {Op::Sub, "+"},
-                                                    {Op::Mul, "*"},   {Op::BitAnd, "&"},
-                                                    {Op::BitOr, "|"}, {Op::BitXor, "^"}};
-  if (expr.op == Op::Call)
-    return expr.text == "fmin" ? "min" : expr.text == "fmax" ? "max" : "";
-  return symbols.contains(expr.op) ? symbols.at(expr.op) : "";
-}
-
 /// Follows one operation, through conversions that lose nothing of the result, down to `target`.
 bool accumulates(const ExprPtr &expr, const Expr &target, Update &update) {
   if (sameExpr(*expr, target)) {
@@ -40,10 +32,11 @@ bool accumulates(const ExprPtr &expr, const Expr &target, Update &update) {
     return false;
   if (expr->op == Op::Cast)
     return accumulates(expr->operands[0], target, update);
-  std::string symbol = symbolOf(*expr);
-  if (symbol.empty() || (!update.operation.empty() && symbol != update.operation))
+  std::optional<Combiner> own =
+      expr->op == Op::Call ? functionOf(*expr).combiner : combinerOf(expr->op);
+  if (!own || (update.operation && own != update.operation))
     return false;
-  update.operation = symbol;
+  update.operation = own;
   if (expr->type.kind == Type::Signed)
     update.signedBits = std::max(update.signedBits, expr->type.bits);
   bool first = mentions(expr->operands[0], target.variable);
@@ -67,7 +60,7 @@ std::optional<Update> extreme(const ExprPtr &condition, const ExprPtr &yes, cons
                             : other.type.isReal() || !holdsAllOf(target.type, other.type)))
     return std::nullopt;
   bool less = test->op == Op::Lt || test->op == Op::Le;
-  return Update{less == picksLeft ? "min" : "max",
+  return Update{less == picksLeft ? Combiner::Min : Combiner::Max,
                 {ownIsLeft ? &left : &right, sameExpr(a, target) ? &a : &b}};
 }
 
@@ -84,7 +77,7 @@ std::optional<Update> updateIn(const Node &node) {
   else if (!mentions(value, target->variable) && test && test->kind == Node::If &&
            test->children[0]->children == Nodes{&node} && test->children[1]->children.empty())
     update = extreme(test->expr, stored, target, *target);
-  else if (!accumulates(stored, *target, *update) || update->operation.empty())
+  else if (!accumulates(stored, *target, *update) || !update->operation)
     update.reset();
   if (update)
     update->accesses.insert(target.get());
@@ -103,14 +96,14 @@ std::optional<Reduction> reductionOf(const Model &model, const Variable *variabl
     const Node &node = *model.statementOf(write).node;
     std::optional<Update> update =
         node.expr->operands[0] == write.expr ? updateIn(node) : std::nullopt;
-    if (!update || (!all.operation.empty() && all.operation != update->operation))
+    if (!update || (all.operation && all.operation != update->operation))
       return std::nullopt;
     all.operation = update->operation;
     all.accesses.merge(update->accesses);
     all.signedBits = std::max(all.signedBits, update->signedBits);
     inCallee |= node.inlines;
   }
-  if (std::ranges::any_of(model.references, [&](const Reference &reference) {
+  if (!all.operation || std::ranges::any_of(model.references, [&](const Reference &reference) {
         return reference.variable() == variable && !all.accesses.contains(reference.expr.get());
       }))
     return std::nullopt;
@@ -118,12 +111,12 @@ std::optional<Reduction> reductionOf(const Model &model, const Variable *variabl
   bool plain = !variable->root && !variable->isReference && !variable->seenByCallee &&
                variable->spelling.empty() && !model.usage.declared.contains(variable);
   Reduction result{.variable = variable,
-                   .operation = all.operation,
+                   .operation = *all.operation,
                    .combinable = plain && !variable->isEnumeration};
   if (variable->type.isReal() && !reassociate)
     result.obstacle =
         "reordering a floating-point reduction changes its rounding; --fp=fast allows it";
-  if (all.signedBits == 0 || (all.operation != "+" && all.operation != "*"))
+  if (all.signedBits == 0 || (all.operation != Combiner::Sum && all.operation != Combiner::Product))
     return result;
   result.wrapsIn = Type{Type::Unsigned, std::max(all.signedBits, variable->type.bits)};
   if (variable->typeMatters)
@@ -151,7 +144,7 @@ std::vector<Accumulation> findAccumulations(const Model &model, bool reassociate
     std::optional<Update> update = updateIn(*statement.node);
     if (!update)
       continue;
-    Accumulation own{write.statement, update->operation, {index}};
+    Accumulation own{write.statement, *update->operation, {index}};
     bool isPure = true;
     for (int other : statement.references)
       if (const Reference &read = model.references[other];
@@ -165,8 +158,9 @@ std::vector<Accumulation> findAccumulations(const Model &model, bool reassociate
   return found;
 }
 
-Constraints constraintsOnText(const Model &model, bool reassociate) {
-  Constraints result = constraintsOf(model, allDependences(model), Renaming::No);
+Constraints constraintsOnText(const Model &model, const std::vector<Dependence> &all,
+                              bool reassociate) {
+  Constraints result = constraintsOf(model, all, Renaming::No);
   result.canAllocate = true;
   for (const Variable *variable : model.usage.assigned) {
     std::optional<Reduction> reduction =

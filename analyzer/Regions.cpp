@@ -44,21 +44,26 @@ public:
     size_t statements = 0;
     for (const Node *node : siblings) {
       size_t own = 0;
-      bool opaque = false;
+      bool opaque = false, hasLoops = false;
       walk({node}, [&](const Node &inner) {
         own += inner.kind == Node::Statement;
+        hasLoops |= inner.kind == Node::Loop;
         opaque |= inner.kind == Node::Opaque;
       });
       bool wrapper = node->kind == Node::Block ? !node->indivisible || containsLoop(node)
                                                : node->kind == Node::If && containsLoop(node);
       bool outlives = node->kind == Node::Statement && node->variable && !search.straightLine;
-      bool alone = opaque || wrapper || outlives;
+      // A callee's loops are a region in the callee. Only a small one is worth seeing in place.
+      bool isLargeCall = own > JoinedStatements && hasLoops && !containsLoop(node);
+      bool alone = opaque || wrapper || outlives || isLargeCall;
       Usage next = usageOf({node});
       if (alone || clash(used, next) || (statements >= JoinedStatements && containsLoop(node))) {
         offer(std::exchange(run, {}));
         used = {};
         statements = 0;
       }
+      if (isLargeCall)
+        continue;
       if (wrapper) {
         visit(node->children);
       } else if (alone) {

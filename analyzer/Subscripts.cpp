@@ -16,7 +16,7 @@ constexpr std::array NearRows{0, 1, -1, 2, -2};
 /// Long bodies repeat a few subscripts hundreds of times. isl objects are shared, not copied, so
 /// their addresses tell what has been worked out already; the model keeps the keys alive.
 struct Memo {
-  using Instances = std::pair<const isl_set *, Nodes>;
+  using Instances = std::pair<const isl_set *, Variables>;
   struct Subscript {
     ExprPtr written;
     std::optional<isl::pw_aff> value;
@@ -29,8 +29,8 @@ struct Memo {
   };
   std::map<Instances, std::vector<Subscript>> subscripts;
   std::multimap<std::pair<const isl_set *, const isl_pw_aff *>, Overrun> overruns;
-  /// The subscripts that are not constant, with null for the others.
-  std::map<std::pair<Instances, std::vector<const isl_pw_aff *>>, isl::map> elements;
+  /// The model's `rowOverruns`.
+  std::set<Identity<isl::set>> ruledOut;
 };
 
 class SubscriptReader {
@@ -43,8 +43,11 @@ public:
   void read() {
     if (variable->extents.size() != 1 || (!splitIntoRows() && !splitIntoConstantRows()))
       readAsDeclared();
-    for (Reference *reference : references)
-      reference->elements = elementsOf(*reference);
+    for (Reference *reference : references) {
+      for (const std::optional<isl::pw_aff> &subscript : reference->subscripts)
+        reference->constants.push_back(subscript ? asConstant(*subscript) : std::nullopt);
+      setPattern(*reference);
+    }
   }
 
 private:
@@ -58,7 +61,7 @@ private:
   }
 
   Memo::Instances instancesOf(const Reference &reference) const {
-    return {reference.instances.get(), model.statementOf(reference).loops};
+    return {reference.instances.get(), countersOf(model.statementOf(reference).loops)};
   }
 
   std::optional<isl::pw_aff> valueOf(const ExprPtr &written, const Reference &reference) {
@@ -76,7 +79,11 @@ private:
     for (auto [at, end] = memo.overruns.equal_range(key); at != end; ++at)
       if (looksEqual(at->second.extent, extent))
         return at->second;
-    isl::set strays = outsideRow(reference, subscript, extent), sizes = reader.sizesOf(strays);
+    isl::set strays =
+        recall(remembered::memory().strays,
+               {reference.instances, remembered::shared(subscript), remembered::shared(extent)},
+               [&] { return outsideRow(reference, subscript, extent); });
+    isl::set sizes = reader.sizesOf(strays);
     bool always = !sizes.is_empty() && reader.sizesOf(reference.instances).is_subset(sizes);
     return memo.overruns.emplace(key, Memo::Overrun{extent, strays, sizes, always})->second;
   }
@@ -109,7 +116,7 @@ private:
     // A pointer into a row knows nothing of where that ends.
     bool walked = variable->object()->walked && variable->extents.size() > 1, leavesRows = false;
     std::set<const Memo::Overrun *> seen;
-    isl::set rowsHold = everything();
+    std::vector<isl::set> overruns;
     std::vector<std::pair<const Reference *, isl::set>> doubts;
     for (Reference *reference : references) {
       enter(*reference);
@@ -124,12 +131,15 @@ private:
           leavesRows |= walked && !layoutOf(*variable).inRecord;
           continue;
         }
+        if (std::optional<int64_t> fixed = asConstant(*subscript);
+            fixed >= 0 && fixed < asConstant(*shape.extents[at]))
+          continue;
         const Memo::Overrun &overrun = overrunOf(*reference, *subscript, *shape.extents[at]);
         if (overrun.sizes.is_empty() || !seen.insert(&overrun).second)
           continue;
         leavesRows |= overrun.atAllSizes ||
                       (walked && !reader.avoidable(overrun.strays, reference->instances));
-        rowsHold = rowsHold.subtract(overrun.sizes).coalesce();
+        overruns.push_back(overrun.sizes);
         if (walked)
           doubts.emplace_back(reference, overrun.strays);
       }
@@ -141,7 +151,9 @@ private:
     if (!model.region.function->lenient)
       for (Reference *reference : references)
         settleDataRows(model, *reference);
-    model.declaredRowsHold = model.declaredRowsHold.intersect(rowsHold).coalesce();
+    for (const isl::set &sizes : overruns)
+      if (isl::set own = remembered::shared(sizes); memo.ruledOut.insert(own).second)
+        model.rowOverruns.push_back(own);
     for (auto &[reference, strays] : doubts)
       reader.assume(Assumption::WithinRow, reference->expr->span,
                     reference->expr->text + " stays within its row", strays);
@@ -433,28 +445,26 @@ private:
     return split;
   }
 
-  isl::map elementsOf(const Reference &reference) const {
-    if (!reference.affine() || reference.openEnded || !shape.declaredIn.empty())
-      return elementsAt(reference, reference.subscripts, true);
-    Subscripts moving = reference.subscripts;
-    std::vector<const isl_pw_aff *> key;
-    for (std::optional<isl::pw_aff> &subscript : moving) {
-      if (asConstant(*subscript))
-        subscript.reset();
-      key.push_back(subscript ? subscript->get() : nullptr);
+  void setPattern(Reference &reference) const {
+    if (!reference.affine() || reference.openEnded) {
+      reference.pattern =
+          remembered::shared(withoutRangeName(elementsAt(reference, reference.subscripts, true)));
+      return;
     }
-    auto found = memo.elements.find({instancesOf(reference), key});
-    if (found == memo.elements.end())
-      found =
-          memo.elements
-              .emplace(std::pair(instancesOf(reference), key), elementsAt(reference, moving, false))
-              .first;
-    isl::map result = found->second.set_domain_tuple(plainId(model.statementOf(reference).name))
-                          .set_range_tuple(idOf(variable));
-    for (size_t at = 0; at < moving.size(); ++at)
-      if (!moving[at])
-        result = withValue(result, int(at), *asConstant(*reference.subscripts[at]));
-    return result;
+    Subscripts moving = reference.subscripts;
+    remembered::PatternKey key{reference.instances};
+    for (const Node *loop : model.statementOf(reference).loops)
+      key.counters.emplace_back(idOf(loop->variable));
+    for (const Node *loop : shape.declaredIn)
+      key.coordinates.emplace_back(named(loop->variable));
+    for (size_t at = 0; at < moving.size(); ++at) {
+      if (reference.constants[at])
+        moving[at].reset();
+      key.coordinates.emplace_back(moving[at] ? remembered::shared(*moving[at]) : constant(0));
+    }
+    reference.pattern = recall(remembered::memory().patterns, key, [&] {
+      return remembered::shared(withoutRangeName(elementsAt(reference, moving, false)));
+    });
   }
 
   /// With `bounded`, what data decides stays within the extents.

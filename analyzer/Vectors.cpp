@@ -43,17 +43,23 @@ Nodes sharedLoops(const Model &model, const Dependence &dependence) {
   return loops;
 }
 
+isl::set distancesOf(const Model &model, const Dependence &dependence) {
+  size_t depth = sharedLoops(model, dependence).size();
+  auto progress = [&](int reference) {
+    return progressOf(model.statementOf(model.references[reference]), depth);
+  };
+  return dependence.pairs.apply_domain(progress(dependence.source))
+      .apply_range(progress(dependence.sink))
+      .deltas()
+      .project_out_all_params();
+}
+
 std::vector<DependenceVector> vectorsOf(const Model &model, const Dependence &dependence) {
   Nodes loops = sharedLoops(model, dependence);
-  auto progress = [&](int reference) {
-    return progressOf(model.statementOf(model.references[reference]), loops.size());
-  };
-  isl::set deltas = dependence.pairs.apply_domain(progress(dependence.source))
-                        .apply_range(progress(dependence.sink))
-                        .deltas()
-                        .project_out_all_params();
+  if (loops.empty())
+    return {{}};
   std::vector<DependenceVector> vectors;
-  split(deltas, loops, {}, vectors);
+  split(distancesOf(model, dependence), loops, {}, vectors);
   return vectors;
 }
 

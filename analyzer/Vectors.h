@@ -24,6 +24,9 @@ DependenceVector vectorBetween(const Nodes &sharedLoops, const std::vector<int64
 
 Nodes sharedLoops(const Model &model, const Dependence &dependence);
 
+/// The sink's progress less the source's in each of those loops, at any sizes.
+isl::set distancesOf(const Model &model, const Dependence &dependence);
+
 /// As "(<,=,>)", or with `asSigns` "(+,0,-)".
 std::string directionText(const DependenceVector &vector, bool asSigns = false);
 /// As "(1,0,*)".

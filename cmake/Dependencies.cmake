@@ -6,6 +6,8 @@ find_library(ISL_ARCHIVE libisl.a REQUIRED)
 find_library(ISL_SHARED libisl.so REQUIRED)
 find_library(GMP_LIBRARY gmp REQUIRED)
 find_package(Threads REQUIRED)
+# isl spends a quarter of its time in the C library's allocator.
+find_library(MIMALLOC_LIBRARY mimalloc REQUIRED)
 
 add_library(llvm-support INTERFACE)
 target_include_directories(llvm-support SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})

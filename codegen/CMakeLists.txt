@@ -8,20 +8,17 @@ foreach(path ${support} ${PROJECT_SOURCE_DIR}/runtime/include/loopwright/runtime
 endforeach()
 
 loopwright_layer(loopwright-codegen
-  SOURCES Code.cpp Definitions.cpp Dot.cpp FinalValues.cpp FoldedCalls.cpp Footprint.cpp
-          Guard.cpp HostArithmetic.cpp
-          IslExprs.cpp LoopGenerator.cpp Names.cpp Printer.cpp Rows.cpp RowTests.cpp SourceText.cpp
-          Support.cpp Unrolling.cpp
+  SOURCES Allocation.cpp Code.cpp Definitions.cpp Dot.cpp Extremes.cpp FinalValues.cpp
+          FoldedCalls.cpp Footprint.cpp Guard.cpp HostArithmetic.cpp LoopGenerator.cpp Names.cpp
+          Printer.cpp Rows.cpp RowTests.cpp SourceText.cpp Support.cpp Unrolling.cpp
           kernels/Arguments.cpp kernels/Buffers.cpp kernels/KernelLowering.cpp
-          kernels/LastValues.cpp kernels/LocalTiles.cpp offload/MathErrors.cpp
-          kernels/Outline.cpp kernels/Packing.cpp
+          kernels/LocalTiles.cpp kernels/OutlinedFile.cpp kernels/Packing.cpp
           kernels/RegisterLowering.cpp kernels/StatementLowering.cpp kernels/Transfers.cpp
           kernels/Trees.cpp kernels/Vectorizer.cpp kernels/Waves.cpp kernels/Work.cpp
           offload/CallSite.cpp offload/Commands.cpp offload/ErrorChecks.cpp offload/Exactness.cpp
-          offload/GraphDot.cpp offload/HostFunction.cpp
-          offload/KernelSource.cpp offload/Offload.cpp offload/TaskGraph.cpp
-          rewrite/LoopHeaders.cpp rewrite/NestText.cpp rewrite/Rewrite.cpp rewrite/UnitVariables.cpp
-          threads/Functions.cpp threads/Optimize.cpp threads/Replace.cpp threads/VectorSpelling.cpp
-          threads/Workspace.cpp
-  USES loopwright-transforms)
+          offload/GraphDot.cpp offload/HostFunction.cpp offload/KernelSource.cpp
+          offload/MathErrors.cpp offload/TaskGraph.cpp
+          rewrite/NestEdit.cpp rewrite/NestText.cpp rewrite/UnitVariables.cpp
+          threads/Functions.cpp threads/Replace.cpp threads/VectorSpelling.cpp threads/Workspace.cpp
+  USES loopwright-polyhedral)
 target_include_directories(loopwright-codegen PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

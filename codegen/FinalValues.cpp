@@ -1,5 +1,5 @@
 #include "codegen/FinalValues.h"
-#include "codegen/IslExprs.h"
+#include "polyhedral/IslExprs.h"
 
 #include <algorithm>
 

@@ -197,7 +197,7 @@ FoldedCalls findFoldedCalls(const Model &model, bool c89) {
   };
   bool hasInexactCall = false;
   walkExprs(model.region.nodes, [&](const ExprPtr &e) {
-    if (e->op != Op::Call || findMathFunction(e->text)->isExact)
+    if (e->op != Op::Call || functionOf(*e).exactness != MathFunction::Inexact)
       return;
     hasInexactCall = true;
     for (const std::string &folded : whereFolded(model, tracer, *e, printer))

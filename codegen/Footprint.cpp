@@ -1,7 +1,7 @@
 #include "codegen/Footprint.h"
-#include "codegen/IslExprs.h"
 #include "ir/IndexAlgebra.h"
 #include "ir/Path.h"
+#include "polyhedral/IslExprs.h"
 
 #include <algorithm>
 
@@ -37,20 +37,49 @@ const Variable *leaderOf(const Model &model, const Variable *array) {
   return leader;
 }
 
+std::vector<ReferenceTest> partsOfAccesses(const Model &model, const Variable *array) {
+  // Up to this many groups, or among this many sizes, one formula is still short.
+  constexpr size_t MaxGroupsTogether = 3, MaxSizesTogether = 3;
+  VariableSet allSizes;
+  bool anyStrides = false;
+  // Accesses with the same sizes form a group, but each way of striding through rows has its own.
+  std::vector<std::pair<VariableSet, const isl_map *>> sizes;
+  auto groups = std::make_shared<std::map<const Reference *, size_t>>();
+  for (const Reference &reference : model.references) {
+    if (!sameRecords(*reference.variable(), *array))
+      continue;
+    bool hasStrides = layoutOf(*array).rowRank > 0 && reference.pattern.range().involves_locals();
+    std::pair<VariableSet, const isl_map *> own(variablesOf(reference.pattern.wrap()),
+                                                hasStrides ? reference.pattern.get() : nullptr);
+    allSizes.insert(own.first.begin(), own.first.end());
+    anyStrides |= hasStrides;
+    size_t group = (*groups)[&reference] = std::ranges::find(sizes, own) - sizes.begin();
+    if (group == sizes.size())
+      sizes.push_back(own);
+  }
+  if (sizes.size() <= MaxGroupsTogether || (allSizes.size() <= MaxSizesTogether && !anyStrides))
+    return {[](const Reference &) { return true; }};
+  std::vector<ReferenceTest> parts;
+  for (size_t group = 0; group < sizes.size(); ++group)
+    parts.emplace_back([=](const Reference &reference) { return groups->at(&reference) == group; });
+  return parts;
+}
+
 isl::set touchedRecords(const Model &model, const Variable *array,
-                        const std::vector<isl::id> &subscripts,
-                        const std::function<bool(const Reference &)> &test) {
+                        const std::vector<isl::id> &subscripts, const ReferenceTest &test) {
   isl::set all = nothing();
+  std::set<Identity<isl::set>> seen;
   for (const Reference &reference : model.references) {
     if (!sameRecords(*reference.variable(), *array) || !test(reference))
       continue;
     leaderOf(model, reference.variable());
     std::vector<isl::id> names = coordinates(reference.subscripts.size());
     std::ranges::copy(subscripts, names.begin());
-    isl::set own = reference.elements.range().bind(tuple(idOf(reference.variable()), names));
+    isl::set own = reference.elements().range().bind(tuple(idOf(reference.variable()), names));
     for (size_t at = subscripts.size(); at < names.size(); ++at)
       own = own.project_out_param(names[at]);
-    all = all.unite(own).coalesce();
+    if (seen.insert(remembered::shared(own)).second)
+      all = all.unite(own).coalesce();
   }
   if (auto &extent = model.shapes.at(array).extents[0])
     all = all.intersect(within(named(subscripts[0]), constant(0), *extent));
@@ -68,7 +97,9 @@ Refusal unbounded(const Model &model, const Variable *array, const std::string &
                  "nothing bounds the subscript of " + culprit->expr->text + ", and " + purpose);
 }
 
-Footprint footprintOf(const Model &model, const Variable *array, bool onlyWrites,
+namespace {
+
+Footprint footprintOf(const Model &model, const Variable *array, const ReferenceTest &belongs,
                       const std::string &purpose, const Variables &rows) {
   const Shape &shape = model.shapes.at(array);
   std::vector<isl::id> names = coordinates(recordDimensions(model, array));
@@ -78,12 +109,11 @@ Footprint footprintOf(const Model &model, const Variable *array, bool onlyWrites
   auto touched = [&](bool surely) {
     return touchedRecords(model, array, names,
                           [&](const Reference &reference) {
-                            return (reference.writes || !onlyWrites) &&
-                                   (reference.exact() || !surely);
+                            return belongs(reference) && (reference.exact() || !surely);
                           })
         .unbind_params(element);
   };
-  isl::set all = touched(false), certain = touched(true);
+  isl::set all = touched(false);
   if (!isBounded(all))
     throw unbounded(model, array, purpose);
 
@@ -93,7 +123,11 @@ Footprint footprintOf(const Model &model, const Variable *array, bool onlyWrites
     footprint.first.push_back(first.at(at).coalesce());
     footprint.last.push_back(last.at(at).coalesce());
   }
-  if (!shape.extents[rows.size()] && !all.is_subset(certain)) {
+  bool allAreExact = std::ranges::all_of(model.references, [&](const Reference &reference) {
+    return !sameRecords(*reference.variable(), *array) || !belongs(reference) || reference.exact();
+  });
+  if (isl::set certain = shape.extents[rows.size()] || allAreExact ? all : touched(true);
+      certain.get() != all.get() && !all.is_subset(certain)) {
     // A declared row exists as a whole if any of it does.
     std::vector<isl::pw_aff> place;
     for (size_t at = 0; at < (array->extents.size() > 1 ? 1 : subscripts.size()); ++at)
@@ -104,6 +138,19 @@ Footprint footprintOf(const Model &model, const Variable *array, bool onlyWrites
         all.is_subset(certain.apply(notAfter).intersect(certain.apply(notAfter.reverse())));
   }
   return footprint;
+}
+
+} // namespace
+
+std::vector<Footprint> footprintsOf(const Model &model, const Variable *array, bool onlyWrites,
+                                    const std::string &purpose, const Variables &rows) {
+  std::vector<Footprint> footprints;
+  for (const ReferenceTest &isInPart : partsOfAccesses(model, array))
+    footprints.push_back(footprintOf(
+        model, array,
+        [&](const Reference &each) { return isInPart(each) && (each.writes || !onlyWrites); },
+        purpose, rows));
+  return footprints;
 }
 
 Bounds pointersUsed(const Model &model, const Variable &table, const std::string &purpose) {

@@ -1,10 +1,11 @@
 #include "codegen/Guard.h"
 #include "codegen/Definitions.h"
+#include "codegen/Extremes.h"
 #include "codegen/Footprint.h"
-#include "codegen/IslExprs.h"
 #include "codegen/RowTests.h"
 #include "codegen/Rows.h"
 #include "ir/Path.h"
+#include "polyhedral/IslExprs.h"
 
 #include <algorithm>
 #include <regex>
@@ -22,9 +23,8 @@ const std::string Purpose = "it may overlap other memory of the nest; 'restrict'
 /// nest. This is Shell's sort, which needs no header, and then one sweep. `$name` is a fresh name.
 const Lines RowTestStart = {
     "/* Sorts the rows by address to see whether a written one meets another. */",
-    "struct $span { " + Address + " $from, $to; int $written; } $next, *$spans;",
-    Address + " $used = 0, $gap, $at, $slot, $reach = 0, $written_reach = 0;",
-    "$spans = (struct $span *)__builtin_calloc($COUNT, sizeof *$spans);"};
+    "struct $span { " + Address + " $from, $to; int $written; } $next, *$spans = 0;",
+    Address + " $used = 0, $gap, $at, $slot, $reach = 0, $written_reach = 0;"};
 const Lines RowTestEnd = {
     "for ($gap = $used / 2; $gap > 0; $gap = $gap == 2 ? 1 : $gap * 5 / 11)",
     "  for ($at = $gap; $at < $used; $at++) {",
@@ -53,10 +53,9 @@ public:
 
   Guard build(const Allocation &allocation, bool forCall) {
     VariableSet located = forCall ? model.usage.mentioned : VariableSet();
-    std::vector<std::string> apart;
     for (auto [written, other] : model.overlaps) {
       located.insert({written, other});
-      addPair(leaderOf(model, written), leaderOf(model, other), apart);
+      addPair(leaderOf(model, written), leaderOf(model, other));
     }
     flag = printer.names.fresh("can_reorder");
     Lines rowTests = testRows();
@@ -67,12 +66,13 @@ public:
     Lines dataRows = testDataRows(model, flag, printer), lines = definitions.preparation;
     // A compiler that knew the old loops to overrun a row would take them for unreachable code.
     bool hidesReason = sizes && !model.region.function->isConstexpr &&
-                       !model.context.is_subset(model.declaredRowsHold);
+                       !model.context.is_subset(model.declaredRowsHold());
     bool staged = hidesReason || !rowTests.empty() || !dataRows.empty() ||
                   !allocation.pointers.empty() || (sizes && !apart.empty());
     if (!staged) {
       append(lines, declarations);
-      return {lines, sizes ? std::vector{printer.expr(sizes)} : apart};
+      return {lines, sizes ? std::vector{printer.expr(sizes)} : apart,
+              !definitions.preparation.empty()};
     }
 
     // The ranges mean something, and are safe to compute, only at the right sizes.
@@ -88,7 +88,10 @@ public:
       append(lines, under(flag, dataRows));
     if (!allocation.pointers.empty())
       append(lines, under(flag, allocation.statements));
-    Guard guard{lines, {hidesReason ? "*(volatile int *)&" + flag : flag}};
+    Guard guard{lines,
+                {hidesReason ? "*(volatile int *)&" + flag : flag},
+                !definitions.preparation.empty(),
+                !sorted.empty() || !allocation.pointers.empty()};
     append(guard.conditions, allocation.pointers);
     return guard;
   }
@@ -96,13 +99,14 @@ public:
 private:
   struct Range {
     std::string begin, end;
+    bool operator==(const Range &) const = default;
   };
 
   static std::string areApart(const Range &a, const Range &b) {
     return "(" + a.end + " <= " + b.begin + " || " + b.end + " <= " + a.begin + ")";
   }
 
-  void addPair(const Variable *a, const Variable *b, std::vector<std::string> &apart) {
+  void addPair(const Variable *a, const Variable *b) {
     if (hasRows(a) && hasRows(b)) {
       sorted.insert({a, b});
       partners.try_emplace(a);
@@ -153,18 +157,22 @@ private:
     return result;
   }
 
-  const Range &rangeOf(const Variable *variable) {
-    if (auto found = ranges.find(variable); found != ranges.end())
-      return found->second;
-    Range range{printer.names.fresh(variable->name + "_begin"),
-                printer.names.fresh(variable->name + "_end")};
-    std::string begin = "(" + Address + ")&" + variable->text();
-    std::string end = range.begin + " + sizeof " + variable->text();
-    if (variable->isArray() && (variable->kind == Variable::Pointer || !isBounded(*variable, 0))) {
-      Footprint touched = footprintOf(model, variable, false, Purpose);
-      begin = addressOf(variable, touched.first, 0);
-      end = addressOf(variable, touched.last, 1);
-    }
+  /// Whether the array's range may take in addresses that the original never computes. Those can
+  /// lie below zero, where a range's ends change places.
+  bool mayWrap(const Variable *array) const {
+    return std::ranges::any_of(model.references, [&](const Reference &each) {
+      return each.variable()->root == array->root && !each.exact();
+    });
+  }
+
+  std::string declared(const std::string &wish, const std::string &value) {
+    std::string name = printer.names.fresh(wish);
+    declarations.push_back(joined({"const", Address, name, "=", value + ";"}, " "));
+    return name;
+  }
+
+  /// The addresses of each part of the accesses.
+  std::vector<Range> partsOf(const Variable *variable) {
     if (isTable(*variable) && !isBounded(*variable, 0)) {
       auto [first, last] = pointersUsed(model, *variable, Purpose);
       auto cell = [&](const isl::pw_aff &at) {
@@ -172,11 +180,41 @@ private:
                        firstText(*variable, 1), " * ", asAddress(text(at))},
                       "");
       };
-      begin = cell(first);
-      end = cell(last.add_constant(1));
+      return {{cell(first), cell(last.add_constant(1))}};
     }
-    declarations.push_back("const " + Address + " " + range.begin + " = " + begin + ";");
-    declarations.push_back("const " + Address + " " + range.end + " = " + end + ";");
+    std::vector<Range> parts;
+    if (variable->isArray() && (variable->kind == Variable::Pointer || !isBounded(*variable, 0)))
+      for (const Footprint &part : footprintsOf(model, variable, false, Purpose))
+        if (Range own{addressOf(variable, part.first, 0), addressOf(variable, part.last, 1)};
+            !std::ranges::count(parts, own))
+          parts.push_back(own);
+    return parts;
+  }
+
+  const Range &rangeOf(const Variable *variable) {
+    if (auto found = ranges.find(variable); found != ranges.end())
+      return found->second;
+    const std::string &name = variable->name;
+    std::vector<Range> parts = partsOf(variable);
+    Range range;
+    if (parts.empty()) {
+      range.begin = declared(name + "_begin", "(" + Address + ")&" + variable->text());
+      range.end = declared(name + "_end", range.begin + " + sizeof " + variable->text());
+    }
+    for (const Range &part : parts) {
+      bool isFirst = range.begin.empty();
+      Range own{declared(name + (isFirst ? "_begin" : "_from"), part.begin),
+                declared(name + (isFirst ? "_end" : "_to"), part.end)};
+      if (mayWrap(variable))
+        apart.push_back(own.begin + " <= " + own.end);
+      auto better = [&](const char *suffix, const std::string &old, const char *beats,
+                        const std::string &next) {
+        return declared(name + suffix, joined({next, beats, old, "?", next, ":", old}, " "));
+      };
+      range = isFirst ? own
+                      : Range{better("_begin", range.begin, "<", own.begin),
+                              better("_end", range.end, ">", own.end)};
+    }
     return ranges[variable] = range;
   }
 
@@ -197,17 +235,20 @@ private:
     return lines;
   }
 
-  std::string countRows() {
-    std::vector<std::string> counts{"1"};
+  /// Gives `spans` room for all the rows that are sorted.
+  Lines allocateSpans() {
+    Lines lines, assignments;
+    std::vector<std::string> counts;
     for (const Variable *array : sorted) {
-      RowBox box = boxOf(model, array, layoutOf(*array).rowRank, Purpose);
-      std::vector<std::string> sides;
-      sides.reserve(box.extents.size());
-      for (const isl::pw_aff &extent : box.extents)
-        sides.push_back(asAddress(text(extent.union_add(constant(0)))));
-      counts.push_back(joined(sides, " * "));
+      RowBox box = boxOf(model, array, layoutOf(*array).rowRank, Purpose, pool);
+      append(lines, declareNamed(box.named, printer));
+      append(assignments, assignNamed(model, box.named, arithmetic, printer));
+      counts.push_back(countRows(model, box, arithmetic, printer));
     }
-    return joined(counts, " + ");
+    append(lines, assignments);
+    append(lines, allocate(nameFor("spans"), "struct " + nameFor("span"), joined(counts, " + "),
+                           printer.names));
+    return lines;
   }
 
   Lines testRow(const Variable *array, const RowText &row) {
@@ -220,6 +261,8 @@ private:
     };
     Lines lines{"const " + Address + " " + range.begin + " = " + at(row.first) + ";",
                 "const " + Address + " " + range.end + " = " + at(row.end) + ";"};
+    if (mayWrap(array))
+      lines.push_back(flag + " &= " + range.begin + " <= " + range.end + ";");
     for (const Variable *other : partners.at(array))
       lines.push_back(flag + " &= " + areApart(range, ranges.at(other)) + ";");
     if (sorted.contains(array)) {
@@ -234,8 +277,8 @@ private:
     Lines start, scans;
     rowNames["FLAG"] = flag;
     if (!sorted.empty()) {
-      rowNames["COUNT"] = countRows();
       start = withNames(RowTestStart);
+      append(start, allocateSpans());
     }
     // All scans use these names, so they are chosen outside the scope of any.
     if (!partners.empty()) {
@@ -259,7 +302,10 @@ private:
   const Model &model;
   HostArithmetic &arithmetic;
   Printer &printer;
+  VariablePool pool;
   std::string flag;
+  /// What the ranges must satisfy.
+  std::vector<std::string> apart;
   std::map<const Variable *, Range> ranges;
   Lines declarations;
   /// Arrays of rows, each with the single ranges that its rows must avoid.
@@ -307,10 +353,10 @@ ExprPtr sizeTest(const Model &model, const VariableSet &variables, HostArithmeti
   ExprPtr loads = loadTest(model, variables, arithmetic);
   isl::set known = model.context.intersect(sizeLimits(model));
   ExprPtr assumed = arithmetic.narrow(
-      conditionOf(model.assumed().intersect(model.declaredRowsHold), known), model.context);
+      conditionOf(model.assumed().intersect(model.declaredRowsHold()), known), model.context);
   // Closed forms compute with every size, and an assumption about 64 bits rests on the limits.
   bool all = limitsAllSizes || !model.region.resolution->variables.empty() ||
-             !model.assumptions.empty() || !model.context.is_subset(model.declaredRowsHold);
+             !model.assumptions.empty() || !model.context.is_subset(model.declaredRowsHold());
   return both(both(loads, all ? sizeLimitTest(model.sizes) : arithmetic.limitsUsed()), assumed);
 }
 

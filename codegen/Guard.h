@@ -1,6 +1,7 @@
 // The tests in front of rewritten loops.
 #pragma once
 
+#include "codegen/Allocation.h"
 #include "codegen/HostArithmetic.h"
 #include "codegen/Printer.h"
 
@@ -11,12 +12,10 @@ struct Guard {
   Lines preparation;
   /// The parts of a conjunction; none when nothing needs testing.
   std::vector<std::string> conditions;
-};
-
-/// Memory that the new loops need. Without it, the original loops run.
-struct Allocation {
-  Lines declarations, statements;
-  std::vector<std::string> pointers;
+  /// The preparation begins with a comment on what is tested.
+  bool hasComment = false;
+  /// The preparation allocates, and so needs Support::Errno.
+  bool allocates = false;
 };
 
 /// Tests the definitions and assumptions that the model rests on, that its arrays do not overlap,

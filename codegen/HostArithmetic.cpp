@@ -1,6 +1,6 @@
 #include "codegen/HostArithmetic.h"
-#include "codegen/IslExprs.h"
 #include "ir/IndexAlgebra.h"
+#include "polyhedral/IslExprs.h"
 
 #include <algorithm>
 

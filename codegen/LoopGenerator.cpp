@@ -1,7 +1,7 @@
 #include "codegen/LoopGenerator.h"
-#include "codegen/IslExprs.h"
 #include "codegen/Unrolling.h"
 #include "ir/IndexAlgebra.h"
+#include "polyhedral/IslExprs.h"
 
 #include <algorithm>
 #include <span>
@@ -20,7 +20,7 @@ ExprPtr loopTest(const Variable *counter, const ExprPtr &last, bool falling) {
 Variables variablesOf(const PlanPath &loops) {
   Variables variables;
   for (const PlanNode *loop : loops)
-    variables.push_back(loop->variable.get());
+    variables.push_back(loop->header().variable.get());
   return variables;
 }
 
@@ -57,7 +57,8 @@ public:
 private:
   /// What isl sees as a statement: a unit over its counters, or another node over its loops.
   struct Piece {
-    const PlanNode *node;
+    /// One node, or leaves in a row that run at the same instances and times.
+    std::span<const PlanNode> nodes;
     Variables members;
     isl::multi_id tuple;
     Codes code;
@@ -66,7 +67,7 @@ private:
 
   bool hasStrips(const PlanNode &node) const {
     return node.isLoop() && &node != plain &&
-           std::ranges::any_of(node.children, [](auto &child) { return child.strip != nullptr; });
+           std::ranges::any_of(node.children, &PlanNode::isWithinStrip);
   }
 
   bool isScheduled(const PlanNode &node) const {
@@ -83,10 +84,27 @@ private:
 
   std::optional<isl::schedule> scheduleOf(std::span<const PlanNode> nodes, const PlanPath &loops) {
     std::optional<isl::schedule> all;
-    for (const PlanNode &node : nodes)
-      if (auto next = isScheduled(node) ? loopSchedule(node, loops) : pieceSchedule(node, loops))
+    for (auto first = nodes.begin(), end = first; first != nodes.end(); first = end) {
+      end = std::find_if_not(first + 1, nodes.end(), [&](const PlanNode &node) {
+        return runTogether(*first, node, loops);
+      });
+      if (auto next = isScheduled(*first) ? loopSchedule(*first, loops)
+                                          : pieceSchedule({first, end}, loops))
         all = all ? isl::manage(isl_schedule_sequence(all->copy(), next->copy())) : *next;
+    }
     return all;
+  }
+
+  /// isl's time grows faster than the number of its statements.
+  bool runTogether(const PlanNode &a, const PlanNode &b, const PlanPath &loops) const {
+    if (!a.is<PlanNode::Leaf>() || !b.is<PlanNode::Leaf>())
+      return false;
+    const Scope::Instances &first = scope.units.at(a.unit()), &second = scope.units.at(b.unit());
+    return first.counters == second.counters && first.set.get() == second.set.get() &&
+           std::ranges::all_of(loops, [&](const PlanNode *loop) {
+             return looksEqual(loop->header().values.at(a.unit()),
+                               loop->header().values.at(b.unit()));
+           });
   }
 
   /// The node's units, within one iteration of each of `loops`.
@@ -99,13 +117,15 @@ private:
     return inner;
   }
 
-  std::optional<isl::schedule> pieceSchedule(const PlanNode &node, const PlanPath &loops) {
+  std::optional<isl::schedule> pieceSchedule(std::span<const PlanNode> nodes,
+                                             const PlanPath &loops) {
+    const PlanNode &node = nodes.front();
     Variables members;
     isl::set instances = nothing();
     Codes code;
-    if (node.kind == PlanNode::Leaf) {
-      members = scope.units.at(node.unit).counters;
-      instances = scope.units.at(node.unit).set;
+    if (node.is<PlanNode::Leaf>()) {
+      members = scope.units.at(node.unit()).counters;
+      instances = scope.units.at(node.unit()).set;
     } else {
       Scope inner = scopeOf(node, loops);
       members = variablesOf(loops);
@@ -117,7 +137,7 @@ private:
     if (instances.is_disjoint(scope.known))
       return std::nullopt;
     isl::multi_id instance = tuple("P" + std::to_string(pieces.size()), members);
-    pieces.push_back({&node, members, instance, code, loops});
+    pieces.push_back({nodes, members, instance, code, loops});
     return isl::schedule::from_domain(instances.unbind_params(instance));
   }
 
@@ -131,7 +151,7 @@ private:
     members.insert(members.begin(), &end);
     isl::set iterations = whereAnythingRuns(scopeOf(*loops.back(), loops), *loops.back());
     isl::multi_id instance = tuple("P" + std::to_string(pieces.size()), members);
-    pieces.push_back({loops.back(), members, instance, {}, loops});
+    pieces.push_back({{loops.back(), 1}, members, instance, {}, loops});
     auto at = [&](int64_t side) {
       return isl::schedule::from_domain(
                  iterations.intersect(named(&end).eq_set(constant(side))).unbind_params(instance))
@@ -147,15 +167,17 @@ private:
     if (!contents)
       return std::nullopt;
     if (pieces.size() > first + 1 &&
-        (loop.role == PlanNode::Parallel || (hooks.iteration && !hooks.iteration(loop).empty())))
+        (loop.role() == PlanNode::Parallel || (hooks.iteration && !hooks.iteration(loop).empty())))
       contents = keepIterationsWhole(*contents, loops);
     std::optional<isl::union_pw_aff> band;
     for (size_t at = first; at < pieces.size(); ++at) {
       const Piece &piece = pieces[at];
-      isl::pw_aff value = piece.node->kind == PlanNode::Leaf ? loop.values.at(piece.node->unit)
-                                                             : named(loop.variable.get());
-      isl::union_pw_aff own =
-          (loop.falling ? value.neg() : value).unbind_params_insert_domain(piece.tuple).at(0);
+      const PlanNode &node = piece.nodes.front();
+      isl::pw_aff value = node.is<PlanNode::Leaf>() ? loop.header().values.at(node.unit())
+                                                    : named(loop.header().variable.get());
+      isl::union_pw_aff own = (loop.header().falling ? value.neg() : value)
+                                  .unbind_params_insert_domain(piece.tuple)
+                                  .at(0);
       band = band ? band->union_add(own) : own;
     }
     auto mark = [&](const char *name) {
@@ -167,7 +189,7 @@ private:
                                        .insert_partial_schedule(isl::multi_union_pw_aff(*band))
                                        .as<isl::schedule_node_band>();
     // Vector lanes cannot take different branches.
-    if (loop.role == PlanNode::Vector)
+    if (loop.role() == PlanNode::Vector)
       node = node.member_set_ast_loop_separate(0);
     else if (hooks.compact || &loop == plain)
       node = node.member_set_ast_loop_atomic(0);
@@ -209,8 +231,8 @@ private:
 
   Code convertFor(const isl::ast_node_for &node, const PlanNode &loop) {
     // isl counts time, which is the negated variable in a falling loop.
-    int64_t sign = loop.falling ? -1 : 1;
-    const Variable *variable = loop.variable.get();
+    int64_t sign = loop.header().falling ? -1 : 1;
+    const Variable *variable = loop.header().variable.get();
     isl::id iterator = node.iterator().as<isl::ast_expr_id>().id();
     iterators[iterator.get()] = times(access(variable), sign);
     open.insert(variable);
@@ -218,7 +240,7 @@ private:
     if ((test->op == Op::Le || test->op == Op::Lt) &&
         sameExpr(*test->operands[0], *iterators[iterator.get()]))
       test = loopTest(variable, times(plus(test->operands[1], test->op == Op::Lt ? -1 : 0), sign),
-                      loop.falling);
+                      loop.header().falling);
     Code result{.kind = Code::For,
                 .variable = variable,
                 .expr = test,
@@ -237,8 +259,12 @@ private:
     Substitution values;
     for (size_t at = 0; at < piece.members.size(); ++at)
       values[piece.members[at]] = expr(call.arg(int(at) + 1));
-    if (piece.node->kind == PlanNode::Leaf)
-      return withoutDroppedLoops(hooks.leaf(piece.node->unit, values), piece, values);
+    if (piece.nodes.front().is<PlanNode::Leaf>()) {
+      Codes code;
+      for (const PlanNode &leaf : piece.nodes)
+        append(code, hooks.leaf(leaf.unit(), values));
+      return withoutDroppedLoops(code, piece, values);
+    }
     std::erase_if(values, [](auto &value) { return value.second->variable == value.first; });
     return mapExprs(piece.code, [&](const ExprPtr &e) { return substituteIndices(e, values); });
   }
@@ -248,10 +274,10 @@ private:
                             const Substitution &counters) const {
     Substitution dropped;
     for (const PlanNode *loop : leaf.loops)
-      if (const Variable *variable = loop->variable.get();
+      if (const Variable *variable = loop->header().variable.get();
           !open.contains(variable) && freeVariables(code).contains(variable))
-        dropped[variable] =
-            substituteIndices(exprOf(loop->values.at(leaf.node->unit), everything()), counters);
+        dropped[variable] = substituteIndices(
+            exprOf(loop->header().values.at(leaf.nodes.front().unit()), everything()), counters);
     if (dropped.empty())
       return code;
     return mapExprs(code, [&](const ExprPtr &e) { return substituteIndices(e, dropped); });
@@ -278,39 +304,46 @@ Scope wholeScope(const Model &model, const Plan &plan) {
 }
 
 Scope inside(Scope scope, const PlanNode &loop) {
-  isl::pw_aff variable = named(loop.variable.get());
-  for (auto &[unit, instances] : scope.units) {
-    // An interval and a stride are easier on isl than the division that they amount to.
-    isl::set here = loop.points.contains(unit)
-                        ? within(loop.points.at(unit), variable, variable.add_constant(loop.stride))
-                              .intersect(variable.mod(loop.stride).eq_set(constant(0)))
-                        : variable.eq_set(loop.values.at(unit));
+  isl::pw_aff variable = named(loop.header().variable.get());
+  std::map<std::tuple<Identity<isl::set>, Identity<isl::pw_aff>, bool, bool>, isl::set> known;
+  for (auto &[unit, own] : scope.units) {
+    bool isTiles = loop.header().points.contains(unit);
+    isl::pw_aff value =
+        remembered::shared((isTiles ? loop.header().points : loop.header().values).at(unit));
     // A part's bounds round its counters down to tiles, which the loop's variable now does.
-    bool rounds = instances.isPart && loop.points.contains(unit);
-    instances.set = instances.set.intersect(here);
-    if (rounds)
-      instances.set = instances.set.detect_equalities();
+    bool rounds = own.isPart && isTiles;
+    const isl::set &before = own.set;
+    own.set = recall(known, {before, value, isTiles, rounds}, [&] {
+      // An interval and a stride are easier on isl than the division that they amount to.
+      isl::set here = before.intersect(
+          isTiles ? within(value, variable, variable.add_constant(loop.header().stride))
+                        .intersect(variable.mod(loop.header().stride).eq_set(constant(0)))
+                  : variable.eq_set(value));
+      return rounds ? here.detect_equalities() : here;
+    });
   }
-  scope.loopVariables.push_back(loop.variable.get());
+  scope.loopVariables.push_back(loop.header().variable.get());
   return scope;
 }
 
 isl::set whereAnythingRuns(const Scope &scope, const PlanNode &node) {
   isl::set result = nothing();
+  std::set<Identity<isl::set>> seen;
   for (int unit : unitsOf(node))
-    result = result.unite(without(scope.units.at(unit).set, scope.units.at(unit).counters));
+    if (const Scope::Instances &own = scope.units.at(unit); seen.insert(own.set).second)
+      result = result.unite(without(own.set, own.counters));
   return result.coalesce();
 }
 
-Codes generateScan(const Scan &scan, Nests &nests,
+Codes generateScan(const Scan &scan, ScanPlans &nests,
                    const std::function<Codes(const Substitution &)> &body) {
   std::vector<PlanNode> &nest = nests.emplace_back(1, leafNode(0));
   for (auto counter = scan.counters.rbegin(); counter != scan.counters.rend(); ++counter) {
     PlanNode loop = loopNode((*counter)->name, {{0, named(*counter)}});
-    loop.falling = scan.falling.contains(*counter);
+    loop.header().falling = scan.falling.contains(*counter);
     if (counter == scan.counters.rbegin() && scan.lanes > 1) {
-      loop.role = PlanNode::Vector;
-      loop.lanes = scan.lanes;
+      loop.header().role = PlanNode::Vector;
+      loop.header().lanes = scan.lanes;
     }
     nest = {around(loop, std::move(nest))};
   }

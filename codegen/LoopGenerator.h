@@ -51,8 +51,8 @@ struct Scan {
   int lanes = 1;
   VariableSet falling;
 };
-using Nests = std::deque<std::vector<PlanNode>>;
-Codes generateScan(const Scan &scan, Nests &nests,
+using ScanPlans = std::deque<std::vector<PlanNode>>;
+Codes generateScan(const Scan &scan, ScanPlans &nests,
                    const std::function<Codes(const Substitution &)> &body);
 
 } // namespace lw

@@ -1,6 +1,7 @@
 // Arrays whose rows lie wherever pointers say, as in `double **` and nested vectors.
 #pragma once
 
+#include "codegen/Extremes.h"
 #include "codegen/HostArithmetic.h"
 #include "codegen/Printer.h"
 
@@ -25,12 +26,26 @@ Lines scanRows(const Model &model, const Variable *array, bool owned, const std:
                HostArithmetic &arithmetic, Printer &printer,
                const std::function<Lines(const RowText &)> &body);
 
+/// Index expressions, which are right where the model's assumptions hold.
 struct RowBox {
-  /// The sizes at which anything is touched.
-  isl::set nonEmpty;
-  std::vector<isl::pw_aff> lows, extents;
+  /// Whether anything is touched. The rest means nothing otherwise.
+  ExprPtr nonEmpty;
+  std::vector<ExprPtr> lows, extents;
+  /// The variables in them that are not the user's.
+  NamedIndices named;
 };
 /// Around the first `rank` subscripts of all that the region touches.
-RowBox boxOf(const Model &model, const Variable *array, size_t rank, const std::string &purpose);
+RowBox boxOf(const Model &model, const Variable *array, size_t rank, const std::string &purpose,
+             VariablePool &pool);
+
+/// The number of rows in a box of rows, in C and as a `double`, which cannot overflow.
+std::string countRows(const Model &model, const RowBox &box, HostArithmetic &arithmetic,
+                      const Printer &printer);
+
+/// Declarations for the variables, in the user's function.
+Lines declareNamed(const NamedIndices &named, Printer &printer);
+/// The statements that give them their values there.
+Lines assignNamed(const Model &model, const NamedIndices &named, HostArithmetic &arithmetic,
+                  Printer &printer);
 
 } // namespace lw

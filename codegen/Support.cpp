@@ -1,6 +1,5 @@
 #include "codegen/Support.h"
-#include "analyzer/normalize/Normalize.h"
-#include "codegen/IslExprs.h"
+#include "polyhedral/IslExprs.h"
 
 #include <algorithm>
 #include <sstream>

@@ -1,6 +1,6 @@
 #include "codegen/Unrolling.h"
-#include "codegen/IslExprs.h"
 #include "ir/IndexAlgebra.h"
+#include "polyhedral/IslExprs.h"
 
 namespace lw {
 namespace {
@@ -12,15 +12,16 @@ isl::set wholeStrips(const PlanNode &loop, const Scope &scope) {
   isl::set whole = everything();
   bool any = false;
   for (const PlanNode &copies : loop.children)
-    for (int unit : copies.strip ? unitsOf(copies) : std::vector<int>()) {
+    for (int unit : copies.isWithinStrip() ? unitsOf(copies) : std::vector<int>()) {
       const Scope::Instances &own = inner.units.at(unit);
       auto reaches = [&](int64_t offset) {
-        isl::pw_aff first = named(copies.strip).add_constant(offset);
-        return without(own.set.intersect(within(copies.values.at(unit), first,
-                                                first.add_constant(copies.stride))),
+        isl::pw_aff first = named(copies.header().strip).add_constant(offset);
+        return without(own.set.intersect(within(copies.header().values.at(unit), first,
+                                                first.add_constant(copies.header().stride))),
                        own.counters);
       };
-      isl::set filled = reaches(0).intersect(reaches(copies.stripSpan - copies.stride));
+      isl::set filled =
+          reaches(0).intersect(reaches(copies.header().stripSpan - copies.header().stride));
       bool possible = !filled.is_disjoint(scope.known);
       whole = possible ? whole.intersect(filled) : whole.subtract(without(own.set, own.counters));
       any |= possible;
@@ -43,7 +44,7 @@ ExprPtr limitOf(const Code &loop) {
 
 Codes separateWholeStrips(const PlanNode &loop, const Scope &scope,
                           const std::function<Codes(const Scope &)> &generate) {
-  const Variable *variable = loop.variable.get();
+  const Variable *variable = loop.header().variable.get();
   Codes plain = generate(scope);
   isl::set whole = wholeStrips(loop, scope);
   if (whole.is_empty() || whole.n_basic_set() > 1 || !isOneLoop(plain, loop))
@@ -90,7 +91,7 @@ Codes separateWholeStrips(const PlanNode &loop, const Scope &scope,
 
 Codes unrolledIfConstant(const Code &loop) {
   ExprPtr span =
-      loop.loop->strip && testsCounter(loop) ? minus(limitOf(loop), loop.start) : nullptr;
+      loop.loop->header().strip && testsCounter(loop) ? minus(limitOf(loop), loop.start) : nullptr;
   if (!span || span->op != Op::Integer)
     return {loop};
   Codes copies;

@@ -1,3 +1,3 @@
 loopwright_layer(loopwright-ir HEADERS standard
-  SOURCES Expr.cpp ExprPrinter.cpp IndexAlgebra.cpp Intervals.cpp LaneCode.cpp MathFunctions.cpp
-          Path.cpp Speculation.cpp Tree.cpp)
+  SOURCES Combiner.cpp Expr.cpp ExprPrinter.cpp IndexAlgebra.cpp Intervals.cpp LaneCode.cpp
+          MathFunctions.cpp Path.cpp Speculation.cpp Tree.cpp TreePrinter.cpp TreeRewriter.cpp)

@@ -171,19 +171,19 @@ bool anyNode(const ExprPtr &root, const std::function<bool(const Expr &)> &test)
                   }));
 }
 
-ExprPtr rewrite(const ExprPtr &root, const std::function<ExprPtr(const ExprPtr &)> &replace) {
+ExprPtr replaceParts(const ExprPtr &root, const std::function<ExprPtr(const ExprPtr &)> &replace) {
   if (!root)
     return nullptr;
   if (ExprPtr replacement = replace(root))
     return replacement;
   std::vector<ExprPtr> operands;
   for (const ExprPtr &operand : root->operands)
-    operands.push_back(rewrite(operand, replace));
+    operands.push_back(replaceParts(operand, replace));
   return operands == root->operands ? root : withOperands(*root, std::move(operands));
 }
 
 ExprPtr substitute(const ExprPtr &root, const Substitution &values) {
-  return rewrite(root, [&](const ExprPtr &node) -> ExprPtr {
+  return replaceParts(root, [&](const ExprPtr &node) -> ExprPtr {
     auto found = values.find(node->variable);
     return found == values.end() ? nullptr : convert(found->second, node->type);
   });

@@ -196,8 +196,7 @@ struct Expr {
   /// Unsigned 64-bit values keep their bit pattern.
   int64_t integer = 0;
   double real = 0;
-  /// An Access as the user spelled it, a Call's function, or "swap" on an Assign that gives a
-  /// container the elements of another.
+  /// An Access as the user spelled it, or a Call's function.
   std::string text;
   Span span;
   /// A Cast whose operand is known to lie within the new type's range.
@@ -208,6 +207,8 @@ struct Expr {
   bool rounded = false;
   /// An Assign `x = test ? y : x` that stands for `if (test) x = y`, and stores no more often.
   bool conditional = false;
+  /// An Assign that gives a container the elements of another.
+  bool swaps = false;
   /// A Call's MathErrors; none under -fno-math-errno.
   unsigned errors = 0;
 };
@@ -253,7 +254,7 @@ const Expr &withoutCasts(const Expr &expr);
 bool anyNode(const ExprPtr &root, const std::function<bool(const Expr &)> &test);
 
 /// Rebuilds `root`. Where `replace` returns an expression, that stands for the whole subtree.
-ExprPtr rewrite(const ExprPtr &root, const std::function<ExprPtr(const ExprPtr &)> &replace);
+ExprPtr replaceParts(const ExprPtr &root, const std::function<ExprPtr(const ExprPtr &)> &replace);
 
 using Substitution = std::map<const Variable *, ExprPtr>;
 /// Replaces reads of scalars, converting each replacement to the type of what it replaces.

@@ -19,12 +19,23 @@ struct Note {
   std::string message;
 };
 
+/// What kind of thing stands in the way, for code that must react to it.
+enum class Cause {
+  /// Something in the user's code.
+  Construct,
+  /// The user's steps, which the message names.
+  Steps,
+  StatementLimit,
+  WorkLimit
+};
+
 struct Finding {
   Span where;
   std::string message;
   std::vector<Note> notes;
   /// Printed as [loopwright-TAG].
   std::string tag;
+  Cause cause = Cause::Construct;
 };
 
 /// Loopwright will not rewrite some code: it is illegal to, or it cannot tell.
@@ -34,8 +45,8 @@ struct Refusal : std::runtime_error {
 };
 
 /// A refusal that points at the construct in the way.
-inline Refusal unknown(Span where, std::string message) {
-  return Refusal({where, std::move(message), {}, "unknown"});
+inline Refusal unknown(Span where, std::string message, Cause cause = Cause::Construct) {
+  return Refusal({where, std::move(message), {}, "unknown", cause});
 }
 
 /// The command line or the input is at fault.

@@ -3,31 +3,112 @@
 #include <algorithm>
 
 namespace lw {
+namespace {
+
+using enum MathFunction::Exactness;
+
+/// Costs: a quick instruction, a slow one such as a division, and a call into the library.
+constexpr int Instruction = 1, Slow = 10, Library = 33;
+
+constexpr MathFunction Table[] = {
+    {"acos", Inexact, DomainError, 1, Library},
+    {"acosh", Inexact, DomainError, 1, Library},
+    {"asin", Inexact, DomainError, 0, Library},
+    {"asinh", Inexact, NoError, 0, Library},
+    {"atan", Inexact, NoError, 0, Library},
+    {"atan2", Inexact, RangeError, 0, Library},
+    {"atanh", Inexact, EitherError, 0, Library},
+    {"cbrt", Inexact, NoError, 0, Library},
+    {"ceil", Exact, NoError, 0, Slow},
+    {.name = "copysign",
+     .exactness = Exact,
+     .errors = NoError,
+     .quietArgument = 0,
+     .cost = Instruction,
+     .raisesFlags = false},
+    {"cos", Inexact, DomainError, 0, Library},
+    {"cosh", Inexact, RangeError, 0, Library},
+    {"erf", Inexact, NoError, 0, Library},
+    {"erfc", Inexact, RangeError, 0, Library},
+    {"exp", Inexact, RangeError, 0, Library},
+    {"exp2", Inexact, RangeError, 0, Library},
+    {"expm1", Inexact, RangeError, 0, Library},
+    {.name = "fabs",
+     .exactness = Exact,
+     .errors = NoError,
+     .quietArgument = 0,
+     .cost = Instruction,
+     .sign = MathFunction::NeverNegative,
+     .raisesFlags = false},
+    {.name = "fdim",
+     .exactness = Exact,
+     .errors = RangeError,
+     .quietArgument = 0,
+     .cost = Slow,
+     .failsIf = "isinf(result) && isfinite(x) && isfinite(y)"},
+    {"floor", Exact, NoError, 0, Slow},
+    {"fma", Exact, NoError, 0, Slow},
+    {.name = "fmax",
+     .exactness = Exact,
+     .errors = NoError,
+     .quietArgument = 0,
+     .cost = Instruction,
+     .combiner = Combiner::Max},
+    {.name = "fmin",
+     .exactness = Exact,
+     .errors = NoError,
+     .quietArgument = 0,
+     .cost = Instruction,
+     .combiner = Combiner::Min},
+    // PoCL's is wrong for vectors with denormal divisors.
+    {"fmod", ExactOnHost, DomainError, 1, Library},
+    {"hypot", Inexact, RangeError, 0, Library},
+    {"log", Inexact, EitherError, 1, Library},
+    {"log10", Inexact, EitherError, 1, Library},
+    {"log1p", Inexact, EitherError, 0, Library},
+    {"log2", Inexact, EitherError, 1, Library},
+    {"pow", Inexact, EitherError, 1, Library},
+    {"rint", Exact, NoError, 0, Slow},
+    {"round", Exact, NoError, 0, Slow},
+    {"sin", Inexact, DomainError, 0, Library},
+    {"sinh", Inexact, RangeError, 0, Library},
+    {.name = "sqrt",
+     .exactness = Exact,
+     .errors = DomainError,
+     .quietArgument = 0,
+     .cost = Slow,
+     .vectorForm = MathFunction::SquareRoot,
+     .sign = MathFunction::OfArgument,
+     .failsIf = "x < 0",
+     .failsOnlyIfNegative = true},
+    {"tan", Inexact, DomainError, 0, Library},
+    {"tanh", Inexact, NoError, 0, Library},
+    {"tgamma", Inexact, EitherError, 1, Library},
+    {"trunc", Exact, NoError, 0, Slow},
+};
+
+} // namespace
 
 const MathFunction *findMathFunction(std::string_view name) {
-  static constexpr MathFunction functions[] = {
-      {"acos", false, DomainError, 1},  {"acosh", false, DomainError, 1},
-      {"asin", false, DomainError, 0},  {"asinh", false, NoError, 0},
-      {"atan", false, NoError, 0},      {"atan2", false, RangeError, 0},
-      {"atanh", false, EitherError, 0}, {"cbrt", false, NoError, 0},
-      {"ceil", true, NoError, 0},       {"copysign", true, NoError, 0},
-      {"cos", false, DomainError, 0},   {"cosh", false, RangeError, 0},
-      {"erf", false, NoError, 0},       {"erfc", false, RangeError, 0},
-      {"exp", false, RangeError, 0},    {"exp2", false, RangeError, 0},
-      {"expm1", false, RangeError, 0},  {"fabs", true, NoError, 0},
-      {"fdim", true, RangeError, 0},    {"floor", true, NoError, 0},
-      {"fma", true, NoError, 0},        {"fmax", true, NoError, 0},
-      {"fmin", true, NoError, 0},       {"fmod", true, DomainError, 1},
-      {"hypot", false, RangeError, 0},  {"log", false, EitherError, 1},
-      {"log10", false, EitherError, 1}, {"log1p", false, EitherError, 0},
-      {"log2", false, EitherError, 1},  {"pow", false, EitherError, 1},
-      {"rint", true, NoError, 0},       {"round", true, NoError, 0},
-      {"sin", false, DomainError, 0},   {"sinh", false, RangeError, 0},
-      {"sqrt", true, DomainError, 0},   {"tan", false, DomainError, 0},
-      {"tanh", false, NoError, 0},      {"tgamma", false, EitherError, 1},
-      {"trunc", true, NoError, 0}};
-  const auto *found = std::ranges::find(functions, name, &MathFunction::name);
-  return found == std::end(functions) ? nullptr : found;
+  const auto *found = std::ranges::find(Table, name, &MathFunction::name);
+  return found == std::end(Table) ? nullptr : found;
+}
+
+const MathFunction &functionOf(const Expr &call) {
+  const MathFunction *function = findMathFunction(call.text);
+  invariant(function != nullptr, "a call names no math function");
+  return *function;
+}
+
+int costOf(const ExprPtr &expr) {
+  if (!expr || expr->op == Op::Access || expr->operands.empty())
+    return 0;
+  int cost = expr->op == Op::Call                         ? functionOf(*expr).cost
+             : expr->op == Op::Div || expr->op == Op::Rem ? Slow
+                                                          : expr->op != Op::Assign;
+  for (const ExprPtr &operand : expr->operands)
+    cost += costOf(operand);
+  return cost;
 }
 
 } // namespace lw

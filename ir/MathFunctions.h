@@ -1,5 +1,8 @@
-// The functions of <math.h> that are modelled. C and OpenCL C both have each under one name.
+// The functions of <math.h> that are modelled, and all that Loopwright knows of each. C and
+// OpenCL C both have each under one name.
 #pragma once
+
+#include "ir/Combiner.h"
 
 #include <string_view>
 
@@ -10,14 +13,42 @@ enum MathErrors : unsigned { NoError = 0, DomainError = 1, RangeError = 2, Eithe
 
 struct MathFunction {
   std::string_view name;
-  /// IEEE 754 fixes its result, so folding it at compile time changes nothing.
-  bool isExact;
+  enum Exactness {
+    /// Libraries, compilers and devices may differ in the last places.
+    Inexact,
+    /// IEEE 754 fixes its result, so folding it at compile time changes nothing.
+    Exact,
+    /// The same, but some OpenCL device gets it wrong.
+    ExactOnHost
+  } exactness;
   MathErrors errors;
   /// With this for every argument, it raises no exception and leaves `errno` alone.
   int quietArgument;
+  /// Roughly how many additions take as long.
+  int cost;
+  enum VectorForm {
+    LaneByLane,
+    /// The processor's instruction, which is exact where a device is asked for that.
+    SquareRoot
+  } vectorForm = LaneByLane;
+  enum Sign { AnySign, NeverNegative, OfArgument } sign = AnySign;
+  /// False if it only moves the sign bit.
+  bool raisesFlags = true;
+  /// In OpenCL C, of the arguments `x` and `y` and the `result`: whether C would set `errno`.
+  /// Empty where kernels cannot tell.
+  std::string_view failsIf;
+  /// It cannot fail on an argument that is not negative.
+  bool failsOnlyIfNegative = false;
+  /// What `x = f(x, y)` accumulates with.
+  std::optional<Combiner> combiner;
 };
 
 /// By its name for `double`; null for any other function.
 const MathFunction *findMathFunction(std::string_view name);
+/// The function of an Op::Call.
+const MathFunction &functionOf(const Expr &call);
+
+/// Roughly how many additions take as long as computing `expr`, its subscripts left out.
+int costOf(const ExprPtr &expr);
 
 } // namespace lw

@@ -10,9 +10,9 @@ namespace {
 
 Hazards hazardOfReal(const Expr &operation) {
   if (operation.op == Op::Call)
-    return operation.errors                                           ? HasEffect
-           : operation.text == "fabs" || operation.text == "copysign" ? NoHazard
-                                                                      : RaisesFlags;
+    return operation.errors                    ? HasEffect
+           : functionOf(operation).raisesFlags ? RaisesFlags
+                                               : NoHazard;
   if (operation.op != Op::Cast)
     return operation.op >= Op::Add && operation.op <= Op::Div ? RaisesFlags : NoHazard;
   const Expr &from = *operation.operands[0];
@@ -43,7 +43,7 @@ bool branchesAreSafe(const ExprPtr &root, const ExprPtr &part, bool conditional,
 }
 
 ExprPtr withDefinedDivisions(const ExprPtr &expr) {
-  return rewrite(expr, [](const ExprPtr &e) -> ExprPtr {
+  return replaceParts(expr, [](const ExprPtr &e) -> ExprPtr {
     if (hazardOf(*e) != MayTrap || e->op == Op::Cast)
       return nullptr;
     ExprPtr left = withDefinedDivisions(e->operands[0]),
@@ -109,7 +109,7 @@ private:
 
   static int harmless(const Expr &operation, size_t position) {
     if (operation.op == Op::Call)
-      return findMathFunction(operation.text)->quietArgument;
+      return functionOf(operation).quietArgument;
     return position == 1 && (operation.op == Op::Div || operation.op == Op::Rem);
   }
 
@@ -196,7 +196,7 @@ ExprPtr alwaysDefined(const ExprPtr &expr) {
 }
 
 ExprPtr markedSpeculative(const ExprPtr &expr) {
-  return rewrite(expr, [](const ExprPtr &e) -> ExprPtr {
+  return replaceParts(expr, [](const ExprPtr &e) -> ExprPtr {
     if (hazardOf(*e) == NoHazard)
       return nullptr;
     auto copy = std::make_shared<Expr>(*e);

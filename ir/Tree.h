@@ -10,6 +10,8 @@
 
 namespace lw {
 
+inline constexpr size_t MaxLoopDepth = 12;
+
 struct Node;
 using Nodes = std::vector<const Node *>;
 
@@ -105,6 +107,8 @@ struct Function {
   bool isConstexpr = false;
   /// For one instantiation of a template: its arguments, and the constant test that picks it out.
   std::string instance, instanceTest;
+  /// That test compares types, so other instantiations may have others.
+  bool instanceHasTypes = false;
   /// Why its text cannot be rewritten at all, if it cannot.
   std::string noRewrite;
   Semantics semantics;
@@ -193,12 +197,20 @@ struct Resolution {
   std::vector<Swap> swaps;
 };
 
+/// The nodes that one TreeRewriter made, and those that they were copied from.
+struct NodeStore {
+  std::deque<Node> nodes;
+  std::shared_ptr<const NodeStore> earlier;
+};
+
 /// Consecutive siblings that are analysed together. Counters of loops around them count as sizes.
 struct Region {
   const Function *function = nullptr;
   Nodes nodes;
   /// Set once the nodes are normalised copies.
   std::shared_ptr<Resolution> resolution;
+  /// With `resolution`, it owns all nodes that are not the function's own.
+  std::shared_ptr<const NodeStore> store;
 
   const Nodes &source() const { return resolution ? resolution->source : nodes; }
   Span span() const;

@@ -44,8 +44,11 @@ isl::val extreme(const isl::set &set, int dimension, bool greatest) {
 } // namespace
 
 isl::id idOf(const Variable *variable) {
-  return isl::manage(
-      isl_id_alloc(solver().get(), variable->name.c_str(), const_cast<Variable *>(variable)));
+  // isl finds an id by its name alone, and a function with its callees has hundreds of `i`.
+  return recall(remembered::memory().ids, {variable, variable->name}, [&] {
+    return isl::manage(
+        isl_id_alloc(solver().get(), variable->name.c_str(), const_cast<Variable *>(variable)));
+  });
 }
 
 const Variable *variableOf(const isl::id &id) {
@@ -73,11 +76,12 @@ isl::pw_aff constant(const isl::val &value) {
 }
 
 isl::pw_aff constant(int64_t value) {
-  return constant(number(value));
+  return recall(remembered::memory().constants, value, [&] { return constant(number(value)); });
 }
 
 isl::pw_aff named(const isl::id &id) {
-  return everything().param_pw_aff_on_domain(id);
+  return recall(remembered::memory().names, id,
+                [&] { return everything().param_pw_aff_on_domain(id); });
 }
 
 std::optional<int64_t> toInteger(const isl::val &value) {
@@ -87,13 +91,15 @@ std::optional<int64_t> toInteger(const isl::val &value) {
 }
 
 std::optional<int64_t> asConstant(const isl::pw_aff &value) {
-  if (!checked(isl_pw_aff_is_cst(value.get())) || value.n_piece() != 1)
+  if (!checked(isl_pw_aff_is_cst(value.get())) || isl_pw_aff_n_piece(value.get()) != 1)
     return std::nullopt;
-  std::optional<int64_t> result;
-  value.foreach_piece([&](const isl::set &, const isl::multi_aff &piece) {
-    result = toInteger(piece.at(0).constant_val());
+  return recall(remembered::memory().numbers, value, [&] {
+    std::optional<int64_t> result;
+    value.foreach_piece([&](const isl::set &, const isl::multi_aff &piece) {
+      result = toInteger(piece.at(0).constant_val());
+    });
+    return result;
   });
-  return result;
 }
 
 int64_t coefficientOf(const isl::pw_aff &value, const Variable *variable) {
@@ -169,40 +175,50 @@ isl::set bindCoordinates(const isl::set &set) {
 }
 
 isl::map image(const isl::multi_id &instance, const std::vector<isl::pw_aff> &values) {
-  std::vector<isl::id> results = coordinates(values.size());
-  isl::set graph = everything();
-  for (size_t at = 0; at < values.size(); ++at)
-    graph = graph.intersect(named(results[at]).eq_set(values[at]));
-  isl::map map =
-      graph.unbind_params(tuple(plainId("image"), results)).unbind_params_insert_domain(instance);
-  return isl::manage(isl_map_reset_tuple_id(map.release(), isl_dim_out));
+  std::vector<Identity<isl::id>> names{
+      isl::manage(isl_space_get_tuple_id(instance.space().get(), isl_dim_set))};
+  for (int at = 0; at < int(instance.size()); ++at)
+    names.emplace_back(instance.at(at));
+  std::vector<Identity<isl::pw_aff>> functions;
+  functions.reserve(values.size());
+  for (const isl::pw_aff &value : values)
+    functions.emplace_back(remembered::shared(value));
+  return recall(remembered::memory().images, {names, functions}, [&] {
+    // Not `coordinates`, which the values may mention.
+    std::vector<isl::id> results;
+    isl::set graph = everything();
+    for (const isl::pw_aff &value : values) {
+      results.push_back(plainId("_image" + std::to_string(results.size())));
+      graph = graph.intersect(named(results.back()).eq_set(value));
+    }
+    return withoutRangeName(graph.unbind_params(tuple(plainId("image"), results))
+                                .unbind_params_insert_domain(instance));
+  });
 }
 
 isl::map precedes(const isl::map &first, const isl::map &second) {
-  isl::map order = isl::manage(isl_map_lex_lt(first.space().range().release()));
-  return first.apply_range(order).apply_range(second.reverse());
+  return recall(remembered::memory().precedences, {first, second}, [&] {
+    isl::map order = isl::manage(isl_map_lex_lt(first.space().range().release()));
+    return first.apply_range(order).apply_range(second.reverse());
+  });
+}
+
+isl::map follows(const isl::map &first, const isl::map &second) {
+  return recall(remembered::memory().successions, {first, second},
+                [&] { return precedes(second, first).reverse(); });
 }
 
 isl::map coincides(const isl::map &first, const isl::map &second) {
-  return first.apply_range(second.reverse());
+  return recall(remembered::memory().coincidences, {first, second},
+                [&] { return first.apply_range(second.reverse()); });
 }
 
-isl::map withoutNames(const isl::map &map) {
-  return isl::manage(
-      isl_map_reset_tuple_id(isl_map_reset_tuple_id(map.copy(), isl_dim_in), isl_dim_out));
+isl::map withoutRangeName(const isl::map &map) {
+  return isl::manage(isl_map_reset_tuple_id(map.copy(), isl_dim_out));
 }
 
 isl::map withoutCoordinate(const isl::map &map, int position) {
   return isl::manage(isl_map_project_out(map.copy(), isl_dim_out, unsigned(position), 1));
-}
-
-uint32_t hashOf(const isl::map &map) {
-  return isl_map_get_hash(map.get());
-}
-
-bool looksEqual(const isl::map &a, const isl::map &b) {
-  return a.space().range().is_equal(b.space().range()) &&
-         checked(isl_map_plain_is_equal(a.get(), b.get()));
 }
 
 bool looksEqual(const isl::pw_aff &a, const isl::pw_aff &b) {
@@ -217,10 +233,18 @@ LastImages lastImages(const isl::map &map, const isl::set &domain) {
   return {isl::manage(images), isl::manage(rest)};
 }
 
-isl::set without(isl::set set, const Variables &variables) {
+isl::set without(const isl::set &set, const Variables &variables) {
+  std::vector<Identity<isl::id>> present;
   for (const Variable *variable : variables)
-    set = set.project_out_param(idOf(variable));
-  return set;
+    if (isl::id id = idOf(variable);
+        isl_set_find_dim_by_id(set.get(), isl_dim_param, id.get()) >= 0)
+      present.emplace_back(id);
+  return recall(remembered::memory().projections, {set, present}, [&] {
+    isl::set rest = set;
+    for (auto &[id] : present)
+      rest = rest.project_out_param(id);
+    return rest;
+  });
 }
 
 bool involves(const isl::set &set, const Variable *variable) {

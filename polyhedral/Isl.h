@@ -8,6 +8,7 @@
 #pragma once
 
 #include "ir/Expr.h"
+#include "polyhedral/Remembered.h"
 #include "polyhedral/Solver.h"
 
 namespace lw {
@@ -57,15 +58,14 @@ isl::set bindCoordinates(const isl::set &set);
 isl::map image(const isl::multi_id &instance, const std::vector<isl::pw_aff> &values);
 /// Pairs whose first member has the lexicographically smaller image.
 isl::map precedes(const isl::map &first, const isl::map &second);
+/// Pairs whose first member has the greater one.
+isl::map follows(const isl::map &first, const isl::map &second);
 /// Pairs with the same image.
 isl::map coincides(const isl::map &first, const isl::map &second);
 
-/// With no names on its two tuples.
-isl::map withoutNames(const isl::map &map);
+isl::map withoutRangeName(const isl::map &map);
 isl::map withoutCoordinate(const isl::map &map, int position);
-/// Cheap tests: maps that are equal but written differently may fail them.
-uint32_t hashOf(const isl::map &map);
-bool looksEqual(const isl::map &a, const isl::map &b);
+/// A cheap test: functions that are equal but written differently may fail it.
 bool looksEqual(const isl::pw_aff &a, const isl::pw_aff &b);
 
 struct LastImages {
@@ -76,7 +76,7 @@ struct LastImages {
 /// The lexicographically greatest image of each point of `domain`.
 LastImages lastImages(const isl::map &map, const isl::set &domain);
 
-isl::set without(isl::set set, const Variables &variables);
+isl::set without(const isl::set &set, const Variables &variables);
 bool involves(const isl::set &set, const Variable *variable);
 bool involves(const isl::pw_aff &value, const Variable *variable);
 /// Whether it is finite for any one value of the sizes.

@@ -1,5 +1,5 @@
 #include "polyhedral/Legality.h"
-#include "polyhedral/Lanes.h"
+#include "polyhedral/NodeSafety.h"
 
 #include <algorithm>
 #include <ranges>
@@ -12,8 +12,8 @@ public:
   OrderCheck(const Model &model, const Plan &plan, const PlanNode &piece)
       : model(model), plan(plan), piece(piece), runners(model.statements.size()) {
     walk(piece, [&](const PlanNode &node) {
-      hasPacking |= node.tiling || node.packed;
-      combines |= node.role == PlanNode::Combining;
+      hasPacking |= node.tiling() || node.packed();
+      combines |= node.role() == PlanNode::Combining;
       std::vector<int> units = unitsOf(node);
       contents[&node] = {units.begin(), units.end()};
     });
@@ -33,6 +33,9 @@ public:
     return std::nullopt;
   }
 
+  /// If set, `check` adds all offending pairs here, and reports none.
+  std::optional<isl::map> offenders;
+
 private:
   /// A statement, and one of the units that run it.
   struct End {
@@ -44,60 +47,69 @@ private:
   std::optional<Violation> check(const Dependence &dependence, End source, End sink,
                                  bool anyOrder) {
     bool byReference = combines || (hasPacking && dependence.kind == DependenceKind::Flow);
-    std::tuple key(dependence.pattern, source.unit, sink.unit, anyOrder);
-    if (dependence.pattern >= 0 && !byReference && kept.contains(key))
+    Verdict key(dependence.pairs, source.unit, sink.unit, anyOrder);
+    if (!byReference && kept.contains(key))
       return std::nullopt;
     isl::map pairs = dependence.pairs;
     if (plan.units[source.unit].part)
       pairs = pairs.intersect_domain(instancesOf(source));
     if (plan.units[sink.unit].part)
       pairs = pairs.intersect_range(instancesOf(sink));
-    auto violation = [&](Violation::Kind kind, const isl::map &offending, const PlanNode *loop) {
+    auto violation = [&](Violation::Kind kind, const isl::map &offending,
+                         const PlanNode *loop) -> std::optional<Violation> {
+      if (offenders) {
+        offenders = offenders->unite(offending);
+        return std::nullopt;
+      }
       Violation result{kind, dependence};
       result.dependence->pairs = offending;
-      result.dependence->pattern = -1;
       if (loop) {
         result.loop = *loop;
         result.loop->children.clear();
       }
       return result;
     };
-    for (const PlanNode *node = &piece; !pairs.is_empty();) {
+    for (const PlanNode *node = &piece; !remembered::isEmpty(pairs);) {
       // Until the partial results are combined, the element is out of date for everyone else.
-      for (const Accumulation &accumulation : node->accumulations) {
+      for (const Accumulation &accumulation : node->isLoop()
+                                                  ? std::span(node->header().accumulations)
+                                                  : std::span<const Accumulation>()) {
         auto ends = std::ranges::count(accumulation.references, dependence.source) +
                     std::ranges::count(accumulation.references, dependence.sink);
         if (ends > 0)
-          return ends == 2 ? std::nullopt
-                           : std::optional(violation(Violation::Unordered, pairs, node));
+          return ends == 2 ? std::nullopt : violation(Violation::Unordered, pairs, node);
       }
       if (node->isLoop()) {
         const Comparison &order = compare(*node, source, sink);
-        if (isl::map late = pairs.intersect(order.after); !anyOrder && !late.is_empty())
-          return violation(node->role == PlanNode::Sequential ? Violation::Reversed
-                                                              : Violation::Unordered,
-                           late, node);
-        if (node->role != PlanNode::Sequential && !pairs.is_subset(order.same))
-          return violation(Violation::Unordered, pairs.subtract(order.same), node);
-        pairs = pairs.intersect(order.same);
+        bool isOrdered = node->role() == PlanNode::Sequential;
+        std::optional<Violation> found;
+        if (!anyOrder && !remembered::isDisjoint(pairs, order.after))
+          found = violation(isOrdered ? Violation::Reversed : Violation::Unordered,
+                            remembered::intersection(pairs, order.after), node);
+        if (!found && !isOrdered && !remembered::isSubset(pairs, order.same))
+          found = violation(Violation::Unordered, pairs.subtract(order.same), node);
+        if (found)
+          return found;
+        pairs = remembered::intersection(pairs, order.same);
       } else if (dependence.kind == DependenceKind::Flow && packs(*node, dependence.sink)) {
         return violation(Violation::StaleCopy, pairs, nullptr);
       }
       // One instance of a unit keeps its inner order.
-      if (node->kind == PlanNode::Leaf)
+      if (node->is<PlanNode::Leaf>())
         break;
       auto childWith = [&](End end) {
         return std::ranges::find_if(node->children,
                                     [&](auto &c) { return contents.at(&c).contains(end.unit); });
       };
       auto first = childWith(source), second = childWith(sink);
-      if (first > second && !anyOrder && !pairs.is_empty())
+      if (first > second && !anyOrder && !remembered::isEmpty(pairs))
         return violation(Violation::Reversed, pairs, nullptr);
       if (first != second)
         break;
       node = &*first;
     }
-    kept.insert(key);
+    if (!byReference)
+      kept.insert(key);
     return std::nullopt;
   }
 
@@ -115,19 +127,19 @@ private:
       return found->second;
     isl::map first = image(model.statements[source.statement].tuple, {loop.progress(source.unit)});
     isl::map second = image(model.statements[sink.statement].tuple, {loop.progress(sink.unit)});
-    Comparison comparison{coincides(first, second), precedes(second, first).reverse()};
+    Comparison comparison{coincides(first, second), follows(first, second)};
     return comparisons.emplace(std::tuple(&loop, source, sink), comparison).first->second;
   }
 
   /// Whether the node copies what the reference reads before its contents run.
   bool packs(const PlanNode &node, int reference) const {
-    if (node.kind == PlanNode::Pack)
-      return node.packed == model.references[reference].variable();
-    if (node.kind != PlanNode::PackRows && node.kind != PlanNode::PackColumns)
+    if (node.is<PlanNode::Pack>())
+      return node.packed() == model.references[reference].variable();
+    if (!node.is<PlanNode::PackRows>() && !node.is<PlanNode::PackColumns>())
       return false;
     bool found = false;
-    const RegisterTiling &tiling = *node.tiling;
-    for (auto &operand : (node.kind == PlanNode::PackRows ? tiling.rows : tiling.columns).operands)
+    const RegisterTiling &tiling = *node.tiling();
+    for (auto &operand : (node.is<PlanNode::PackRows>() ? tiling.rows : tiling.columns).operands)
       walk(operand, [&](const ExprPtr &e) { found |= e == model.references[reference].expr; });
     return found;
   }
@@ -138,22 +150,26 @@ private:
   /// For each statement, the piece's units that run it.
   std::vector<std::vector<int>> runners;
   bool hasPacking = false, combines = false;
-  /// The patterns that are known to keep their order between two units.
-  std::set<std::tuple<int, int, int, bool>> kept;
+  /// The pairs that are known to keep their order between two units, and the `anyOrder` for that.
+  using Verdict = std::tuple<Identity<isl::map>, int, int, bool>;
+  std::set<Verdict> kept;
   std::map<const PlanNode *, std::set<int>> contents;
   std::map<std::tuple<const PlanNode *, End, End>, Comparison> comparisons;
 };
 
+using TimeVerdicts = std::map<std::pair<Identity<isl::map>, Identity<isl::set>>, bool>;
+
 /// Each instance then has a time of its own, and loops generated from the plan run it once.
-bool givesDistinctTimes(const Unit &unit, int index, const PlanPath &path) {
+bool givesDistinctTimes(const Unit &unit, int index, const PlanPath &path, TimeVerdicts &known) {
   std::vector<isl::pw_aff> time;
   for (const PlanNode *node : path)
     if (node->isLoop())
-      time.push_back(node->values.at(index));
+      time.push_back(node->header().values.at(index));
   isl::multi_id instance = tuple("instance", countersOf(unit.loops));
-  return image(instance, time)
-      .intersect_domain(unit.instances.unbind_params(instance))
-      .is_injective();
+  isl::map times = image(instance, time);
+  return recall(known, {times, unit.instances}, [&] {
+    return times.intersect_domain(unit.instances.unbind_params(instance)).is_injective();
+  });
 }
 
 /// Whether the unit's leaf, or else those of its parts, run each of its instances once.
@@ -185,15 +201,13 @@ const Reduction *reorderable(const Constraints &constraints, const Dependence &d
 } // namespace
 
 isl::map offendingPairs(const Model &model, const Constraints &constraints, const Plan &plan,
-                        Dependence dependence) {
+                        const Dependence &dependence) {
   const Reduction *reduction = reorderable(constraints, dependence);
-  isl::map all = dependence.pairs;
-  dependence.pattern = -1;
   OrderCheck order(model, plan, plan.root);
+  order.offenders = isl::map::empty(dependence.pairs.space());
   if (!reduction || !reduction->combinable)
-    while (std::optional<Violation> violation = order.check(dependence, reduction != nullptr))
-      dependence.pairs = dependence.pairs.subtract(violation->dependence->pairs);
-  return all.subtract(dependence.pairs);
+    order.check(dependence, reduction != nullptr);
+  return *order.offenders;
 }
 
 std::optional<Violation> findViolation(const Model &model,
@@ -209,9 +223,9 @@ std::optional<Violation> findViolation(const Model &model,
   return std::nullopt;
 }
 
-std::variant<VerifiedPlan, Violation> verify(const Model &model, const Constraints &constraints,
-                                             Plan plan) {
-  VerifiedPlan result;
+std::variant<LegalPlan, Violation> checkLegality(const Model &model, const Constraints &constraints,
+                                                 Plan plan) {
+  LegalPlan result;
   result.checked = std::make_shared<const Plan>(std::move(plan));
   const Plan &checked = *result.checked;
   if (std::optional<Note> why = findUnsafeNode(model, constraints, checked))
@@ -231,10 +245,12 @@ std::variant<VerifiedPlan, Violation> verify(const Model &model, const Constrain
   if (auto violation = findViolation(model, binding, checked, checked.root))
     return *violation;
   std::vector<PlanPath> paths = pathsOf(checked);
+  TimeVerdicts known;
   for (int unit = 0; unit < int(paths.size()); ++unit) {
     invariant(checked.units[unit].part || runsOnce(model, checked, paths, unit),
               "a plan does not run each instance once");
-    invariant(paths[unit].empty() || givesDistinctTimes(checked.units[unit], unit, paths[unit]),
+    invariant(paths[unit].empty() ||
+                  givesDistinctTimes(checked.units[unit], unit, paths[unit], known),
               "a plan gives two instances one time");
   }
   for (const PrivateValue &value : constraints.privates) {

@@ -1,4 +1,4 @@
-// The one legality check. Every rewrite goes through `verify`.
+// The one legality check. Every rewrite goes through `checkLegality`.
 #pragma once
 
 #include "polyhedral/Storage.h"
@@ -30,7 +30,7 @@ struct Violation {
 };
 
 /// A plan that computes what the original code does, under the model's assumptions.
-class VerifiedPlan {
+class LegalPlan {
 public:
   const Plan &plan() const { return *checked; }
   /// One for each of the constraints' private values.
@@ -40,8 +40,8 @@ public:
   const std::set<int> &reordered() const { return reorderedReductions; }
 
 private:
-  VerifiedPlan() = default;
-  friend std::variant<VerifiedPlan, Violation> verify(const Model &, const Constraints &, Plan);
+  LegalPlan() = default;
+  friend std::variant<LegalPlan, Violation> checkLegality(const Model &, const Constraints &, Plan);
 
   std::shared_ptr<const Plan> checked;
   std::vector<Placement> places;
@@ -49,18 +49,18 @@ private:
 };
 
 /// Checks that every instance runs once, that each source runs before its sink, that every read of
-/// private or packed storage sees the write it saw before, and all of polyhedral/Lanes.h. Of
+/// private or packed storage sees the write it saw before, and all of polyhedral/NodeSafety.h. Of
 /// several violations it reports one that is certain if there is one.
-std::variant<VerifiedPlan, Violation> verify(const Model &model, const Constraints &constraints,
-                                             Plan plan);
+std::variant<LegalPlan, Violation> checkLegality(const Model &model, const Constraints &constraints,
+                                                 Plan plan);
 
-/// All the pairs of `dependence`, one of the constraints' or a part of it, that `verify` would hold
-/// against the plan.
+/// All the pairs of `dependence`, one of the constraints' or a part of it, that `checkLegality`
+/// would hold against the plan.
 isl::map offendingPairs(const Model &model, const Constraints &constraints, const Plan &plan,
-                        Dependence dependence);
+                        const Dependence &dependence);
 
-/// The part of `verify` that checks order, for planners that try out a piece of a plan. `piece`
-/// need hold only some units; dependences that leave it are not its concern.
+/// The part of `checkLegality` that checks order, for planners that try out a piece of a plan.
+/// `piece` need hold only some units; dependences that leave it are not its concern.
 std::optional<Violation> findViolation(const Model &model,
                                        const std::vector<Dependence> &dependences, const Plan &plan,
                                        const PlanNode &piece);

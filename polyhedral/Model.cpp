@@ -9,6 +9,31 @@ bool Reference::affine() const {
   return std::ranges::all_of(subscripts, [](auto &subscript) { return subscript.has_value(); });
 }
 
+const isl::map &Reference::elements() const {
+  if (knownElements)
+    return *knownElements;
+  isl::map own = pattern.set_range_tuple(idOf(variable()));
+  size_t first = own.range_tuple_dim() - constants.size();
+  for (size_t at = 0; at < constants.size(); ++at)
+    if (constants[at])
+      own = withValue(own, int(first + at), *constants[at]);
+  return knownElements.emplace(own);
+}
+
+isl::set Model::declaredRowsHold() const {
+  isl::set sizes = everything();
+  for (const isl::set &overrun : rowOverruns)
+    sizes = remembered::difference(sizes, overrun);
+  return sizes;
+}
+
+bool differInConstant(const Reference &a, const Reference &b) {
+  for (size_t at = 0; at < a.constants.size(); ++at)
+    if (a.constants[at] && b.constants[at] && *a.constants[at] != *b.constants[at])
+      return true;
+  return false;
+}
+
 isl::set Model::assumed() const {
   std::vector<isl::set> parts{context};
   std::ranges::transform(assumptions, std::back_inserter(parts), &Assumption::holds);
@@ -33,6 +58,17 @@ Variables countersOf(const Nodes &loops) {
   return counters;
 }
 
+isl::multi_id instanceTuple(const Nodes &loops) {
+  std::vector<isl::id> counters;
+  for (const Node *loop : loops)
+    counters.push_back(idOf(loop->variable));
+  return tuple(instanceName(), counters);
+}
+
+isl::id instanceName() {
+  return plainId("S");
+}
+
 size_t sharedDepth(const Nodes &a, const Nodes &b) {
   return std::ranges::mismatch(a, b).in1 - a.begin();
 }
@@ -49,26 +85,16 @@ isl::map progressOf(const Statement &statement, size_t depth) {
   return image(statement.tuple, progress);
 }
 
+isl::map sameIterations(const Statement &source, const Statement &sink, size_t depth) {
+  return coincides(progressOf(source, depth), progressOf(sink, depth));
+}
+
 std::vector<isl::pw_aff> originalTime(const Model &model, const Node *node) {
-  std::map<const Node *, int> textualOrder;
-  walk(model.region.nodes, [&](const Node &n) { textualOrder.emplace(&n, textualOrder.size()); });
-  auto loopsAround = [&](const Node *inner) {
-    Nodes loops;
-    for (const Node *at = inner->parent; textualOrder.contains(at); at = at->parent)
-      if (at->kind == Node::Loop)
-        loops.insert(loops.begin(), at);
-    return loops;
-  };
-  std::vector<isl::pw_aff> time;
-  for (const Node *loop : loopsAround(node)) {
-    time.push_back(constant(textualOrder.at(loop)));
-    time.push_back(progressOf(loop));
-  }
-  time.push_back(constant(textualOrder.at(node)));
-  size_t depth = 0;
-  for (auto &[loop, domain] : model.loops)
-    depth = std::max(depth, loopsAround(loop).size() + 1);
-  time.resize(2 * depth + 1, constant(0));
+  std::vector<isl::pw_aff> time{constant(model.positions.at(node))};
+  for (const Node *at = node->parent; model.positions.contains(at); at = at->parent)
+    if (at->kind == Node::Loop)
+      time.insert(time.begin(), {constant(model.positions.at(at)), progressOf(at)});
+  time.resize(2 * model.depth + 1, constant(0));
   return time;
 }
 
@@ -96,12 +122,6 @@ const Variable *anchorOf(const Function &function, const Variable &variable) {
   }
   return length ? variableAt(function, variable.root, std::span(variable.path).first(length))
                 : nullptr;
-}
-
-isl::map withNames(const Model &model, const isl::map &pairs, const Reference &source,
-                   const Reference &sink) {
-  return pairs.set_domain_tuple(plainId(model.statementOf(source).name))
-      .set_range_tuple(plainId(model.statementOf(sink).name));
 }
 
 DependenceKind kindOf(bool sourceWrites, bool sinkWrites) {

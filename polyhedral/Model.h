@@ -1,6 +1,7 @@
 // A region as integer sets: which statement instances run, in what order, and what they touch.
 #pragma once
 
+#include "ir/Combiner.h"
 #include "ir/Tree.h"
 #include "polyhedral/Isl.h"
 
@@ -21,15 +22,24 @@ struct Reference {
   bool openEnded = false;
   /// One for each extent of the variable's Shape; absent where it is not affine.
   std::vector<std::optional<isl::pw_aff>> subscripts;
+  /// The same where they are constants.
+  std::vector<std::optional<int64_t>> constants;
+  /// As `elements`, with no name for the variable, and perhaps with any value for the subscripts
+  /// that are constants. References share it where only those differ.
+  isl::map pattern;
+  mutable std::optional<isl::map> knownElements;
+
   /// From instances to the elements that they may touch. A variable declared inside loops has an
   /// element for each of their iterations.
-  isl::map elements;
-
+  const isl::map &elements() const;
   const Variable *variable() const { return expr->variable; }
   bool affine() const;
   /// Whether each instance surely touches exactly its one element.
   bool exact() const { return !condition && affine(); }
 };
+
+/// Whether two references to one variable have different constants for some subscript.
+bool differInConstant(const Reference &a, const Reference &b);
 
 /// An assignment, or the start or test of an `if` or a loop where that depends on data.
 struct Statement {
@@ -39,7 +49,7 @@ struct Statement {
   Nodes loops;
   /// In named form. Under a test on data, these are the instances that may run.
   isl::set instances;
-  /// The statement's name over its counters.
+  /// Its counters. All such tuples have one name, so that statements can share their relations.
   isl::multi_id tuple;
   std::vector<int> references;
 };
@@ -104,6 +114,9 @@ struct Model {
   std::map<const Node *, LoopDomain> loops;
   /// The instances, in named form, that reach each node.
   std::map<const Node *, isl::set> reach;
+  /// Each node's number in the order of the text, and the depth of the deepest loop.
+  std::map<const Node *, int> positions;
+  size_t depth = 0;
   /// The `if`s whose conditions, and the loops whose headers, depend on data.
   std::set<const Node *> dataTests;
 
@@ -123,8 +136,8 @@ struct Model {
   /// Arrays that are known to start at the same byte. They have dependences on each other.
   std::vector<Overlap> views;
   std::vector<Load> loads;
-  /// The sizes at which subscripts stay within declared rows. Generated code tests this too.
-  isl::set declaredRowsHold = everything();
+  /// Sizes at which some subscript leaves its declared row. Generated code tests for these too.
+  std::vector<isl::set> rowOverruns;
   std::vector<RowTest> rowTests;
   /// Under -ftrapv, an operation whose overflow no assumption rules out.
   std::optional<Span> mayOverflow;
@@ -137,6 +150,8 @@ struct Model {
 
   /// `context` and all assumptions.
   isl::set assumed() const;
+  /// The sizes that are in none of `rowOverruns`.
+  isl::set declaredRowsHold() const;
   /// The sizes for which a set in named form has an instance.
   isl::set sizesOf(const isl::set &instances) const;
   const Statement &statementOf(const Reference &reference) const {
@@ -145,11 +160,18 @@ struct Model {
 };
 
 Variables countersOf(const Nodes &loops);
+/// For instances of code within these loops.
+isl::multi_id instanceTuple(const Nodes &loops);
+/// The name of all such tuples.
+isl::id instanceName();
 size_t sharedDepth(const Nodes &a, const Nodes &b);
 /// The counter, negated if it falls, so that it grows with time.
 isl::pw_aff progressOf(const Node *loop);
 /// From the statement's instances to their progress in its outermost `depth` loops.
 isl::map progressOf(const Statement &statement, size_t depth);
+/// The pairs of instances that agree in their outermost `depth` loops.
+isl::map sameIterations(const Statement &source, const Statement &sink, size_t depth);
+
 /// A vector of one length for all nodes that orders their instances as the original code does.
 std::vector<isl::pw_aff> originalTime(const Model &model, const Node *node);
 /// Where the node is the last of `loops`, the time of its test.
@@ -162,22 +184,15 @@ enum class DependenceKind { Flow, Anti, Output };
 const char *nameOf(DependenceKind kind);
 /// One of the two must write.
 DependenceKind kindOf(bool sourceWrites, bool sinkWrites);
-/// Pairs of instances, as pairs of the statements that make the two references.
-isl::map withNames(const Model &model, const isl::map &pairs, const Reference &source,
-                   const Reference &sink);
-
 struct Dependence {
   DependenceKind kind = DependenceKind::Flow;
   /// Indices of references.
   int source = 0, sink = 0;
-  /// From source instances to the later sink instances that touch the same element.
+  /// From source instances to the later sink instances that touch the same element. Most
+  /// regions have few different ones, and dependences share the very object where they can.
   isl::map pairs;
   /// False when the pairs may be more than really conflict.
   bool exact = true;
-  /// Dependences with the same pattern join statements in the same two loops, in the same textual
-  /// order, and have the same `pairs` but for the statements' names. Most regions have few, so what
-  /// is found for one is reused for the rest. Whoever changes `pairs` resets it to -1.
-  int pattern = -1;
   /// The index of the Reduction that both ends belong to, or -1.
   int reduction = -1;
 };
@@ -202,8 +217,7 @@ struct LastWrite {
 /// A variable that the region only accumulates into, with one operation.
 struct Reduction {
   const Variable *variable = nullptr;
-  /// As OpenMP writes it.
-  std::string operation;
+  Combiner operation = Combiner::Sum;
   /// Partial results in a new order could overflow, unless they are held in this type.
   std::optional<Type> wrapsIn;
   /// Why its order must be kept; empty if it need not.
@@ -215,8 +229,7 @@ struct Reduction {
 /// One statement whose instances may update an element in any order, and in partial results.
 struct Accumulation {
   int statement = 0;
-  /// As in a Reduction.
-  std::string operation;
+  Combiner operation = Combiner::Sum;
   /// Its accesses to the element, the write first.
   std::vector<int> references;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 namespace lw {
 namespace {
@@ -19,6 +20,7 @@ struct OriginalOrder {
   const Model &model;
   const NodeTest &open, &alone;
   bool takesAllApart;
+  size_t longestRun = SIZE_MAX;
   Plan plan;
 
   /// A test on data stays whole with all that it controls.
@@ -31,12 +33,29 @@ struct OriginalOrder {
            std::ranges::any_of(node->children, [&](auto *n) { return isSplit(n); });
   }
 
+  /// Statements are numbered in the order of the text, so those of siblings follow each other.
+  std::vector<int> statementsIn(const Nodes &siblings) const {
+    const Node *last = siblings.back();
+    while (!last->children.empty())
+      last = last->children.back();
+    auto positionOf = [&](const Statement &statement) {
+      return model.positions.at(statement.node);
+    };
+    auto begin = std::ranges::lower_bound(model.statements, model.positions.at(siblings.front()),
+                                          {}, positionOf);
+    auto end = std::ranges::upper_bound(model.statements, model.positions.at(last), {}, positionOf);
+    std::vector<int> indices(end - begin);
+    std::iota(indices.begin(), indices.end(), int(begin - model.statements.begin()));
+    return indices;
+  }
+
+  static bool hasLoop(const Node *node) {
+    return node->kind == Node::Loop || std::ranges::any_of(node->children, hasLoop);
+  }
+
   void addUnit(const Nodes &nodes, const Nodes &loops, PlanNode &parent) {
     Unit unit{nodes, loops, model.reach.at(nodes.front())};
-    for (size_t at = 0; at < model.statements.size(); ++at)
-      if (std::ranges::any_of(nodes,
-                              [&](auto *n) { return encloses(n, model.statements[at].node); }))
-        unit.statements.push_back(int(at));
+    unit.statements = statementsIn(nodes);
     if (unit.statements.empty())
       return;
     unit.name = model.statements[unit.statements.front()].name;
@@ -47,7 +66,15 @@ struct OriginalOrder {
   void add(Nodes siblings, Nodes loops, PlanNode &parent) {
     // An `if` without `else` has an empty block there.
     std::erase_if(siblings, [](auto *n) { return n->kind == Node::Block && n->children.empty(); });
-    for (auto at = siblings.begin(); at != siblings.end();) {
+    for (auto at = siblings.begin(), runEnd = at; at != siblings.end();) {
+      if (at >= runEnd && !loops.empty()) {
+        runEnd = std::find_if(at, siblings.end(), hasLoop);
+        if (runEnd != at && statementsIn({at, runEnd}).size() > longestRun) {
+          addUnit({at, runEnd}, loops, parent);
+          at = runEnd;
+          continue;
+        }
+      }
       const Node *node = *at;
       if (!isSplit(node)) {
         auto end = alone(node) ? at + 1 : std::find_if(at, siblings.end(), [&](auto *n) {
@@ -63,15 +90,15 @@ struct OriginalOrder {
         continue;
       }
       PlanNode loop = loopNode(node->variable->name, {});
-      loop.origin = node;
-      loop.falling = node->step < 0;
-      loop.stride = std::abs(node->step);
+      loop.header().origin = node;
+      loop.header().falling = node->step < 0;
+      loop.header().stride = std::abs(node->step);
       loops.push_back(node);
       add(node->children, loops, loop);
       loops.pop_back();
       for (int unit : unitsOf(loop)) {
-        loop.values.emplace(unit, named(node->variable));
-        loop.names.emplace(unit, LoopName{node, counterName(node, loops)});
+        loop.header().values.emplace(unit, named(node->variable));
+        loop.header().names.emplace(unit, LoopName{node, counterName(node, loops)});
       }
       if (!loop.children.empty())
         parent.children.push_back(std::move(loop));
@@ -79,29 +106,25 @@ struct OriginalOrder {
   }
 };
 
-void print(const Model &model, const Plan &plan, const PlanNode &node, const std::string &indent,
-           std::string &out) {
-  static const char *const kinds[] = {"",          "for",       "",    "kernel", "pack columns",
-                                      "pack rows", "registers", "pack"};
-  static const char *const roles[] = {"", " parallel", " work-item", " vector", " combining"};
-  out += indent + kinds[node.kind];
-  if (node.isLoop())
-    out += " " + node.variable->name + (node.falling ? " falling" : "") + roles[node.role] +
-           (node.strip ? " unrolled" : "");
-  if (node.kind == PlanNode::Leaf)
-    for (int statement : plan.units[node.unit].statements)
-      out += (plan.units[node.unit].part ? plan.units[node.unit].name
-                                         : model.statements[statement].name) +
-             ";";
-  out += "\n";
-  for (const PlanNode &child : node.children)
-    print(model, plan, child, indent + "  ", out);
-}
-
 } // namespace
 
 isl::pw_aff PlanNode::progress(int ofUnit) const {
-  return falling ? values.at(ofUnit).neg() : values.at(ofUnit);
+  const isl::pw_aff &value = header().values.at(ofUnit);
+  return header().falling ? value.neg() : value;
+}
+
+const RegisterTiling *PlanNode::tiling() const {
+  return std::visit(
+      []<class Payload>(const Payload &own) -> const RegisterTiling * {
+        if constexpr (std::is_base_of_v<Tiled, Payload>)
+          return own.tiling.get();
+        return nullptr;
+      },
+      payload);
+}
+
+const LoopName *PlanNode::nameFor(int ofUnit) const {
+  return isLoop() && header().names.contains(ofUnit) ? &header().names.at(ofUnit) : nullptr;
 }
 
 Plan originalPlan(const Model &model, const NodeTest &open, const NodeTest &alone) {
@@ -111,35 +134,42 @@ Plan originalPlan(const Model &model, const NodeTest &open, const NodeTest &alon
 }
 
 Plan finestPlan(const Model &model) {
+  return bundledPlan(model, SIZE_MAX);
+}
+
+Plan bundledPlan(const Model &model, size_t longest) {
   NodeTest always = [](const Node *) { return true; };
-  OriginalOrder builder{model, always, always, true};
+  OriginalOrder builder{model, always, always, true, longest};
   builder.add(model.region.nodes, {}, builder.plan.root);
   return builder.plan;
 }
 
 PlanNode leafNode(int unit) {
-  return {.kind = PlanNode::Leaf, .unit = unit};
+  return {PlanNode::Leaf{unit}};
+}
+
+PlanNode kernelNode(std::vector<PlanNode> contents, bool onHost) {
+  return {PlanNode::Kernel{onHost}, std::move(contents)};
 }
 
 PlanNode loopNode(const std::string &name, std::map<int, isl::pw_aff> values) {
   // Generated variables sort after the user's, in the order of their making.
   thread_local int made = 1 << 24;
-  return {.kind = PlanNode::Loop,
-          .variable = std::make_shared<Variable>(
-              Variable{.name = name, .type = IndexType, .order = made++}),
-          .values = std::move(values)};
+  return {PlanNode::Loop{.variable = std::make_shared<Variable>(
+                             Variable{.name = name, .type = IndexType, .order = made++}),
+                         .values = std::move(values)}};
 }
 
 PlanNode tileLoopOf(const PlanNode &loop, int64_t size) {
-  PlanNode tiles = loopNode(loop.variable->name + "_tile", {});
-  tiles.origin = loop.origin;
-  tiles.tileLevel = loop.tileLevel + 1;
-  tiles.falling = loop.falling;
-  tiles.stride = size * loop.stride;
-  tiles.points = loop.values;
-  tiles.names = loop.names;
-  for (auto &[unit, value] : loop.values)
-    tiles.values.emplace(unit, roundDown(value, tiles.stride));
+  PlanNode tiles = loopNode(loop.header().variable->name + "_tile", {});
+  tiles.header().origin = loop.header().origin;
+  tiles.header().tileLevel = loop.header().tileLevel + 1;
+  tiles.header().falling = loop.header().falling;
+  tiles.header().stride = size * loop.header().stride;
+  tiles.header().points = loop.header().values;
+  tiles.header().names = loop.header().names;
+  for (auto &[unit, value] : loop.header().values)
+    tiles.header().values.emplace(unit, roundDown(value, tiles.header().stride));
   return tiles;
 }
 
@@ -156,14 +186,14 @@ PlanNode around(const std::vector<PlanNode> &loops, std::vector<PlanNode> conten
 
 std::vector<int> splitUnit(Plan &plan, int unit, const Variable *counter, const PlanNode &loop,
                            const isl::set &known) {
-  isl::pw_aff value = named(counter), low = loop.values.at(unit);
-  isl::pw_aff high = low.add_constant(loop.points.empty() ? 1 : loop.stride);
+  isl::pw_aff value = named(counter), low = loop.header().values.at(unit);
+  isl::pw_aff high = low.add_constant(loop.header().points.empty() ? 1 : loop.header().stride);
   std::vector<int> parts;
   int side = 0;
   for (const isl::set &where : {value.lt_set(low), within(value, low, high), value.ge_set(high)}) {
     Unit part = plan.units[unit];
     part.name += "." + std::to_string(++side);
-    part.part = {unit, counter, loop.variable.get()};
+    part.part = {unit, counter, loop.header().variable.get(), Unit::Part::Side(side - 1)};
     part.instances = part.instances.intersect(where);
     if (part.instances.is_disjoint(known))
       continue;
@@ -175,15 +205,15 @@ std::vector<int> splitUnit(Plan &plan, int unit, const Variable *counter, const 
 
 void adoptPart(const std::vector<Unit> &units, PlanNode &loop, int part) {
   int known = part;
-  while (!loop.values.contains(known))
+  while (!loop.header().values.contains(known))
     known = units[known].part->whole;
   auto inherit = [&](auto &byUnit) {
     if (byUnit.contains(known))
       byUnit.emplace(part, byUnit.at(known));
   };
-  inherit(loop.values);
-  inherit(loop.points);
-  inherit(loop.names);
+  inherit(loop.header().values);
+  inherit(loop.header().points);
+  inherit(loop.header().names);
 }
 
 void adoptParts(const std::vector<Unit> &units, PlanNode &root) {
@@ -203,8 +233,8 @@ void walk(const PlanNode &root, const std::function<void(const PlanNode &)> &vis
 std::vector<int> unitsOf(const PlanNode &root) {
   std::vector<int> units;
   walk(root, [&](const PlanNode &node) {
-    if (node.kind == PlanNode::Leaf)
-      units.push_back(node.unit);
+    if (node.is<PlanNode::Leaf>())
+      units.push_back(node.unit());
   });
   return units;
 }
@@ -214,9 +244,9 @@ std::vector<PlanPath> pathsOf(const Plan &plan) {
   PlanPath path;
   std::function<void(const PlanNode &)> descend = [&](const PlanNode &node) {
     path.push_back(&node);
-    if (node.kind == PlanNode::Leaf) {
-      invariant(paths[node.unit].empty(), "a plan runs a unit twice");
-      paths[node.unit] = path;
+    if (node.is<PlanNode::Leaf>()) {
+      invariant(paths[node.unit()].empty(), "a plan runs a unit twice");
+      paths[node.unit()] = path;
     }
     std::ranges::for_each(node.children, descend);
     path.pop_back();
@@ -237,13 +267,6 @@ std::vector<int> unitsOfStatements(const Model &model, const Plan &plan) {
 
 bool isCounter(const isl::pw_aff &value, const Variable *counter) {
   return asConstant(value.sub(named(counter))) == 0;
-}
-
-std::string toString(const Model &model, const Plan &plan) {
-  std::string out;
-  for (const PlanNode &child : plan.root.children)
-    print(model, plan, child, "", out);
-  return out;
 }
 
 } // namespace lw

@@ -34,20 +34,20 @@ std::optional<Placement> place(const Model &model, const Plan &plan,
   Variables lives = countersOf({value.loops.begin(), value.loops.begin() + depth});
   auto cutsLives = [&](const PlanNode *node) {
     return node->isLoop() && std::ranges::any_of(units, [&](int unit) {
-             const isl::pw_aff &own = node->values.at(unit);
+             const isl::pw_aff &own = node->header().values.at(unit);
              const Nodes &loops = plan.units[unit].loops;
-             return asConstant(own.sub(node->values.at(units.front()))) != 0 ||
+             return asConstant(own.sub(node->header().values.at(units.front()))) != 0 ||
                     std::any_of(loops.begin() + depth, loops.end(),
                                 [&](const Node *loop) { return involves(own, loop->variable); });
            });
   };
   shared.erase(std::ranges::find_if(shared, cutsLives), shared.end());
 
-  Placement placement{.scope = shared.back(), .insideUnit = shared.back()->kind == PlanNode::Leaf};
+  Placement placement{.scope = shared.back(), .insideUnit = shared.back()->is<PlanNode::Leaf>()};
   std::vector<isl::pw_aff> outer;
   for (const PlanNode *node : shared)
     if (node->isLoop())
-      outer.push_back(node->values.at(units.front()));
+      outer.push_back(node->header().values.at(units.front()));
   for (const Variable *counter : lives) {
     isl::map livesInScope = image(tuple("life", lives), outer).reverse();
     // Cells are told apart by each expanded counter, so later ones may follow from it.
@@ -59,11 +59,11 @@ std::optional<Placement> place(const Model &model, const Plan &plan,
       continue;
     }
     auto tile = std::find_if(shared.rbegin(), shared.rend(), [&](const PlanNode *node) {
-      return node->points.contains(units.front()) &&
-             isCounter(node->points.at(units.front()), counter);
+      return node->isLoop() && node->header().points.contains(units.front()) &&
+             isCounter(node->header().points.at(units.front()), counter);
     });
     auto hasKernel = [](const PlanPath &path) {
-      return std::ranges::count(path, PlanNode::Kernel, &PlanNode::kind) > 0;
+      return std::ranges::any_of(path, &PlanNode::is<PlanNode::Kernel>);
     };
     if (tile == shared.rend() &&
         (!fitsScratch(value) || hasKernel(shared) || !hasKernel(paths[units.front()])))

@@ -16,7 +16,7 @@ Witness witnessOf(const isl::map &pairs, const isl::map &elements, size_t rank) 
 
 Witness witnessOf(const Model &model, const Dependence &dependence) {
   const Reference &source = model.references[dependence.source];
-  return witnessOf(dependence.pairs, source.elements, source.subscripts.size());
+  return witnessOf(dependence.pairs, source.elements(), source.subscripts.size());
 }
 
 } // namespace lw

@@ -28,6 +28,8 @@ def run(command, directory=None, status=0, **variables):
     """Fails unless the exit status is `status`, which None leaves open. Line ends are kept."""
     environment = {name: value for name, value in os.environ.items()
                    if not name.startswith("LOOPWRIGHT_")}
+    # A plan that the legality check rejects is an internal error, and no quiet fallback.
+    environment["LOOPWRIGHT_STRICT_PLANS"] = "1"
     environment.update({name: str(value) for name, value in variables.items()})
     words = [str(word) for word in command]
     result = subprocess.run(words, cwd=directory, env=environment, stdin=subprocess.DEVNULL,

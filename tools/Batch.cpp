@@ -1,5 +1,6 @@
 #include "tools/Batch.h"
 #include "ir/Finding.h"
+#include "polyhedral/Solver.h"
 #include "tools/DeepStack.h"
 
 #include <llvm/Support/ThreadPool.h>
@@ -20,12 +21,17 @@ std::vector<Outcome> runOnFiles(const std::vector<std::string> &files, unsigned 
   auto runOne = [&](size_t at) {
     Outcome &outcome = outcomes[at];
     try {
+      restartSolver();
       onDeepStack([&] { work(files[at], outcome); });
     } catch (const UsageError &error) {
       outcome.status = BadInput;
       std::string why = error.what();
       bool unclear = files.size() > 1 && why.find(files[at]) == std::string::npos;
       outcome.messages += "loopwright: error: " + (unclear ? files[at] + ": " : "") + why + "\n";
+    } catch (const TimedOut &stall) {
+      outcome.status = Fault;
+      outcome.messages +=
+          "loopwright: error: nothing was written for '" + files[at] + "': " + stall.what() + "\n";
     } catch (const std::exception &fault) {
       outcome.status = Fault;
       outcome.messages += "loopwright: internal error in '" + files[at] + "': " + fault.what() +

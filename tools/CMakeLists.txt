@@ -14,18 +14,19 @@ foreach(name support.h support.c)
 endforeach()
 
 loopwright_layer(loopwright-checks
-  SOURCES checks/Advice.cpp checks/CarriedDependence.cpp checks/Check.cpp checks/Interchange.cpp
+  SOURCES DeepStack.cpp
+          checks/Advice.cpp checks/CarriedDependence.cpp checks/Check.cpp checks/Interchange.cpp
           checks/LaneBarrier.cpp checks/LaneRace.cpp checks/LaneSpin.cpp checks/LaneText.cpp
           checks/LaneUndefined.cpp checks/Notes.cpp checks/OmpRace.cpp checks/OutOfBounds.cpp
-          checks/Parallel.cpp checks/Tile.cpp checks/UnsafePragma.cpp DeepStack.cpp
-  USES loopwright-codegen)
+          checks/Parallel.cpp checks/Tile.cpp checks/UnsafePragma.cpp
+  USES loopwright-pipeline)
 
 add_subdirectory(tidy)
 
 loopwright_layer(loopwright-tools HEADERS llvm
-  SOURCES Batch.cpp CheckCommand.cpp CheckSarif.cpp CheckText.cpp Diagnostics.cpp Files.cpp
-          Installation.cpp Output.cpp Process.cpp Progress.cpp Report.cpp ReportGraph.cpp
-          ReportHtml.cpp ReportJson.cpp ReportText.cpp Rewriting.cpp Signals.cpp
+  SOURCES Batch.cpp CheckCommand.cpp CheckSarif.cpp CheckText.cpp Files.cpp Installation.cpp
+          Output.cpp Process.cpp Progress.cpp ReportGraph.cpp ReportHtml.cpp ReportJson.cpp
+          ReportText.cpp Signals.cpp
           audit/Audit.cpp audit/Enumeration.cpp audit/Judge.cpp audit/LlvmAnswers.cpp
           difftest/DiffTest.cpp difftest/Generator.cpp difftest/Nest.cpp difftest/NestText.cpp
           difftest/Shrinker.cpp difftest/Trial.cpp
@@ -38,6 +39,7 @@ set_source_files_properties(CheckSarif.cpp Main.cpp PROPERTIES
 target_include_directories(loopwright-tools PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 add_executable(loopwright Main.cpp)
-target_link_libraries(loopwright PRIVATE loopwright-tools loopwright-tidy-objects)
+target_link_libraries(loopwright PRIVATE ${MIMALLOC_LIBRARY} loopwright-small-integers
+                                         loopwright-tools loopwright-tidy-objects)
 loopwright_use_headers(loopwright llvm)
 add_dependencies(loopwright loopwright-runtime loopwright-tidy)

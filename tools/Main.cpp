@@ -1,4 +1,5 @@
 // Turns the command line into a request for one of the commands.
+#include "polyhedral/Solver.h"
 #include "tools/CheckCommand.h"
 #include "tools/DeepStack.h"
 #include "tools/Installation.h"
@@ -21,7 +22,7 @@ namespace {
 /// Those after `--`.
 using Flags = std::optional<std::vector<std::string>>;
 
-constexpr unsigned MaxGenerated = 1'000'000;
+constexpr unsigned MaxGenerated = 1'000'000, MaxEffort = 1000;
 
 bool isGiven(const cl::Option &option) {
   return option.getNumOccurrences() > 0;
@@ -60,7 +61,7 @@ Target targetFor(const Options &options) {
 
 RewriteRequest rewriteFor(const Options &options) {
   RewriteRequest request{
-      {.rules = options.rules, .always = options.always, .target = targetFor(options)}};
+      .rules = options.rules, .target = targetFor(options), .always = options.always};
   request.command = options.offload || options.afterOffload     ? RewriteRequest::Offload
                     : options.optimize || options.afterOptimize ? RewriteRequest::Optimize
                                                                 : RewriteRequest::Transform;
@@ -70,6 +71,19 @@ RewriteRequest rewriteFor(const Options &options) {
   for (const std::string &list : options.steps)
     std::ranges::copy(parseSteps(list), std::back_inserter(request.steps));
   return request;
+}
+
+std::set<Stage> stagesFor(const Options &options) {
+  std::set<Stage> stages;
+  for (const std::string &name : options.stages) {
+    if (name != "all" && !std::ranges::count(StageNames, name))
+      throw UsageError("there is no stage '" + name + "'; there are " +
+                       joined({StageNames.begin(), StageNames.end()}, ", ") + " and all");
+    for (size_t at = 0; at < StageNames.size(); ++at)
+      if (name == "all" || name == StageNames[at])
+        stages.insert(Stage(at));
+  }
+  return stages;
 }
 
 CommandFrame transformCommand(const Options &options, const std::string &path, const Flags &flags) {
@@ -87,10 +101,10 @@ CommandFrame transformCommand(const Options &options, const std::string &path, c
 }
 
 std::string runDeps(const Options &options, const SourceFile &file, const std::vector<Region> &code,
-                    const Flags &flags) {
+                    const Flags &flags, const StageLog &log) {
   Report facts = analyse(
       file, code,
-      {options.direct, options.rules == FloatingPoint::Fast, options.format == Format::Html});
+      {options.direct, options.rules == FloatingPoint::Fast, options.format == Format::Html}, log);
   switch (options.format) {
   case Format::Json:
     return toJson(facts);
@@ -175,6 +189,7 @@ ExitStatus runOnSources(const Options &options, const Flags &flags, InputLog &in
     throw UsageError("transform needs a --step, such as --step 'interchange(i,j)'");
   RewriteRequest request = rewriteFor(options);
 
+  std::set<Stage> stages = stagesFor(options);
   std::atomic<bool> found = false;
   std::string rule;
   std::vector<Outcome> outcomes =
@@ -196,10 +211,11 @@ ExitStatus runOnSources(const Options &options, const Flags &flags, InputLog &in
                           options.deps && options.format == Format::Json ? toJson({path}) : "");
         found = true;
         std::vector<Region> code = selectCode(*file, {options.function, options.line});
+        StageLog log(stages, path, outcome.messages);
         if (options.deps)
-          outcome.output = runDeps(options, *file, code, flags);
+          outcome.output = runDeps(options, *file, code, flags, log);
         else
-          deliver(options, *file, rewrite(*file, code, request), outcome);
+          deliver(options, *file, rewrite(*file, code, request, log), outcome);
       });
   ExitStatus status = std::ranges::max(outcomes, {}, &Outcome::status).status;
   if (status == Done && !found)
@@ -314,6 +330,9 @@ ExitStatus describe(const Options &options) {
 ExitStatus run(const Options &options, const Flags &flags) {
   if (options.help || options.version)
     return describe(options);
+  if (options.effort < 1 || options.effort > MaxEffort)
+    throw UsageError("--effort is from 1 to " + std::to_string(MaxEffort));
+  setEffort(options.effort);
   InputLog inputs;
   for (const std::string &path : options.files)
     inputs.add(path);

@@ -1,7 +1,7 @@
 // The commands and their options.
 #pragma once
 
-#include "tools/Rewriting.h"
+#include "pipeline/Rewrite.h"
 #include "tools/audit/LlvmAnswers.h"
 
 #include <llvm/Support/CommandLine.h>
@@ -106,6 +106,20 @@ struct Options {
                          cl::values(clEnumValN(Picture::Dot, "dot", "In Graphviz's language"),
                                     clEnumValN(Picture::Svg, "svg", "As a picture")),
                          cl::sub(offload), ours};
+  cl::list<std::string> stages{"show-stage",
+                               cl::desc("Print to standard error: tree, normalized, prepared, "
+                                        "model, dependences, plan, code or all"),
+                               cl::value_desc("STAGE"),
+                               cl::CommaSeparated,
+                               cl::sub(deps),
+                               cl::sub(rewriters),
+                               ours};
+  cl::opt<unsigned> effort{"effort",
+                           cl::desc("Multiplies the limit on the work for one nest (default: 1)"),
+                           cl::value_desc("N"),
+                           cl::init(1),
+                           cl::sub(readers),
+                           ours};
   cl::opt<bool> always{"always", cl::desc("Rewrite also what is unlikely to gain"),
                        cl::sub(planners), ours};
   cl::opt<bool> explain{"explain", cl::desc("Show the chosen steps, for transform, with reasons"),

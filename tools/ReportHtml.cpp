@@ -1,6 +1,6 @@
 // Fills tools/page/ with a report. The page only draws: every place, order and verdict is in here.
 #include "ir/ExprPrinter.h"
-#include "tools/Diagnostics.h"
+#include "pipeline/Diagnostics.h"
 #include "tools/Json.h"
 #include "tools/Output.h"
 #include "tools/Report.h"

@@ -67,7 +67,7 @@ void write(OStream &out, const RegionReport &region) {
     out.attribute("text", text(assumption.text));
   });
   objects(out, "dependences", region.dependences, [&](auto &each) { write(out, each); });
-  objects(out, "nests", region.nests, [&](auto &nest) {
+  objects(out, "nests", region.chains, [&](auto &nest) {
     row(out, "loops", texts(nest.loops));
     out.attribute("line", nest.line);
     list(out, "legal_orders", nest.orders, [&](auto &order) { row(out, texts(order)); });

@@ -76,7 +76,7 @@ Lines loopLines(const RegionReport &region) {
 
 Lines nestLines(const RegionReport &region) {
   Lines lines;
-  for (const auto &nest : region.nests) {
+  for (const auto &nest : region.chains) {
     lines.push_back(tuple(nest.loops) + ", innermost at line " + std::to_string(nest.line));
     lines.push_back((nest.allOrdersTried ? "  legal orders: " : "  legal after one interchange: ") +
                     tuples(nest.orders));

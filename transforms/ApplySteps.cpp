@@ -1,7 +1,6 @@
 #include "transforms/ApplySteps.h"
 #include "analyzer/Vectors.h"
 #include "analyzer/normalize/Normalize.h"
-#include "polyhedral/Witness.h"
 #include "transforms/LoopNames.h"
 #include "transforms/planner/DevicePlanner.h"
 
@@ -10,7 +9,7 @@
 namespace lw {
 namespace {
 
-/// Where distances grow with the sizes no skew is enough, and the search would not end.
+/// Each round raises one factor.
 constexpr int MaxSkewRounds = 48;
 
 /// How much of each outer loop's progress is added to each inner loop's, by (inner, outer).
@@ -30,24 +29,31 @@ std::vector<Step> stepsFor(const Function &function, const SkewFactors &factors)
   return skews;
 }
 
-/// Raises one factor so that the witness's first negative distance becomes non-negative.
+/// Raises one factor, so that the offending pairs that lie nearest in the outermost loop that
+/// carries any have no negative distance in one more loop. False if no factor is enough.
 bool skewPast(const Model &model, const Dependence &dependence, SkewFactors &factors) {
   Nodes loops = sharedLoops(model, dependence);
-  Witness witness = witnessOf(model, dependence);
-  auto distance = [&](size_t at) {
-    return (witness.sink[at] - witness.source[at]) * (loops[at]->step > 0 ? 1 : -1);
-  };
-  size_t carrier = 0;
-  while (carrier < loops.size() && distance(carrier) == 0)
-    ++carrier;
-  for (size_t inner = carrier + 1; inner < loops.size(); ++inner) {
-    int64_t skewed = distance(inner);
-    for (size_t outer = carrier; outer < inner; ++outer)
-      if (auto found = factors.find({loops[inner], loops[outer]}); found != factors.end())
-        skewed += found->second * distance(outer);
-    if (skewed < 0) {
+  std::vector<isl::id> names = coordinates(loops.size());
+  isl::set distances = bindCoordinates(distancesOf(model, dependence));
+  for (size_t carrier = 0; carrier < loops.size(); ++carrier) {
+    isl::pw_aff along = named(names[carrier]);
+    isl::set carried = distances.intersect(along.gt_set(constant(0)));
+    distances = distances.intersect(along.eq_set(constant(0)));
+    for (size_t inner = carrier + 1; inner < loops.size(); ++inner) {
+      isl::pw_aff skewed = named(names[inner]);
+      for (size_t outer = carrier; outer < inner; ++outer)
+        if (auto found = factors.find({loops[inner], loops[outer]}); found != factors.end())
+          skewed = skewed.add(named(names[outer]).scale(found->second));
+      isl::set backwards = carried.intersect(skewed.lt_set(constant(0)));
+      if (backwards.is_empty())
+        continue;
+      int64_t nearest = *constantBounds(along, backwards).lowest;
+      std::optional<int64_t> worst =
+          constantBounds(skewed, backwards.intersect(along.eq_set(constant(nearest)))).lowest;
+      if (!worst)
+        return false;
       int64_t &factor = factors[{loops[inner], loops[carrier]}];
-      factor += (-skewed + distance(carrier) - 1) / distance(carrier);
+      factor += (-*worst + nearest - 1) / nearest;
       return factor <= 1 << 20;
     }
   }
@@ -63,7 +69,7 @@ std::vector<Step> findShift(const Model &model, const Constraints &constraints,
   for (int amount = 1; amount <= MaxShift; ++amount) {
     later.number = amount * later.origin->step;
     steps.front().loops = {later};
-    if (std::holds_alternative<VerifiedPlan>(applySteps(model, constraints, steps)))
+    if (std::holds_alternative<LegalPlan>(applySteps(model, constraints, steps)))
       return {steps.front()};
   }
   return {};
@@ -85,15 +91,17 @@ void addInnerLoops(const Model &model, const Node *loop, bool distributes, Nodes
 
 } // namespace
 
-std::variant<VerifiedPlan, Violation> applyOutlinedSteps(const StepContext &context,
-                                                         const std::vector<Step> &steps) {
+Plan planAfterOutlining(const StepContext &context, const std::vector<Step> &steps) {
   Plan plan = finestPlan(context.model);
   if (plan.units.empty())
     throw unknown(context.model.region.span(), "the loop has no statement");
-  for (const Step &step : steps)
+  for (const Step &step : steps) {
+    if (step.name == "bundle" && (&step == steps.data() || (&step)[-1].name != "outline"))
+      throw UsageError(toString(step) + " must come right after outline(LINE)");
     plan = apply(step, std::move(plan), context);
+  }
   plan.root.children = cutIntoKernels(std::move(plan.root.children));
-  return verify(context.model, context.constraints, std::move(plan));
+  return plan;
 }
 
 Plan planAfter(const Model &model, const Constraints &constraints, const std::vector<Step> &steps) {
@@ -132,19 +140,19 @@ Plan planAfter(const Model &model, const Constraints &constraints, const std::ve
   return plan;
 }
 
-std::variant<VerifiedPlan, Violation> verifyOnText(const Model &model,
-                                                   const Constraints &constraints, Plan plan) {
-  auto verdict = verify(model, constraints, std::move(plan));
-  if (auto *legal = std::get_if<VerifiedPlan>(&verdict))
+std::variant<LegalPlan, Violation> checkOnText(const Model &model, const Constraints &constraints,
+                                               Plan plan) {
+  auto verdict = checkLegality(model, constraints, std::move(plan));
+  if (auto *legal = std::get_if<LegalPlan>(&verdict))
     for (size_t at = 0; at < constraints.privates.size(); ++at)
       if (!legal->placements()[at].expansions.empty() && constraints.privates[at].variable->root)
         return Violation{.kind = Violation::NoStorage, .value = &constraints.privates[at]};
   return verdict;
 }
 
-std::variant<VerifiedPlan, Violation> applySteps(const Model &model, const Constraints &constraints,
-                                                 const std::vector<Step> &steps) {
-  return verifyOnText(model, constraints, planAfter(model, constraints, steps));
+std::variant<LegalPlan, Violation> applySteps(const Model &model, const Constraints &constraints,
+                                              const std::vector<Step> &steps) {
+  return checkOnText(model, constraints, planAfter(model, constraints, steps));
 }
 
 std::vector<Step> stepsOnCopies(const Model &model, std::vector<Step> steps) {

@@ -13,16 +13,15 @@ std::vector<Step> stepsOnCopies(const Model &model, std::vector<Step> steps);
 Plan planAfter(const Model &model, const Constraints &constraints, const std::vector<Step> &steps);
 
 /// Checks such a plan. One that would need a private array expanded is a violation.
-std::variant<VerifiedPlan, Violation> verifyOnText(const Model &model,
-                                                   const Constraints &constraints, Plan plan);
+std::variant<LegalPlan, Violation> checkOnText(const Model &model, const Constraints &constraints,
+                                               Plan plan);
 
 /// Both of those.
-std::variant<VerifiedPlan, Violation> applySteps(const Model &model, const Constraints &constraints,
-                                                 const std::vector<Step> &steps);
+std::variant<LegalPlan, Violation> applySteps(const Model &model, const Constraints &constraints,
+                                              const std::vector<Step> &steps);
 
 /// For code that is printed from the tree: every statement is a unit, and the result is in kernels.
-std::variant<VerifiedPlan, Violation> applyOutlinedSteps(const StepContext &context,
-                                                         const std::vector<Step> &steps);
+Plan planAfterOutlining(const StepContext &context, const std::vector<Step> &steps);
 
 /// The factor of a `skew` step that adds `times` the outer loop's progress to the inner one's,
 /// whichever way they count.

@@ -96,7 +96,11 @@ Finding explain(const Model &model, const Constraints &constraints, const std::v
                 const Violation &violation) {
   Span nest = model.region.span();
   if (violation.kind == Violation::Unsafe)
-    return {nest, toString(steps) + " cannot be applied safely", {violation.why}, "unknown"};
+    return {nest,
+            toString(steps) + " cannot be applied safely",
+            {violation.why},
+            "unknown",
+            Cause::Steps};
   if (violation.kind == Violation::NoStorage) {
     const std::string &name = violation.value->variable->name;
     return {nest,
@@ -104,7 +108,8 @@ Finding explain(const Model &model, const Constraints &constraints, const std::v
             {{model.references[violation.value->references.front()].expr->span,
               "'" + name + "' carries a value between statements that the steps move apart; " +
                   "an array element in its place would help"}},
-            "unknown"};
+            "unknown",
+            Cause::Steps};
   }
   const Dependence &dependence = *violation.dependence;
   const Reference &source = model.references[dependence.source];
@@ -115,7 +120,8 @@ Finding explain(const Model &model, const Constraints &constraints, const std::v
                                                                 : "reverse ") +
                       describe(dependence.kind, *source.variable()),
                   {},
-                  dependence.exact ? "illegal" : "unknown"};
+                  dependence.exact ? "illegal" : "unknown",
+                  Cause::Steps};
   auto addReductionNote = [&] {
     if (dependence.reduction < 0)
       return;
@@ -143,11 +149,11 @@ Finding explain(const Model &model, const Constraints &constraints, const std::v
   else if (!violation.loop)
     finding.notes.push_back(
         {nest, "the steps would run these statements in the other order, or in separate loops"});
-  else if (violation.kind == Violation::Reversed && !violation.loop->points.empty() &&
-           violation.loop->origin)
-    finding.notes.push_back(
-        {violation.loop->origin->span, "the dependence crosses a boundary between tiles of '" +
-                                           violation.loop->origin->variable->name + "' backwards"});
+  else if (violation.kind == Violation::Reversed && !violation.loop->header().points.empty() &&
+           violation.loop->header().origin)
+    finding.notes.push_back({violation.loop->header().origin->span,
+                             "the dependence crosses a boundary between tiles of '" +
+                                 violation.loop->header().origin->variable->name + "' backwards"});
   if (std::ranges::any_of(steps, needsOutline))
     return finding;
   if (std::vector<Step> remedy = findRemedy(model, constraints, steps); !remedy.empty())

@@ -1,4 +1,5 @@
 #include "transforms/InPlace.h"
+#include "ir/TreeRewriter.h"
 
 #include <algorithm>
 
@@ -67,60 +68,32 @@ const Reference *findHome(const Model &model, const PrivateValue &value) {
   return found == model.references.end() ? nullptr : &*found;
 }
 
-class Mover {
+class Mover : public TreeRewriter {
 public:
-  explicit Mover(std::deque<Node> &storage) : storage(storage) {}
-
   /// For each access to a scalar, the element that takes its place.
   std::map<const Expr *, ExprPtr> homes;
 
-  Nodes copy(const Nodes &nodes, const Node *parent) {
-    Nodes result;
-    for (const Node *node : nodes) {
-      Node &own = storage.emplace_back(*node);
-      own.parent = parent;
-      own.start = moved(own.start);
-      own.expr = moved(own.expr);
-      own.children = copy(node->children, &own);
-      bool assigns = own.kind == Node::Statement && own.expr;
-      if (assigns && homes.contains(node->expr->operands[0].get()))
-        own.variable = nullptr;
-      if (!assigns || own.expr == node->expr ||
-          !sameExpr(*own.expr->operands[0], *own.expr->operands[1]))
-        result.push_back(&own);
-    }
-    return result;
-  }
-
 private:
-  ExprPtr moved(const ExprPtr &expr) {
-    if (!anyNode(expr, [&](const Expr &e) { return homes.contains(&e); }))
-      return expr;
-    return rewrite(expr, [&](const ExprPtr &e) -> ExprPtr {
-      if (e->op != Op::Access)
-        return nullptr;
-      if (auto home = homes.find(e.get()); home != homes.end())
-        return home->second;
-      // The two uses of x in `x += y` stay one node.
-      if (!done.contains(e.get())) {
-        std::vector<ExprPtr> subscripts;
-        for (const ExprPtr &subscript : e->operands)
-          subscripts.push_back(moved(subscript));
-        done[e.get()] = withOperands(*e, subscripts);
-      }
-      return done.at(e.get());
+  Nodes leave(const Node &source, Node &copy) override {
+    auto moves = [&](const Expr &e) { return homes.contains(&e); };
+    if (!anyNode(source.expr, moves) && !anyNode(source.start, moves))
+      return {&copy};
+    changeAccesses(copy, [&](const Expr &original, ExprPtr same) {
+      return moves(original) ? homes.at(&original) : std::move(same);
     });
+    if (copy.kind != Node::Statement)
+      return {&copy};
+    if (moves(*source.expr->operands[0]))
+      copy.variable = nullptr;
+    // The store that ended the scalar's life may now copy the element to itself.
+    return sameExpr(*copy.expr->operands[0], *copy.expr->operands[1]) ? Nodes() : Nodes{&copy};
   }
-
-  std::deque<Node> &storage;
-  std::map<const Expr *, ExprPtr> done;
 };
 
 } // namespace
 
-std::optional<Region> accumulateInPlace(const Model &model, const Constraints &constraints,
-                                        std::deque<Node> &storage) {
-  Mover mover(storage);
+std::optional<Region> accumulateInPlace(const Model &model, const Constraints &constraints) {
+  Mover mover;
   // Each value was checked against the array's accesses as they are, not against the others'.
   std::vector<std::pair<const Variable *, const Node *>> taken;
   for (const PrivateValue &value : constraints.privates) {
@@ -137,9 +110,7 @@ std::optional<Region> accumulateInPlace(const Model &model, const Constraints &c
   }
   if (mover.homes.empty())
     return std::nullopt;
-  const Region &region = model.region;
-  return Region{region.function, mover.copy(region.nodes, region.nodes.front()->parent),
-                region.resolution};
+  return mover.run(model.region);
 }
 
 } // namespace lw

@@ -7,7 +7,7 @@
 
 namespace lw {
 
-/// A copy of the region, in `storage`, in which statements no longer share such scalars, and so can
+/// A copy of the region in which statements no longer share such scalars, and so can
 /// part ways without a cell for each iteration:
 ///
 ///     sum = 0;                            c[i][j] = 0;
@@ -15,7 +15,6 @@ namespace lw {
 ///     c[i][j] = sum / n;                  c[i][j] = c[i][j] / n;
 ///
 /// Nothing if there is none. Only nests that are deep enough for register tiles are changed.
-std::optional<Region> accumulateInPlace(const Model &model, const Constraints &constraints,
-                                        std::deque<Node> &storage);
+std::optional<Region> accumulateInPlace(const Model &model, const Constraints &constraints);
 
 } // namespace lw

@@ -38,60 +38,38 @@ std::vector<size_t> ranksOf(const std::vector<Values> &values) {
   return ranks;
 }
 
-/// The time limits of one region's pictures: one for each piece of work, and one for them all.
-struct Clock {
-  static constexpr std::chrono::seconds Each{10}, All{60};
-
-  void run(const std::function<void()> &work) const {
-    if (std::chrono::steady_clock::now() > deadline)
-      throw unknown(region, "this region's pictures have used their " +
-                                std::to_string(All.count()) + " s; --line picks out one nest");
-    withinBudget(region, work, Each);
-  }
-
-  Span region;
-  std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::now() + All;
-};
-
-/// An outer loop with all that it holds, modelled as `transform` models it.
-struct Nest {
-  Nest(const Function &function, const Node *loop, const SpaceOptions &options)
-      : options(options), region{&function, {loop}}, model(buildModel(region)),
-        constraints(constraintsOnText(model, options.reassociate)), drawn(allDependences(model)) {
-    if (options.direct)
-      drawn = directDependences(model, drawn);
-  }
-
-  const SpaceOptions &options;
-  Region region;
-  Model model;
-  Constraints constraints;
-  std::vector<Dependence> drawn;
-};
-
 class Surveyor {
 public:
-  Surveyor(const Nest &nest, const Node *outer, const Node *inner, IterationSpace &space)
-      : nest(nest), model(nest.model), space(space),
-        loops{copyOf(model.region, outer), copyOf(model.region, inner)},
+  /// `nest` is that of the outer loop.
+  Surveyor(NestAnalysis &nest, const Node *outer, const Node *inner, const SpaceOptions &options,
+           IterationSpace &space)
+      : nest(nest), model(nest.model()), constraints(nest.constraints()),
+        drawn(options.direct ? nest.directDependences() : nest.dependences()), options(options),
+        space(space), loops{copyOf(model.region, outer), copyOf(model.region, inner)},
         names{nameOf(*model.region.function, outer), nameOf(*model.region.function, inner)},
         point(tuple("point", countersOf(loops))) {}
 
-  void survey(const Clock &clock) {
-    clock.run([&] {
-      findPoints();
-      for (const Dependence &dependence : nest.drawn)
-        if (isInside(dependence))
-          addArrows(dependence, inWindow(dependence), false, space.arrows);
-      place({{named(loops[0]->variable), loops[0]->step < 0},
-             {named(loops[1]->variable), loops[1]->step < 0}},
-            space.orders.emplace_back());
-    });
+  /// `canMoveLoops` says that steps which move the nest's loops have been confirmed. What keeps
+  /// such steps from being carried out lies in the text or the assumptions, and is the same for
+  /// all.
+  void survey(bool &canMoveLoops) {
+    findPoints();
+    for (const Dependence &dependence : drawn)
+      if (isInside(dependence))
+        addArrows(dependence, inWindow(dependence), false, space.arrows);
+    place({{named(loops[0]->variable), loops[0]->step < 0},
+           {named(loops[1]->variable), loops[1]->step < 0}},
+          space.orders.emplace_back());
     for (int tileSize : {0, TileSize})
       for (bool interchanged : {false, true})
         for (int skew = 0; skew <= MaxSkew; ++skew)
           if (skew || interchanged || tileSize)
-            space.orders.push_back(judged({skew, interchanged, tileSize}, clock));
+            space.orders.push_back({skew, interchanged, tileSize});
+    // The plain interchange is the quickest to confirm, and stands for the others.
+    for (bool isFirst : {true, false})
+      for (IterationSpace::Order &order : std::span(space.orders).subspan(1))
+        if (isFirst == (order.interchanged && !order.skew && !order.tileSize))
+          judgeWithinBudget(order, canMoveLoops);
   }
 
 private:
@@ -131,10 +109,9 @@ private:
           break;
       }
     }
-    std::set<int> patterns;
-    for (const Dependence &dependence : nest.drawn)
-      if (isInside(dependence) &&
-          (dependence.pattern < 0 || patterns.insert(dependence.pattern).second))
+    std::set<Identity<isl::map>> seen;
+    for (const Dependence &dependence : drawn)
+      if (isInside(dependence) && seen.insert(dependence.pairs).second)
         prefer(dependence.pairs.wrap());
     isl::set chosen = sizes;
     for (auto [size, value] :
@@ -165,26 +142,37 @@ private:
   }
 
   isl::map inWindow(const Dependence &dependence) const {
-    return dependence.pairs
-        .intersect_domain(window.apply(pointOf(statementAt(dependence.source)).reverse()))
-        .intersect_range(window.apply(pointOf(statementAt(dependence.sink)).reverse()));
+    const Statement &source = statementAt(dependence.source), &sink = statementAt(dependence.sink);
+    return recall(shownPairs, {dependence.pairs, source.loops, sink.loops}, [&] {
+      return dependence.pairs.intersect_domain(window.apply(pointOf(source).reverse()))
+          .intersect_range(window.apply(pointOf(sink).reverse()))
+          .project_out_all_params()
+          .coalesce();
+    });
   }
 
-  void addArrows(const Dependence &dependence, const isl::map &pairs, bool alsoWithinPoints,
-                 std::vector<IterationSpace::Arrows> &result) const {
+  /// For each point that the pairs lead to: its coordinates, and those of its nearest source.
+  std::vector<Values> nearestSources(const Dependence &dependence, const isl::map &pairs,
+                                     bool alsoWithinPoints) const {
     isl::map sources = pairs.apply_domain(pointOf(statementAt(dependence.source)))
                            .apply_range(pointOf(statementAt(dependence.sink)))
                            .reverse();
     if (!alsoWithinPoints)
-      sources = sources.subtract(window.identity());
+      sources = sources.subtract(isl::set::universe(point.space()).identity());
     isl::map time = image(point, {progressOf(loops[0]), progressOf(loops[1])});
-    isl::map nearest = sources.apply_range(time).lexmax().apply_range(time.reverse());
+    return pointsOf(sources.apply_range(time).lexmax().apply_range(time.reverse()).wrap());
+  }
+
+  void addArrows(const Dependence &dependence, const isl::map &pairs, bool alsoWithinPoints,
+                 std::vector<IterationSpace::Arrows> &result) const {
     IterationSpace::Arrows arrows{dependence.kind, model.references[dependence.source].expr->span,
                                   model.references[dependence.sink].expr->span, dependence.exact};
     auto indexOf = [&](const IterationSpace::Point &place) {
       return size_t(std::ranges::lower_bound(space.points, place) - space.points.begin());
     };
-    for (const Values &ends : pointsOf(nearest.wrap()))
+    for (const Values &ends : recall(knownEnds, {pairs, alsoWithinPoints}, [&] {
+           return nearestSources(dependence, pairs, alsoWithinPoints);
+         }))
       arrows.ends.emplace_back(indexOf({ends[2], ends[3]}), indexOf({ends[0], ends[1]}));
     if (!arrows.ends.empty())
       result.push_back(std::move(arrows));
@@ -220,8 +208,8 @@ private:
     std::vector<PlanPath> paths = pathsOf(plan);
     std::vector<Level> levels;
     for (const PlanNode *node : paths[unit])
-      if (node->isLoop() && std::ranges::count(loops, node->origin))
-        levels.push_back({node->values.at(unit), node->falling});
+      if (node->isLoop() && std::ranges::count(loops, node->header().origin))
+        levels.push_back({node->header().values.at(unit), node->header().falling});
     return levels;
   }
 
@@ -252,35 +240,51 @@ private:
     order.tiles = ranksOf(tiles);
   }
 
-  void judge(const NestSteps &request, IterationSpace::Order &order) const {
+  void judge(const NestSteps &request, IterationSpace::Order &order, bool &canMoveLoops) const {
     std::vector<Step> steps = stepsOnCopies(model, request.steps);
-    Plan plan = planAfter(model, nest.constraints, steps);
+    Plan plan = planAfter(model, constraints, steps);
     place(levelsIn(plan), order);
-    auto verdict = verifyOnText(model, nest.constraints, plan);
-    if (const auto *legal = std::get_if<VerifiedPlan>(&verdict))
-      return nest.options.confirm(request, model, nest.constraints, *legal);
-    order.refusal = explain(model, nest.constraints, steps, std::get<Violation>(verdict));
-    for (Dependence dependence : nest.constraints.dependences)
-      if (isInside(dependence)) {
-        dependence.pairs = inWindow(dependence);
-        addArrows(dependence, offendingPairs(model, nest.constraints, plan, dependence), true,
-                  order.broken);
-      }
+    auto verdict = checkOnText(model, constraints, plan);
+    if (const auto *legal = std::get_if<LegalPlan>(&verdict)) {
+      if (!canMoveLoops)
+        options.confirm(request, nest, *legal);
+      canMoveLoops |= order.interchanged || order.tileSize;
+      return;
+    }
+    order.refusal = explain(model, constraints, steps, std::get<Violation>(verdict));
+    // Flow, anti and output dependences on one element often join the very same pairs.
+    std::map<std::tuple<Identity<isl::map>, const Statement *, const Statement *, int>, isl::map>
+        broken;
+    for (const Dependence &dependence : constraints.dependences)
+      if (isInside(dependence))
+        addArrows(dependence,
+                  recall(broken,
+                         {dependence.pairs, &statementAt(dependence.source),
+                          &statementAt(dependence.sink), dependence.reduction},
+                         [&] {
+                           Dependence shown = dependence;
+                           shown.pairs = inWindow(dependence);
+                           return offendingPairs(model, constraints, plan, shown);
+                         }),
+                  true, order.broken);
   }
 
-  IterationSpace::Order judged(IterationSpace::Order order, const Clock &clock) const {
+  void judgeWithinBudget(IterationSpace::Order &order, bool &canMoveLoops) const {
     NestSteps request{nest.region, stepsFor(order)};
     order.steps = toString(request.steps);
     try {
-      clock.run([&] { judge(request, order); });
+      withinBudget(
+          nest.region.span(), [&] { judge(request, order, canMoveLoops); }, RegionBudget / 4);
     } catch (const Refusal &refusal) {
       order.refusal = refusal.finding;
     }
-    return order;
   }
 
-  const Nest &nest;
+  NestAnalysis &nest;
   const Model &model;
+  const Constraints &constraints;
+  const std::vector<Dependence> &drawn;
+  const SpaceOptions &options;
   IterationSpace &space;
   /// The model's copies, the outer one first.
   Nodes loops;
@@ -288,19 +292,21 @@ private:
   isl::multi_id point;
   /// The points that are drawn, at the chosen sizes.
   isl::set window;
+  mutable std::map<std::pair<Identity<isl::map>, bool>, std::vector<Values>> knownEnds;
+  mutable std::map<std::tuple<Identity<isl::map>, Nodes, Nodes>, isl::map> shownPairs;
 };
 
 } // namespace
 
-std::vector<IterationSpace> iterationSpaces(const Region &region, const SpaceOptions &options) {
+std::vector<IterationSpace> iterationSpaces(const Region &region, Analyses &analyses,
+                                            const SpaceOptions &options) {
   const Function &function = *region.function;
-  Clock clock{region.span()};
   auto isCounted = [](const Node &node) { return node.isLoop && node.variable; };
   std::vector<IterationSpace> spaces;
   walk(region.source(), [&](const Node &outer) {
     if (!isCounted(outer))
       return;
-    std::optional<Nest> nest;
+    bool canMoveLoops = false;
     walk(outer.children, [&](const Node &inner) {
       if (!isCounted(inner))
         return;
@@ -308,9 +314,10 @@ std::vector<IterationSpace> iterationSpaces(const Region &region, const SpaceOpt
                            outer.span.line};
       IterationSpace &space = spaces.emplace_back(blank);
       try {
-        if (!nest)
-          clock.run([&] { nest.emplace(function, &outer, options); });
-        Surveyor(*nest, &outer, &inner, space).survey(clock);
+        withinBudget(outer.span, [&] {
+          Surveyor(analyses.of(function, &outer), &outer, &inner, options, space)
+              .survey(canMoveLoops);
+        });
       } catch (const Refusal &refusal) {
         space = blank;
         space.obstacle = refusal.finding.message;

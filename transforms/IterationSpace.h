@@ -1,6 +1,7 @@
 // A corner of the iteration space of two loops, point by point, before and after some steps.
 #pragma once
 
+#include "analyzer/NestAnalysis.h"
 #include "polyhedral/Legality.h"
 #include "transforms/LoopNames.h"
 
@@ -62,16 +63,14 @@ struct IterationSpace {
 struct SpaceOptions {
   /// Arrows leave out pairs with a write in between.
   bool direct = false;
-  /// Floating-point reductions may be reordered.
-  bool reassociate = false;
   /// Throws a Refusal for steps that keep the dependences and yet cannot be carried out, as when an
   /// assumption cannot be tested.
-  std::function<void(const NestSteps &, const Model &, const Constraints &, const VerifiedPlan &)>
-      confirm;
+  std::function<void(const NestSteps &, NestAnalysis &, const LegalPlan &)> confirm;
 };
 
-/// For each two nested loops of the region. It keeps its own time limits, so it runs outside
+/// For each two nested loops of the region. It keeps its own budgets, so it runs outside
 /// `withinBudget`.
-std::vector<IterationSpace> iterationSpaces(const Region &region, const SpaceOptions &options);
+std::vector<IterationSpace> iterationSpaces(const Region &region, Analyses &analyses,
+                                            const SpaceOptions &options);
 
 } // namespace lw

@@ -38,7 +38,7 @@ NodePath pathThrough(Plan &plan, const Step &step) {
 } // namespace
 
 bool isNamed(const Plan &plan, const PlanNode &loop, int unit, const StepLoop &name) {
-  const LoopName &own = loop.names.at(unit);
+  const LoopName &own = loop.header().names.at(unit);
   if (own.suffix != name.suffix ||
       (!name.statement.empty() && !runs(plan.units[unit], name.statement)))
     return false;
@@ -54,7 +54,8 @@ NodePath pathToLoop(Plan &plan, const StepLoop &name) {
   for (bool remainders : {false, true})
     if (NodePath path = pathTo(plan.root,
                                [&](const PlanNode &node) {
-                                 return !node.names.empty() && (remainders || !node.remainder) &&
+                                 return node.isLoop() && !node.header().names.empty() &&
+                                        (remainders || !node.header().remainder) &&
                                         std::ranges::any_of(unitsOf(node), [&](int unit) {
                                           return isNamed(plan, node, unit, name);
                                         });
@@ -72,7 +73,7 @@ NodePath pathToLoop(Plan &plan, const StepLoop &name) {
 
 NodePath pathToStatement(Plan &plan, const std::string &name) {
   NodePath path = pathTo(plan.root, [&](const PlanNode &node) {
-    return node.kind == PlanNode::Leaf && runs(plan.units[node.unit], name);
+    return node.is<PlanNode::Leaf>() && runs(plan.units[node.unit()], name);
   });
   if (!path.empty())
     return path;
@@ -125,7 +126,7 @@ std::vector<PlanNode *> perfectlyNestedLoops(Plan &plan, const Step &step) {
         return;
       parts.push_back(loop);
       parts.back().children.assign(first, last);
-      parts.back().remainder = remainder;
+      parts.back().header().remainder = remainder;
     };
     addPart(loop.children.begin(), kept, true);
     addPart(kept, kept + 1, false);

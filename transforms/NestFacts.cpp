@@ -12,37 +12,22 @@ namespace {
 
 constexpr size_t MaxFullyPermuted = 5;
 
-/// A loop with all that it holds, modelled as `transform` models it.
-struct Nest {
-  Model model;
-  Constraints constraints;
-};
-
 class Judge {
 public:
-  Judge(const Function &function, bool reassociate)
-      : function(function), reassociate(reassociate) {}
+  Judge(const Function &function, Analyses &analyses) : function(function), analyses(analyses) {}
 
-  const Nest &nestOf(const Node *root) {
-    root = root->original;
-    auto found = nests.find(root);
-    if (found != nests.end())
-      return found->second;
-    Nest &nest = nests.emplace(root, Nest{buildModel({&function, {root}}), {}}).first->second;
-    nest.constraints = constraintsOnText(nest.model, reassociate);
-    return nest;
-  }
+  NestAnalysis &nestOf(const Node *root) { return analyses.of(function, root->original); }
 
   /// Whether the step on `loops` is legal. `root` is the outermost of them.
-  std::optional<VerifiedPlan> allows(const std::string &name, const Node *root,
-                                     const Nodes &loops) {
+  std::optional<LegalPlan> allows(const std::string &name, const Node *root, const Nodes &loops) {
     Step step{name, {}};
     for (const Node *loop : loops)
       step.loops.push_back({.counter = loop->variable->name, .origin = loop->original});
     try {
-      const Nest &nest = nestOf(root);
-      auto verdict = applySteps(nest.model, nest.constraints, stepsOnCopies(nest.model, {step}));
-      if (auto *legal = std::get_if<VerifiedPlan>(&verdict))
+      NestAnalysis &nest = nestOf(root);
+      auto verdict =
+          applySteps(nest.model(), nest.constraints(), stepsOnCopies(nest.model(), {step}));
+      if (auto *legal = std::get_if<LegalPlan>(&verdict))
         return *legal;
     } catch (const Refusal &) { // NOLINT(bugprone-empty-catch): what is unknown is not allowed.
     }
@@ -68,50 +53,44 @@ public:
 
 private:
   const Function &function;
-  bool reassociate;
-  std::map<const Node *, Nest> nests;
+  Analyses &analyses;
 };
 
 LoopFacts loopFacts(const Model &model, const std::vector<Dependence> &all, const Node *loop,
                     Judge &judge) {
-  std::optional<VerifiedPlan> plan = judge.allows("parallel", loop, {loop});
+  std::optional<LegalPlan> plan = judge.allows("parallel", loop, {loop});
   LoopFacts facts{loop, plan.has_value()};
   VariableSet ownCopies;
   try {
-    const Nest &nest = judge.nestOf(loop);
-    for (const PrivateValue &value : nest.constraints.privates)
+    NestAnalysis &nest = judge.nestOf(loop);
+    for (const PrivateValue &value : nest.constraints().privates)
       if (!value.loops.empty())
         ownCopies.insert(value.variable);
     for (int index : plan ? plan->reordered() : std::set<int>())
-      facts.reductions.push_back(nest.constraints.reductions[index]);
+      facts.reductions.push_back(nest.constraints().reductions[index]);
   } catch (const Refusal &refusal) {
     facts.unknown = refusal.finding.message;
     return facts;
   }
-  std::set<int> notCarried;
+  std::map<Identity<isl::map>, bool> isCarried;
   for (const Dependence &dependence : all) {
-    if (notCarried.contains(dependence.pattern))
-      continue;
-    Nodes loops = sharedLoops(model, dependence);
-    size_t level = std::ranges::find(loops, loop) - loops.begin();
-    if (level == loops.size())
-      continue;
     const Statement &source = model.statementOf(model.references[dependence.source]);
     const Statement &sink = model.statementOf(model.references[dependence.sink]);
-    auto agreeing = [&](size_t depth) {
-      return coincides(progressOf(source, depth), progressOf(sink, depth));
-    };
+    size_t level = std::ranges::find(source.loops, loop) - source.loops.begin();
+    if (level >= sharedDepth(source.loops, sink.loops))
+      continue;
     const Variable *variable = model.references[dependence.source].variable();
     bool isPrivate = ownCopies.contains(variable);
     bool improves = !facts.carried || (dependence.kind < facts.carried->kind);
     if (!(facts.parallel ? isPrivate && !facts.privates.contains(variable)
                          : !isPrivate && improves))
       continue;
-    if (dependence.pairs.intersect(agreeing(level)).is_subset(agreeing(level + 1))) {
-      if (dependence.pattern >= 0)
-        notCarried.insert(dependence.pattern);
+    if (!recall(isCarried, dependence.pairs, [&] {
+          return !remembered::isSubset(
+              remembered::intersection(dependence.pairs, sameIterations(source, sink, level)),
+              sameIterations(source, sink, level + 1));
+        }))
       continue;
-    }
     if (!isPrivate)
       facts.carried = dependence;
     else if (!variable->object()->implicit)
@@ -154,49 +133,77 @@ ChainFacts chainFacts(const Nodes &loops, Judge &judge) {
   return facts;
 }
 
-std::vector<ConcurrentPair> concurrentPairs(const Model &model,
-                                            const std::vector<Dependence> &all) {
-  // joins[a][b] is the number of outer loops within one iteration of which a path leads from a to
-  // b.
+/// For each two statements, the most outer loops within one iteration of which a dependence or a
+/// test leads straight from the first to the second; -1 if none does.
+std::vector<std::vector<int>> linkDepths(const Model &model, const std::vector<Dependence> &all) {
   size_t count = model.statements.size();
-  std::map<int, int> depths;
-  std::vector joins(count, std::vector<int>(count, -1));
+  std::vector links(count, std::vector<int>(count, -1));
+  std::map<std::pair<Identity<isl::map>, size_t>, int> depths;
   for (const Dependence &dependence : all) {
     int a = model.references[dependence.source].statement;
     int b = model.references[dependence.sink].statement;
     if (a == b)
       continue;
-    auto [known, fresh] = depths.try_emplace(dependence.pattern);
-    int &depth = known->second;
-    if (fresh || dependence.pattern < 0)
-      for (depth = int(sharedLoops(model, dependence).size()); dependence.pairs.is_disjoint(
-               sameIterations(model.statements[a], model.statements[b], depth));)
-        --depth;
-    joins[a][b] = std::max(joins[a][b], depth);
+    const Statement &source = model.statements[a], &sink = model.statements[b];
+    size_t shared = sharedDepth(source.loops, sink.loops);
+    links[a][b] = std::max(
+        links[a][b], recall(depths, {dependence.pairs, shared}, [&] {
+          size_t depth = shared;
+          while (remembered::isDisjoint(dependence.pairs, sameIterations(source, sink, depth)))
+            --depth;
+          return int(depth);
+        }));
   }
   for (size_t test = 0; test < count; ++test)
-    for (size_t inner = test + 1; inner < count; ++inner)
-      if (encloses(model.statements[test].node, model.statements[inner].node))
-        joins[test][inner] = int(model.statements[test].loops.size());
+    for (size_t inner = test + 1;
+         inner < count && encloses(model.statements[test].node, model.statements[inner].node);
+         ++inner)
+      links[test][inner] = int(model.statements[test].loops.size());
+  return links;
+}
+
+/// Bit b of row a tells whether links of at least `depth` lead from statement a to b.
+using Reach = std::vector<std::vector<uint64_t>>;
+
+bool reaches(const Reach &reach, size_t from, size_t to) {
+  return reach[from][to / 64] >> to % 64 & 1;
+}
+
+Reach closureOf(const std::vector<std::vector<int>> &links, size_t depth) {
+  size_t count = links.size();
+  Reach reach(count, std::vector<uint64_t>(count / 64 + 1));
+  for (size_t a = 0; a < count; ++a)
+    for (size_t b = 0; b < count; ++b)
+      reach[a][b / 64] |= uint64_t(links[a][b] >= int(depth)) << b % 64;
   for (size_t via = 0; via < count; ++via)
     for (size_t a = 0; a < count; ++a)
-      for (size_t b = 0; b < count; ++b)
-        joins[a][b] = std::max(joins[a][b], std::min(joins[a][via], joins[via][b]));
+      if (reaches(reach, a, via))
+        std::ranges::transform(reach[a], reach[via], reach[a].begin(), std::bit_or());
+  return reach;
+}
 
+std::vector<ConcurrentPair> concurrentPairs(const Model &model,
+                                            const std::vector<Dependence> &all) {
+  std::vector<std::vector<int>> links = linkDepths(model, all);
+  std::map<size_t, Reach> byDepth;
   std::vector<ConcurrentPair> pairs;
-  for (size_t a = 0; a < count; ++a)
-    for (size_t b = a + 1; b < count; ++b)
-      if (std::max(joins[a][b], joins[b][a]) <
-          int(sharedDepth(model.statements[a].loops, model.statements[b].loops)))
+  for (size_t a = 0; a < links.size(); ++a)
+    for (size_t b = a + 1; b < links.size(); ++b) {
+      size_t depth = sharedDepth(model.statements[a].loops, model.statements[b].loops);
+      const Reach &reach = recall(byDepth, depth, [&] { return closureOf(links, depth); });
+      if (!reaches(reach, a, b) && !reaches(reach, b, a))
         pairs.push_back({int(a), int(b)});
+    }
   return pairs;
 }
 
 } // namespace
 
-NestFacts factsOf(const Model &model, const std::vector<Dependence> &all, bool reassociate) {
+NestFacts factsOf(NestAnalysis &region, Analyses &analyses) {
+  const Model &model = region.model();
+  const std::vector<Dependence> &all = region.dependences();
   NestFacts facts{.concurrent = concurrentPairs(model, all)};
-  Judge judge(*model.region.function, reassociate);
+  Judge judge(*model.region.function, analyses);
   std::set<const Node *> seen;
   walk(model.region.nodes, [&](const Node &node) {
     if (!node.isLoop || !seen.insert(node.original).second)

@@ -1,7 +1,7 @@
 // What a region's dependences allow. Each verdict is the legality check's on the matching step.
 #pragma once
 
-#include "polyhedral/Model.h"
+#include "analyzer/NestAnalysis.h"
 
 namespace lw {
 
@@ -40,7 +40,7 @@ struct NestFacts {
   std::vector<ConcurrentPair> concurrent;
 };
 
-/// With `reassociate`, floating-point reductions may be reordered.
-NestFacts factsOf(const Model &model, const std::vector<Dependence> &all, bool reassociate);
+/// Each loop is judged by its own analysis, from `analyses`.
+NestFacts factsOf(NestAnalysis &region, Analyses &analyses);
 
 } // namespace lw

@@ -2,14 +2,18 @@
 #include "ir/MathFunctions.h"
 #include "ir/Path.h"
 #include "ir/Speculation.h"
+#include "ir/TreeRewriter.h"
 
 #include <algorithm>
 
 namespace lw {
 namespace {
 
-/// Bounds the growth of a statement through a chain of temporaries that are each used twice.
+/// Of a temporary's value, and of the further copies of it that one user gets. In a chain of
+/// temporaries that are each used twice, those would double at every link.
 constexpr size_t MaxInlinedNodes = 40;
+/// A statement of this size takes in no more.
+constexpr size_t MaxUserNodes = 400;
 
 bool isSingleAssignment(const Node &node) {
   return node.kind == Node::Statement && node.expr &&
@@ -43,22 +47,27 @@ void mergeTest(Node &node) {
   node.children.clear();
 }
 
-/// Moves the value that `definition` declares into its one user among the `later` siblings.
-bool moveIntoUser(const Node &definition, const Nodes &later, bool ordersErrors) {
+/// The one statement among the `later` siblings that uses the value which `definition` declares, if
+/// the value can move there.
+const Node *userToMoveInto(const Node &definition, const Nodes &later, bool ordersErrors) {
   if (!definition.variable || !isSingleAssignment(definition) ||
       (ordersErrors && errorsOf(definition.expr)))
-    return false;
+    return nullptr;
   const Variable *temporary = definition.variable;
   const ExprPtr &value = definition.expr->operands[1];
   Nodes users;
+  size_t uses = 0;
   walk(later, [&](const Node &node) {
-    if (mentions(node.expr, temporary) || mentions(node.start, temporary))
+    size_t before = uses;
+    for (const ExprPtr &expr : {node.start, node.expr})
+      walk(expr, [&](const ExprPtr &e) { uses += e->variable == temporary; });
+    if (uses > before)
       users.push_back(&node);
   });
   if (users.size() != 1 || !isSingleAssignment(*users[0]) || mentions(value, temporary) ||
       mentions(users[0]->expr->operands[0], temporary) ||
       !alwaysEvaluates(users[0]->expr, *access(temporary)))
-    return false;
+    return nullptr;
 
   // A statement reads before it writes, so only a user inside a loop can spoil its own operands.
   auto holder = std::ranges::find_if(later, [&](auto *node) { return encloses(node, users[0]); });
@@ -70,41 +79,49 @@ bool moveIntoUser(const Node &definition, const Nodes &later, bool ordersErrors)
     // What is slow should not move into a loop.
     movable &= *holder == users[0] || (e->op != Op::Call && e->op != Op::Div && e->op != Op::Rem);
   });
-  if (!movable || nodeCount(value) > MaxInlinedNodes)
-    return false;
-  // The nodes are the copy's own.
-  const_cast<Node *>(users[0])->expr = rewrite(users[0]->expr, [&](const ExprPtr &e) {
-    return e->variable == temporary ? roundedByItself(clone(value)) : nullptr;
-  });
-  return true;
+  bool isSmall = nodeCount(value) * std::max<size_t>(1, uses - 1) <= MaxInlinedNodes &&
+                 nodeCount(users[0]->expr) <= MaxUserNodes;
+  return movable && isSmall ? users[0] : nullptr;
 }
 
-const Node *simplified(const Node &original, const Node *parent, bool ordersErrors,
-                       std::deque<Node> &storage) {
-  Node &node = storage.emplace_back(original);
-  node.parent = parent;
-  std::erase_if(node.children, [](const Node *child) {
-    return child->kind == Node::Statement && !child->expr && !child->variable;
-  });
-  for (const Node *&child : node.children)
-    child = simplified(*child, &node, ordersErrors, storage);
-  // Last first, so that a chain of temporaries finds its one user.
-  for (size_t at = node.children.size(); at-- > 0;)
-    if (moveIntoUser(*node.children[at], {node.children.begin() + at + 1, node.children.end()},
-                     ordersErrors))
-      node.children.erase(node.children.begin() + at);
-  mergeTest(node);
-  return &node;
-}
+class Simplifier : public TreeRewriter {
+public:
+  explicit Simplifier(bool ordersErrors) : ordersErrors(ordersErrors) {}
+
+private:
+  void enter(const Node &, Node &copy) override {
+    std::erase_if(copy.children, [](const Node *child) {
+      return child->kind == Node::Statement && !child->expr && !child->variable;
+    });
+  }
+
+  Nodes leave(const Node &, Node &copy) override {
+    Nodes &children = copy.children;
+    // Last first, so that a chain of temporaries finds its one user.
+    for (size_t at = children.size(); at-- > 0;) {
+      const Node &definition = *children[at];
+      const Node *user =
+          userToMoveInto(definition, {children.begin() + at + 1, children.end()}, ordersErrors);
+      if (!user)
+        continue;
+      edit(user).expr = replaceParts(user->expr, [&](const ExprPtr &e) {
+        return e->variable == definition.variable
+                   ? roundedByItself(clone(definition.expr->operands[1]))
+                   : nullptr;
+      });
+      children.erase(children.begin() + at);
+    }
+    mergeTest(copy);
+    return {&copy};
+  }
+
+  bool ordersErrors;
+};
 
 } // namespace
 
-Region simplifyStatements(const Region &region, std::deque<Node> &storage) {
-  Region result{region.function, {}, region.resolution};
-  bool ordersErrors = errorsOf(region.nodes) == EitherError;
-  for (const Node *node : region.nodes)
-    result.nodes.push_back(simplified(*node, node->parent, ordersErrors, storage));
-  return result;
+Region simplifyStatements(const Region &region) {
+  return Simplifier(errorsOf(region.nodes) == EitherError).run(region);
 }
 
 } // namespace lw

@@ -5,13 +5,13 @@
 
 namespace lw {
 
-/// A copy of the region, in `storage`, that computes the same if its arrays do not overlap:
+/// A copy of the region that computes the same if its arrays do not overlap:
 ///
 ///     float trip = d[i][k] + d[k][j];         best = d[i][k] + d[k][j] < best
 ///     if (trip < best)                  =>               ? d[i][k] + d[k][j] : best;
 ///       best = trip;
 ///
 /// Its spans are the original's, but its statements no longer match their text.
-Region simplifyStatements(const Region &region, std::deque<Node> &storage);
+Region simplifyStatements(const Region &region);
 
 } // namespace lw

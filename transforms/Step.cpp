@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <regex>
+#include <sstream>
 
 namespace lw {
 namespace {
@@ -37,6 +38,7 @@ constexpr StepKind Kinds[] = {
     {"pack", "pack(B,k.tile)", 1, "wl", steps::pack, true},
     {"register-tile", "register-tile(i:6,j:8)", 0, "ss", steps::registerTile, true},
     {"outline", "outline(12,30)", 2, "ww?", nullptr, true},
+    {"bundle", "bundle(32)", 1, "w", steps::bundle, true},
     {"cut", "cut(S2,i)", 1, "wl", steps::cut, true},
     {"move", "move(S2,S1)", 2, "ww", steps::move, true},
     {"wrap", "wrap(S1,k)", 2, "ww", steps::wrap, true},
@@ -107,6 +109,14 @@ Step parseStep(std::string_view written) {
   if (!std::regex_match(letters, std::regex(kind.arguments)))
     throw malformed(expected);
   return step;
+}
+
+std::vector<Step> parseSteps(const std::string &list) {
+  std::vector<Step> steps;
+  std::istringstream parts(list + ";");
+  for (std::string step; std::getline(parts, step, ';');)
+    steps.push_back(parseStep(step));
+  return steps;
 }
 
 std::string toString(const StepLoop &loop) {

@@ -1,4 +1,5 @@
-// Steps: values that say how to change a plan. No step checks legality; `verify` judges the result.
+// Steps: values that say how to change a plan. No step checks legality; `checkLegality` judges the
+// result.
 #pragma once
 
 #include "polyhedral/Plan.h"
@@ -29,6 +30,8 @@ struct Step {
 
 /// Throws UsageError, with the right form, for text that is no step.
 Step parseStep(std::string_view text);
+/// Steps with `;` between them.
+std::vector<Step> parseSteps(const std::string &list);
 std::string toString(const StepLoop &loop);
 std::string toString(const Step &step);
 std::string toString(const std::vector<Step> &steps);
@@ -50,8 +53,8 @@ Plan apply(const Step &step, Plan plan, const StepContext &context);
 
 namespace steps {
 using Action = void(const Step &, Plan &, const StepContext &);
-Action cut, distribute, fuse, interchange, move, pack, parallel, permute, registerTile, reverse,
-    shift, skew, split, tile, unrollJam, vectorize, wavefront, wrap;
+Action bundle, cut, distribute, fuse, interchange, move, pack, parallel, permute, registerTile,
+    reverse, shift, skew, split, tile, unrollJam, vectorize, wavefront, wrap;
 } // namespace steps
 
 /// A loop over strips of `copies` iterations, with those iterations moved innermost.

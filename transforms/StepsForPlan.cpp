@@ -10,8 +10,8 @@ using Units = std::vector<int>;
 std::vector<PlanNode> withoutKernels(const std::vector<PlanNode> &nodes) {
   std::vector<PlanNode> result;
   for (const PlanNode &node : nodes)
-    std::ranges::move(node.kind == PlanNode::Kernel ? withoutKernels(node.children)
-                                                    : std::vector{node},
+    std::ranges::move(node.is<PlanNode::Kernel>() ? withoutKernels(node.children)
+                                                  : std::vector{node},
                       std::back_inserter(result));
   return result;
 }
@@ -21,8 +21,9 @@ std::vector<PlanNode> withoutCopies(const std::vector<PlanNode> &nodes, const Va
   std::vector<PlanNode> result;
   for (const PlanNode &node : nodes) {
     std::vector<PlanNode> inner = withoutCopies(node.children, strip);
-    std::ranges::move(node.strip == strip ? inner : std::vector{around(node, inner)},
-                      std::back_inserter(result));
+    std::ranges::move(
+        node.isLoop() && node.header().strip == strip ? inner : std::vector{around(node, inner)},
+        std::back_inserter(result));
   }
   return result;
 }
@@ -30,7 +31,7 @@ std::vector<PlanNode> withoutCopies(const std::vector<PlanNode> &nodes, const Va
 /// The loop that a loop over tiles or strips was made from.
 PlanNode pointsOf(const PlanNode &tiles) {
   PlanNode loop = around(tiles, {});
-  loop.values = std::exchange(loop.points, {});
+  loop.header().values = std::exchange(loop.header().points, {});
   return loop;
 }
 
@@ -41,6 +42,8 @@ public:
       : goal(goal), context(context), plan(finestPlan(context.model)) {}
 
   std::vector<ReasonedStep> run() {
+    if (bundledPlan(context.model).units.size() < plan.units.size())
+      emit("bundle", {std::to_string(LongestRunApart)}, {}, "a long body moves as a whole");
     match(goal.root.children, 1);
     return steps;
   }
@@ -80,11 +83,11 @@ private:
 
   StepLoop nameAt(int unit, size_t depth, std::optional<int64_t> number = std::nullopt) const {
     const PlanNode *loop = paths[unit][depth];
-    const LoopName &name = loop->names.at(unit);
+    const LoopName &name = loop->header().names.at(unit);
     bool unique = true;
     walk(plan.root, [&](const PlanNode &other) {
-      for (int each : other.names.empty() ? Units() : unitsOf(other)) {
-        const LoopName &theirs = other.names.at(each);
+      for (int each : !other.isLoop() || other.header().names.empty() ? Units() : unitsOf(other)) {
+        const LoopName &theirs = other.header().names.at(each);
         unique &=
             (theirs.counter == name.counter && theirs.suffix == name.suffix) == (&other == loop);
       }
@@ -148,11 +151,11 @@ private:
         numbers[own] = int(at);
     separate(numbers, depth);
     for (const PlanNode &node : nodes) {
-      if (node.tiling)
+      if (node.tiling())
         matchRegisters(node);
-      else if (node.jams)
+      else if (node.isOverStrips())
         matchJam(node, depth);
-      else if (node.waveLoops || !node.points.empty())
+      else if (node.isWavefront() || node.isOverTiles())
         matchTiles(node, depth);
       else if (node.isLoop())
         matchLoop(node, depth);
@@ -160,7 +163,7 @@ private:
   }
 
   void matchRegisters(const PlanNode &node) {
-    const RegisterTiling &tiling = *node.tiling;
+    const RegisterTiling &tiling = *node.tiling();
     int unit = present(tiling.unit);
     emit("register-tile", {},
          {nameAt(unit, depthOf(unit, tiling.rows.counter), tiling.rows.width),
@@ -171,9 +174,9 @@ private:
   size_t depthOf(int unit, const Variable *counter) const {
     return std::ranges::find_if(paths[unit],
                                 [&](const PlanNode *node) {
-                                  return node->isLoop() && node->tileLevel == 0 &&
-                                         node->names.at(unit).origin &&
-                                         node->names.at(unit).origin->variable == counter;
+                                  return node->isLoop() && node->header().tileLevel == 0 &&
+                                         node->header().names.at(unit).origin &&
+                                         node->header().names.at(unit).origin->variable == counter;
                                 }) -
            paths[unit].begin();
   }
@@ -182,9 +185,10 @@ private:
 
   void matchJam(const PlanNode &strips, size_t depth) {
     establish(pointsOf(strips), unitsIn(strips), depth, true);
-    match(withoutCopies(strips.children, strips.variable.get()), depth + 1);
+    match(withoutCopies(strips.children, strips.header().variable.get()), depth + 1);
     int unit = anyUnit(strips);
-    emit("unroll-jam", {}, {nameAt(unit, depth, strips.stride / paths[unit][depth]->stride)},
+    emit("unroll-jam", {},
+         {nameAt(unit, depth, strips.header().stride / paths[unit][depth]->header().stride)},
          strips.reason);
   }
 
@@ -193,12 +197,14 @@ private:
     markParallel(loop, depth);
     splitAt(loop, depth);
     match(loop.children, depth + 1);
-    if (loop.role == PlanNode::Vector)
-      emit("vectorize", {}, {nameAt(anyUnit(loop), depth, loop.lanes * loop.vectors)}, loop.reason);
+    if (loop.role() == PlanNode::Vector)
+      emit("vectorize", {},
+           {nameAt(anyUnit(loop), depth, loop.header().lanes * loop.header().vectors)},
+           loop.reason);
   }
 
   void markParallel(const PlanNode &loop, size_t depth) {
-    if (loop.role == PlanNode::WorkItem)
+    if (loop.role() == PlanNode::WorkItem)
       emit("parallel", {}, {nameAt(anyUnit(loop), depth)}, "no dependence joins its iterations");
   }
 
@@ -206,14 +212,14 @@ private:
   void matchTiles(const PlanNode &top, size_t depth) {
     auto samePoints = [units = unitsOf(top)](const PlanNode &a, const PlanNode &b) {
       return std::ranges::all_of(units, [&](int unit) {
-        return asConstant(a.points.at(unit).sub(b.points.at(unit))).has_value();
+        return asConstant(a.header().points.at(unit).sub(b.header().points.at(unit))).has_value();
       });
     };
     std::vector<PlanNode> chain;
-    for (std::vector<PlanNode> next = top.waveLoops ? withoutKernels(top.children)
-                                                    : std::vector{top};
-         next.size() == 1 && !next[0].points.empty() && !next[0].jams &&
-         (!top.waveLoops || chain.size() < top.waveLoops) &&
+    for (std::vector<PlanNode> next = top.header().waveLoops ? withoutKernels(top.children)
+                                                             : std::vector{top};
+         next.size() == 1 && next[0].isOverTiles() && !next[0].isOverStrips() &&
+         (!top.header().waveLoops || chain.size() < top.header().waveLoops) &&
          std::ranges::none_of(
              chain, [&](auto &outer) { return samePoints(outer, next[0]) || splitsAt(outer); });
          next = withoutKernels(chain.back().children))
@@ -225,12 +231,13 @@ private:
     std::vector<StepLoop> names;
     std::string reason;
     for (size_t at = 0; at < chain.size(); ++at) {
-      names.push_back(nameAt(unit, depth + at, chain[at].stride / paths[unit][depth + at]->stride));
+      names.push_back(nameAt(unit, depth + at,
+                             chain[at].header().stride / paths[unit][depth + at]->header().stride));
       if (at == 0 || chain[at].reason != chain[at - 1].reason)
         reason += (at ? "; " : "") + chain[at].reason;
     }
     emit("tile", {}, names, reason);
-    if (top.waveLoops) {
+    if (top.header().waveLoops) {
       for (size_t at = 0; at < chain.size(); ++at)
         names[at] = nameAt(unit, depth + at);
       emit("wavefront", {}, names, top.reason);
@@ -247,7 +254,7 @@ private:
     std::set<int> parts;
     for (int unit : unitsOf(loop))
       for (; goal.units[unit].part; unit = goal.units[unit].part->whole)
-        if (goal.units[unit].part->loop == loop.variable.get())
+        if (goal.units[unit].part->loop == loop.header().variable.get())
           parts.insert(unit);
     return parts;
   }
@@ -298,14 +305,14 @@ private:
 
   void wrap(int unit, const PlanNode &loop) {
     auto isWrapped = [&](const PlanNode *node) {
-      return node->isLoop() && !node->names.at(unit).origin;
+      return node->isLoop() && !node->header().names.at(unit).origin;
     };
     if (std::ranges::count_if(paths[unit], isWrapped) > 12)
       throw unknown(plan.units[unit].nodes.front()->span,
                     "no steps lead to this statement's new order");
-    std::string name = loop.origin ? counterOf(loop.origin) : "once";
+    std::string name = loop.header().origin ? counterOf(loop.header().origin) : "once";
     while (std::ranges::any_of(paths[unit], [&](auto *node) {
-      return node->isLoop() && node->names.at(unit).counter == name;
+      return node->isLoop() && node->header().names.at(unit).counter == name;
     }))
       name += "_";
     emit("wrap", {plan.units[unit].name, name}, {},
@@ -315,7 +322,9 @@ private:
   std::string counterOf(const Node *origin) const {
     std::string counter = "once";
     walk(plan.root, [&](const PlanNode &node) {
-      for (auto &[unit, name] : node.names)
+      if (!node.isLoop())
+        return;
+      for (auto &[unit, name] : node.header().names)
         if (name.origin == origin)
           counter = name.counter;
     });
@@ -329,9 +338,11 @@ private:
     PlanPath shared = paths[first];
     for (int unit : units)
       shared.erase(std::ranges::mismatch(shared, paths[unit]).in1, shared.end());
-    auto isPoints = [&](size_t at) { return shared[at]->isLoop() && shared[at]->tileLevel == 0; };
+    auto isPoints = [&](size_t at) {
+      return shared[at]->isLoop() && shared[at]->header().tileLevel == 0;
+    };
     // The counter that it was made for, and that counter's depth in the source.
-    auto sourceOf = [&](size_t at) { return shared[at]->names.at(first).origin; };
+    auto sourceOf = [&](size_t at) { return shared[at]->header().names.at(first).origin; };
     auto rank = [&](const Recipe &recipe) {
       const Nodes &loops = plan.units[first].loops;
       const Node *source = sourceOf(recipe.depth);
@@ -347,7 +358,7 @@ private:
         auto rest = [&](int unit) {
           isl::pw_aff left = wanted(unit).sub(shared[at]->progress(unit).scale(reverses ? -1 : 1));
           for (auto [other, factor] : recipe.skews)
-            left = left.sub(shared[other]->values.at(unit).scale(factor));
+            left = left.sub(shared[other]->header().values.at(unit).scale(factor));
           return left;
         };
         // A loop is skewed only by others, so removing their counters one by one comes to an end.
@@ -356,8 +367,9 @@ private:
             if (other != at && isPoints(other) && sourceOf(other) &&
                 (sourceOf(at) || other < depth)) {
               const Variable *counter = sourceOf(other)->variable;
-              recipe.skews[other] += coefficientOf(rest(first), counter) *
-                                     coefficientOf(shared[other]->values.at(first), counter);
+              recipe.skews[other] +=
+                  coefficientOf(rest(first), counter) *
+                  coefficientOf(shared[other]->header().values.at(first), counter);
             }
         std::erase_if(recipe.skews, [](auto &skew) { return skew.second == 0; });
         std::optional<int64_t> shift = asConstant(rest(first));
@@ -376,7 +388,7 @@ private:
     if (recipe.reverses)
       emit("reverse", {}, {nameAt(unit, recipe.depth)},
            "it runs the same way as the loop that it becomes");
-    int64_t sign = paths[unit][recipe.depth]->falling ? -1 : 1;
+    int64_t sign = paths[unit][recipe.depth]->header().falling ? -1 : 1;
     for (auto [other, factor] : recipe.skews)
       emit("skew", {}, {nameAt(unit, recipe.depth), nameAt(unit, other, sign * factor)}, linedUp);
     if (recipe.shift)

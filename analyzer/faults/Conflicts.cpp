@@ -230,10 +230,13 @@ std::optional<Conflict> ConflictFinder::between(const Access &a, const Access &b
            located && bothHappen(a, b) && !(restsOnComputedSizes(a) && restsOnComputedSizes(b));
   if (!expected && !withDoubts)
     return std::nullopt;
+  auto constantAt = [&](const Access &access, size_t at) {
+    return access.reference ? sketch.model.references[*access.reference].constants[at]
+                            : asConstant(access.subscripts[at]);
+  };
   std::pair<Form, Form> form{{a.loops, a.instances.get(), {}}, {b.loops, b.instances.get(), {}}};
   for (size_t at = 0; located && at < a.subscripts.size(); ++at) {
-    std::optional<int64_t> left = asConstant(a.subscripts[at]),
-                           right = asConstant(b.subscripts[at]);
+    std::optional<int64_t> left = constantAt(a, at), right = constantAt(b, at);
     if (left && right && left != right)
       return std::nullopt;
     if (left && right)

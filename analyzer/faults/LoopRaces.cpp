@@ -21,7 +21,12 @@ public:
                Surroundings surroundings)
       : source(source), directive(*source.directive), sketch(function, {&source}, surroundings),
         block(*sketch.copyOf(&source)), nest(governedLoops(sketch, block, directive.loops)),
-        exclusion(sketch), withDoubts(withDoubts) {}
+        exclusion(sketch), withDoubts(withDoubts) {
+    walk({&block}, [&](const Node &node) {
+      if (node.directive)
+        directives.push_back(&node);
+    });
+  }
 
   void run(const RaceReport &report) {
     if (nest.loops.empty() || Exclusion::synchronisesByHand(block))
@@ -74,12 +79,10 @@ private:
   bool passes(const Access &a, Directive::Kind ending, const Access &b,
               Directive::Kind starting) const {
     bool before = false, after = false;
-    walk({&block}, [&](const Node &node) {
-      if (!node.directive)
-        return;
-      before |= node.directive->kind == ending && a.position < sketch.rangeOf(&node).second;
-      after |= node.directive->kind == starting && b.position >= sketch.rangeOf(&node).first;
-    });
+    for (const Node *node : directives) {
+      before |= node->directive->kind == ending && a.position < sketch.rangeOf(node).second;
+      after |= node->directive->kind == starting && b.position >= sketch.rangeOf(node).first;
+    }
     return before && after;
   }
 
@@ -134,7 +137,8 @@ private:
           // A vector makes each access for all lanes before the next. So it breaks only a
           // dependence whose source does not come before its sink in the text.
           if ((!a->writes && !b->writes) || (lanes && a->position < b->position) ||
-              !improvesOn({a, b, Witness()}, best) || exclusion.excludes(*a, *b, acrossTeams) ||
+              sketch.differInConstant(*a, *b) || !improvesOn({a, b, Witness()}, best) ||
+              exclusion.excludes(*a, *b, acrossTeams) ||
               passes(*a, Directive::Ordered, *b, Directive::Ordered) ||
               (sharingOf(*a, scope) == Sharing::UpToCaller && accumulates(*a) && accumulates(*b)))
             continue;
@@ -154,6 +158,8 @@ private:
   const Directive &directive;
   Sketch sketch;
   const Node &block;
+  /// The Blocks in it that have one.
+  Nodes directives;
   GovernedLoops nest;
   Exclusion exclusion;
   bool withDoubts;

@@ -45,7 +45,8 @@ public:
       std::optional<Conflict> best;
       for (const Access *a : accesses)
         for (const Access *b : accesses)
-          if ((a->writes || b->writes) && improvesOn({a, b, Witness()}, best) &&
+          if ((a->writes || b->writes) && !sketch.differInConstant(*a, *b) &&
+              improvesOn({a, b, Witness()}, best) &&
               !exclusion.excludes(*a, *b, team && team->directive->startsTeams) &&
               !(a->combines && b->combines))
             if (std::optional<Conflict> conflict = between(*a, *b))

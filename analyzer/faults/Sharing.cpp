@@ -191,7 +191,8 @@ std::string missingClause(const Sketch &sketch, const Variable *variable, const 
     return "";
   if (sketch.model.usage.assigned.contains(variable))
     if (std::optional<Reduction> reduction = reductionOf(sketch.model, variable, true))
-      return directive.canReduce ? "reduction(" + reduction->operation + " : " + object->name + ")"
+      return directive.canReduce ? std::string("reduction(") + nameOf(reduction->operation) +
+                                       " : " + object->name + ")"
                                  : "";
   if (!isTemporaryIn(sketch, variable, loops))
     return "";

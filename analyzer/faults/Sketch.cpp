@@ -9,7 +9,9 @@ namespace lw {
 namespace {
 
 /// Each attempt leaves out one more thing that the model refuses.
-constexpr int MaxAttempts = 24;
+constexpr size_t MaxAttempts = 24;
+/// Each also copies the whole tree again, so large code gets fewer.
+constexpr size_t MaxNodesTried = 7000;
 
 ExprPtr unknownFrom(const Expr &expr, std::vector<ExprPtr> operands) {
   return std::make_shared<Expr>(Expr{
@@ -73,18 +75,15 @@ Sketch::Sketch(const Function &function, const Nodes &nodes, Surroundings surrou
     changed.insert(gap.object);
   for (const Gap &gap : gaps(Gap::Touches))
     touched.insert(gap.object);
-  for (int attempt = 1;; ++attempt) {
+  for (size_t attempt = 1;; ++attempt) {
     spreadChanges(nodes);
     copies.clear();
-    Nodes roots;
-    for (const Node *node : nodes)
-      roots.push_back(&copy(*node, node->parent));
     try {
-      model = buildModel({&function, roots}, Constants::Folded, surroundings);
+      model = buildModel(run({&function, nodes}), {.surroundings = surroundings});
       break;
     } catch (const Refusal &refusal) {
-      if (attempt == MaxAttempts || isPastStatementLimit(refusal) ||
-          !leaveOut(nodes, refusal.finding.where))
+      if (attempt == MaxAttempts || (attempt + 1) * copies.size() > MaxNodesTried ||
+          refusal.finding.cause == Cause::StatementLimit || !leaveOut(nodes, refusal.finding.where))
         throw;
     }
   }
@@ -100,6 +99,11 @@ std::vector<Gap> Sketch::gaps(Gap::Kind kind) const {
     return gap.kind == kind && span.contains(gap.where);
   });
   return found;
+}
+
+bool Sketch::differInConstant(const Access &a, const Access &b) const {
+  return a.located && b.located && a.reference && b.reference &&
+         lw::differInConstant(model.references[*a.reference], model.references[*b.reference]);
 }
 
 bool Sketch::callsUnseen(const Node &node) const {
@@ -193,7 +197,7 @@ ExprPtr Sketch::blurred(const ExprPtr &root) {
 
 /// OpenMP evaluates a loop's bounds once, so whatever they are, they can stand as sizes.
 ExprPtr Sketch::withSizes(const ExprPtr &bound, const Variable *counter) const {
-  return rewrite(bound, [&](const ExprPtr &e) -> ExprPtr {
+  return replaceParts(bound, [&](const ExprPtr &e) -> ExprPtr {
     auto isOpaque = [](const Expr &part) { return part.op == Op::Unknown || part.type.isReal(); };
     if (e->op == Op::Distance)
       return e;
@@ -205,9 +209,9 @@ ExprPtr Sketch::withSizes(const ExprPtr &bound, const Variable *counter) const {
   });
 }
 
-Node &Sketch::copy(const Node &source, const Node *parent) {
-  Node &node = storage.emplace_back(omitted.contains(&source) ? Node{.span = source.span} : source);
-  node.parent = parent;
+void Sketch::enter(const Node &source, Node &node) {
+  if (omitted.contains(&source))
+    node = {.span = source.span, .parent = node.parent};
   copies[&source] = &node;
   if (setsPointer(node) && changed.contains(node.expr->operands[0]->variable->object())) {
     const ExprPtr &target = node.expr->operands[0];
@@ -221,17 +225,13 @@ Node &Sketch::copy(const Node &source, const Node *parent) {
   if (node.kind == Node::Statement && node.expr && node.expr->op != Op::Assign)
     node.expr = binary(Op::Assign, access(&function().add({.name = "unknown", .implicit = true})),
                        unknownFrom(Expr(), {node.expr}));
-  bool inLoop = nearest(parent, [&](const Node &outer) {
+  bool inLoop = nearest(node.parent, [&](const Node &outer) {
     return outer.kind == Node::Loop && span.contains(outer.span);
   });
   if (node.kind == Node::Loop && isGoverned(source) && !inLoop) {
     node.start = withSizes(node.start, node.variable);
     node.expr = withSizes(node.expr, node.follows ? node.follows : node.variable);
   }
-  for (Nodes *part : {&node.setup, &node.children, &node.finish})
-    for (const Node *&child : *part)
-      child = &copy(*child, &node);
-  return node;
 }
 
 /// Branches that hold barriers or pass locks may order each other, which cannot be followed.

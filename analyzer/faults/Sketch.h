@@ -4,6 +4,7 @@
 
 #include "analyzer/ModelBuilder.h"
 #include "analyzer/faults/ThreadValues.h"
+#include "ir/TreeRewriter.h"
 
 namespace lw {
 
@@ -38,7 +39,7 @@ struct Access {
   size_t position = 0;
 };
 
-class Sketch {
+class Sketch : TreeRewriter {
 public:
   /// `nodes` are consecutive siblings of a lenient function. Throws a Refusal if even their outline
   /// cannot be modelled.
@@ -53,6 +54,8 @@ public:
   std::pair<size_t, size_t> rangeOf(const Node *node) const { return ranges.at(node); }
   /// Whether the team that meets the node may wait there. A call that is not seen into may.
   bool mayBeBarrier(const Node &node) const;
+  /// A quick test for two accesses to one variable that surely use different elements.
+  bool differInConstant(const Access &a, const Access &b) const;
   /// The gaps of one kind that lie in the sketched code.
   std::vector<Gap> gaps(Gap::Kind kind) const;
 
@@ -64,7 +67,7 @@ public:
   std::multimap<std::pair<const Node *, const Variable *>, Access> dependItems;
 
 private:
-  Node &copy(const Node &source, const Node *parent);
+  void enter(const Node &source, Node &copy) override;
   ExprPtr blurred(const ExprPtr &expr);
   ExprPtr withSizes(const ExprPtr &bound, const Variable *counter) const;
   void spreadChanges(const Nodes &nodes);
@@ -81,7 +84,6 @@ private:
   /// Loops whose counters a task shares. Those reads are listed, and so is each step.
   std::set<const Node *> sharedCounters;
   std::set<const Node *> omitted;
-  std::deque<Node> storage;
   std::map<const Node *, const Node *> copies;
   std::map<const Node *, std::pair<size_t, size_t>> ranges;
   Span span;

@@ -92,7 +92,7 @@ bool identifiesThread(const clang::Stmt &code) {
 } // namespace
 
 ExprPtr withExtremes(const ExprPtr &bound) {
-  return rewrite(bound, [](const ExprPtr &e) -> ExprPtr {
+  return replaceParts(bound, [](const ExprPtr &e) -> ExprPtr {
     if (e->op == Op::Lt || e->op == Op::Le) {
       ExprPtr left = withExtremes(e->operands[0]), right = withExtremes(e->operands[1]);
       if (right->op != Op::Min)

@@ -193,7 +193,7 @@ bool FunctionReader::performLibraryCall(const clang::CallExpr &call) {
              Expr{.op = Op::Assign,
                   .operands = {accessTo(function, to, "", spanOf(call.getSourceRange())),
                                addressOf(function, from)},
-                  .text = "swap"}),
+                  .swaps = true}),
          call);
   return true;
 }

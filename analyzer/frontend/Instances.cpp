@@ -95,6 +95,7 @@ void describeInstance(const FunctionDecl &instance, const FunctionDecl &pattern,
                   canSpell(isType ? argument.getAsType() : argument.getIntegralType(), pattern);
       onlyNumbers &= !isType || argument.getAsType()->isArithmeticType();
       auto sameType = [&](const std::string &written, QualType type) {
+        function.instanceHasTypes = true;
         tests.push_back(joined(
             {"__is_same(", written, ", ", fullName(type, instance.getASTContext()), ")"}, ""));
       };

@@ -288,7 +288,7 @@ void FunctionReader::readRangeFor(const clang::CXXForRangeStmt &loop, Node &node
   readBody(*loop.getBody(), node);
   // After a swap the hidden iterator still walks the old elements, but the tree would read the new.
   walkExprs(node.children, [&](const ExprPtr &e) {
-    if (e->op == Op::Assign && e->text == "swap" && !function.lenient &&
+    if (e->swaps && !function.lenient &&
         (whole.root->implicit || e->operands[0]->variable->object() == whole.root))
       throw obstacle(range, "the loop may swap the vector that it runs through");
   });

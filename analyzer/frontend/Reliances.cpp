@@ -130,7 +130,7 @@ private:
     const MathFunction *math = findMathFunction(word);
     if (!math && word.ends_with("f"))
       math = findMathFunction(word.drop_back());
-    if (math && !math->isExact && isa<FunctionDecl>(named) &&
+    if (math && math->exactness == MathFunction::Inexact && isa<FunctionDecl>(named) &&
         (language.NoBuiltin || language.isNoBuiltinFunc(word)))
       found.push_back({.reliance = {Reliance::Obstacle, Reliance::Outlining, "",
                                     "under -fno-builtin '" + word.str() +

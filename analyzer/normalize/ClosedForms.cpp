@@ -113,7 +113,7 @@ bool neverWraps(const ExprPtr &value) {
 }
 
 ExprPtr withCounter(const ExprPtr &index, const Variable *counter, const ExprPtr &value) {
-  ExprPtr result = rewrite(index, [&](const ExprPtr &e) -> ExprPtr {
+  ExprPtr result = replaceParts(index, [&](const ExprPtr &e) -> ExprPtr {
     bool widened = e->op == Op::Cast && e->type == IndexType && e->operands[0]->variable == counter;
     return widened || e->variable == counter ? narrowed(value, e->type) : nullptr;
   });

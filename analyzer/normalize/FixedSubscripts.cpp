@@ -22,7 +22,7 @@ void fixFirst(Place &place) {
 }
 
 ExprPtr withoutIntegerCasts(const ExprPtr &expr) {
-  return rewrite(expr, [](const ExprPtr &e) {
+  return replaceParts(expr, [](const ExprPtr &e) {
     return e->op == Op::Cast && !e->operands[0]->type.isReal() ? withoutIntegerCasts(e->operands[0])
                                                                : nullptr;
   });
@@ -38,12 +38,14 @@ public:
     findSizes(region.nodes, false);
     for (auto &[variable, value] : region.resolution->finals)
       findSizes(value, true, false);
-    change([&](Place &place, const Expr &access) {
-      if (std::ranges::any_of(sizes, [&](auto &size) { return sameExpr(*size, access); }))
-        while (!place.subscripts.empty())
-          fixFirst(place);
+    auto isSize = [&](const Expr &access) {
+      return std::ranges::any_of(sizes, [&](auto &size) { return sameExpr(*size, access); });
+    };
+    change(isSize, [](Place &place) {
+      while (!place.subscripts.empty())
+        fixFirst(place);
     });
-    change([](Place &, const Expr &) {}, true);
+    change([](const Expr &access) { return access.text.empty(); }, [](Place &) {}, true);
   }
 
 private:
@@ -66,8 +68,10 @@ private:
         visit(value);
   }
 
-  /// Rebuilds every access from its place. A node that occurs twice, as in `x += y`, stays one.
-  void change(const std::function<void(Place &, const Expr &)> &edit, bool addText = false) const {
+  /// Rebuilds the `wanted` accesses from their places. A node that occurs twice, as in `x += y`,
+  /// stays one.
+  void change(const std::function<bool(const Expr &)> &wanted,
+              const std::function<void(Place &)> &edit, bool addText = false) const {
     std::map<ExprPtr, ExprPtr> done;
     std::function<ExprPtr(const ExprPtr &)> changed = [&](const ExprPtr &e) -> ExprPtr {
       // An address keeps its last subscript, to be printed as a sum.
@@ -76,12 +80,16 @@ private:
       ExprPtr &result = done[e];
       if (result)
         return result;
+      std::vector<ExprPtr> subscripts;
+      for (const ExprPtr &subscript : e->operands)
+        subscripts.push_back(replaceParts(subscript, changed));
+      if (!wanted(*e))
+        return result = subscripts == e->operands ? e : withOperands(*e, subscripts);
       Place place = placeOf(*e);
-      for (ExprPtr &subscript : place.subscripts)
-        subscript = rewrite(subscript, changed);
-      edit(place, *e);
+      place.subscripts = subscripts;
+      edit(place);
       result = accessTo(*region.function, place, e->text, e->span);
-      if (addText && e->text.empty())
+      if (addText)
         result =
             accessTo(*region.function, place,
                      place.subscripts.empty() ? result->variable->name
@@ -89,7 +97,7 @@ private:
                      e->span);
       return result;
     };
-    eachExpr([&](ExprPtr &expr) { expr = rewrite(expr, changed); });
+    eachExpr([&](ExprPtr &expr) { expr = replaceParts(expr, changed); });
   }
 
   /// Fixes first subscripts that choose a struct or a pointer. All accesses to one array must
@@ -100,24 +108,24 @@ private:
       bool literal = true, same = true;
     };
     std::map<const Variable *, Agreement> arrays;
-    auto arrayOf = [&](Place place) -> const Variable * {
-      auto index = firstIndex(place);
-      if (std::all_of(index, place.path.end(), [](auto &s) { return s.kind == Selector::Index; }))
-        return nullptr;
-      return variableAt(*region.function, place.root, {place.path.begin(), index + 1});
+    auto goesOn = [](const Expr &access) {
+      const Path &path = access.variable->path;
+      auto isIndex = [](const Selector &step) { return step.kind == Selector::Index; };
+      return !std::all_of(std::ranges::find_if(path, isIndex), path.end(), isIndex);
     };
-    change([&](Place &place, const Expr &) {
-      if (const Variable *array = arrayOf(place)) {
-        const ExprPtr &own = place.subscripts.front();
-        Agreement &all = arrays.try_emplace(array, own).first->second;
-        all.literal &= own->op == Op::Integer;
-        all.same &= sameExpr(*own, *all.subscript) && isInvariant(own);
-      }
+    auto arrayOf = [&](Place &place) {
+      return variableAt(*region.function, place.root, {place.path.begin(), firstIndex(place) + 1});
+    };
+    change(goesOn, [&](Place &place) {
+      const ExprPtr &own = place.subscripts.front();
+      Agreement &all = arrays.try_emplace(arrayOf(place), own).first->second;
+      all.literal &= own->op == Op::Integer;
+      all.same &= sameExpr(*own, *all.subscript) && isInvariant(own);
     });
     std::erase_if(arrays, [](auto &entry) { return !entry.second.literal && !entry.second.same; });
     if (arrays.empty())
       return false;
-    change([&](Place &place, const Expr &) {
+    change(goesOn, [&](Place &place) {
       if (arrays.contains(arrayOf(place)))
         fixFirst(place);
     });
@@ -131,7 +139,8 @@ private:
     if (indexing && !conditional && !expr->operands.empty() && expr->op == Op::Access &&
         !expr->type.isReal() && expr->variable->kind != Variable::Object &&
         !usage.assigned.contains(expr->variable) && !usage.declared.contains(expr->variable) &&
-        std::ranges::all_of(expr->operands, [&](auto &e) { return isInvariant(e); }))
+        std::ranges::all_of(expr->operands, [&](auto &e) { return isInvariant(e); }) &&
+        std::ranges::none_of(sizes, [&](auto &size) { return sameExpr(*size, *expr); }))
       sizes.push_back(expr);
     for (const ExprPtr &operand : expr->operands)
       findSizes(operand, indexing || expr->op == Op::Access,

@@ -15,7 +15,7 @@ constexpr size_t MaxPeriod = 4;
 /// For what is computed where the original may not get to it. A load with no place in the text is
 /// not one that the original is sure to make. Index arithmetic cannot overflow.
 ExprPtr speculative(const ExprPtr &expr) {
-  return rewrite(expr, [](const ExprPtr &e) -> ExprPtr {
+  return replaceParts(expr, [](const ExprPtr &e) -> ExprPtr {
     Hazards hazard = hazardOf(*e);
     if (e->op != Op::Access &&
         (hazard == NoHazard || (hazard == Overflows && e->type == IndexType)))
@@ -252,7 +252,7 @@ void Resolver::addLoop(const Node &source, Node &outer, Values &values) {
   loops.push_back(&source);
   const Values before = values;
   // A resolved integer in the start stands for a value from before the loop.
-  bool anchored = loop.start && !changesIn(source, rewrite(loop.start, [&](const ExprPtr &e) {
+  bool anchored = loop.start && !changesIn(source, replaceParts(loop.start, [&](const ExprPtr &e) {
                                              return integers.contains(e->variable)
                                                         ? integer(0, e->type)
                                                         : nullptr;

@@ -7,16 +7,31 @@
 namespace lw {
 namespace {
 
-constexpr const char *StatementLimitEnding = " statements in a region";
+struct StatementLimit {
+  size_t count;
+  std::string scope;
+};
+
+StatementLimit statementLimitOf(const Region &region) {
+  size_t loops = 0;
+  walk(region.nodes, [&](const Node &node) { loops += node.kind == Node::Loop; });
+  const StatementLimits &limits = region.function->lenient ? LenientLimits : ExactLimits;
+  if (loops <= limits.manyLoops)
+    return {limits.statements, "a region"};
+  return {limits.statementsInManyLoops,
+          "a region of more than " + std::to_string(limits.manyLoops) + " loops"};
+}
 
 /// Refuses what no arithmetic could help with, before any is done.
-void checkForm(const Nodes &nodes, size_t depth, size_t &statements, size_t limit) {
+void checkForm(const Nodes &nodes, size_t depth, size_t &statements, const StatementLimit &limit) {
   for (const Node *node : nodes) {
     if (node->kind == Node::Opaque)
       throw unknown(node->obstacle.where, node->obstacle.message);
-    if (node->kind == Node::Statement && node->expr && ++statements > limit)
+    if (node->kind == Node::Statement && node->expr && ++statements > limit.count)
       throw unknown(node->span,
-                    "this is past the limit of " + std::to_string(limit) + StatementLimitEnding);
+                    "this is past the limit of " + std::to_string(limit.count) + " statements in " +
+                        limit.scope,
+                    Cause::StatementLimit);
     if (node->kind == Node::Loop && depth == MaxLoopDepth)
       throw unknown(node->span,
                     "this is past the limit of " + std::to_string(MaxLoopDepth) + " nested loops");
@@ -75,15 +90,10 @@ Region normalize(const Region &region) {
   if (region.resolution)
     return region;
   size_t statements = 0;
-  checkForm(region.nodes, 0, statements,
-            region.function->lenient ? MaxLenientStatements : MaxStatements);
+  checkForm(region.nodes, 0, statements, statementLimitOf(region));
   Region result = Resolver(region, indexVariables(region)).run();
   fixSubscripts(result);
   return result;
-}
-
-bool isPastStatementLimit(const Refusal &refusal) {
-  return refusal.finding.message.ends_with(StatementLimitEnding);
 }
 
 const Node *copyOf(const Region &normalized, const Node *original) {

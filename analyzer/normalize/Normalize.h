@@ -5,10 +5,14 @@
 
 namespace lw {
 
-inline constexpr size_t MaxLoopDepth = 12;
-inline constexpr size_t MaxStatements = 300;
+/// The statements of one loop body share most of their analysis, but each two bodies need their
+/// own. So a region with more than `manyLoops` has a lower limit.
+struct StatementLimits {
+  size_t statements, manyLoops, statementsInManyLoops;
+};
+inline constexpr StatementLimits ExactLimits{1000, 48, 300};
 /// The checks look at few of the pairs of statements, and so can take more.
-inline constexpr size_t MaxLenientStatements = 3000;
+inline constexpr StatementLimits LenientLimits{3000, 96, 1000};
 
 /// A copy of the region in which no pointer changes, every loop has a counter, and subscripts use
 /// counters where the original used other variables:
@@ -22,9 +26,6 @@ inline constexpr size_t MaxLenientStatements = 3000;
 /// Its `resolution` tells what became of those variables. A region that has one is returned as it
 /// is. Throws a Refusal at what cannot be modelled, or is past a limit.
 Region normalize(const Region &region);
-/// Whether `normalize` refused for the number of statements.
-bool isPastStatementLimit(const Refusal &refusal);
-
 /// The node of `normalized` that was copied from `original`, or the first if there are several.
 const Node *copyOf(const Region &normalized, const Node *original);
 

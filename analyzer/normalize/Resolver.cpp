@@ -2,6 +2,7 @@
 #include "analyzer/normalize/ClosedForms.h"
 #include "ir/IndexAlgebra.h"
 #include "ir/Speculation.h"
+#include "polyhedral/Solver.h"
 
 #include <algorithm>
 
@@ -10,6 +11,8 @@ namespace {
 
 /// A chain of variables that each use the last one twice would double at every link.
 constexpr size_t MaxClosedFormNodes = 400;
+/// In operations, of resolving and copying one node.
+constexpr Operations CostOfNode = 20;
 /// Each one that chooses a value doubles the pieces of every set that it bounds.
 constexpr size_t MaxComparisons = 3;
 
@@ -71,7 +74,7 @@ Region Resolver::attempt() {
     const_cast<Node *>(node)->parent = region.nodes.front()->parent;
   resolution->variables = integers;
   resolution->variables.insert(pointers.begin(), pointers.end());
-  Region result{&function, top.children, resolution};
+  Region result{&function, top.children, resolution, region.store};
 
   recordFinals(result, values);
   return result;
@@ -271,6 +274,14 @@ ExprPtr Resolver::distance(const Expr &expr, const Values &values) {
 }
 
 /// Null if any part is unknown.
+bool Resolver::staysInPlace(const Variable &variable) const {
+  const Variable *root = variable.object();
+  return !integers.contains(root) && !pointers.contains(root) &&
+         (pointers.empty() || std::ranges::all_of(variable.path, [](const Selector &step) {
+            return step.kind == Selector::Index || step.kind == Selector::Member;
+          }));
+}
+
 ExprPtr Resolver::resolve(const ExprPtr &expr, const Values &values) {
   if (expr->op == Op::Distance)
     return distance(*expr, values);
@@ -278,14 +289,14 @@ ExprPtr Resolver::resolve(const ExprPtr &expr, const Values &values) {
     std::optional<Place> target = locate(*expr->operands[0], values);
     return target ? addressOf(function, *target) : nullptr;
   }
-  if (expr->op != Op::Access) {
+  if (auto found = resolved.find(expr.get()); found != resolved.end())
+    return found->second;
+  if (expr->op != Op::Access || staysInPlace(*expr->variable)) {
     std::vector<ExprPtr> operands;
     for (const ExprPtr &operand : expr->operands)
       operands.push_back(resolve(operand, values));
     return std::ranges::count(operands, nullptr) ? nullptr : withOperands(*expr, operands);
   }
-  if (auto found = resolved.find(expr.get()); found != resolved.end())
-    return found->second;
   std::optional<Place> place = locate(*expr, values);
   if (!place)
     return nullptr;
@@ -304,6 +315,7 @@ ExprPtr Resolver::resolve(const ExprPtr &expr, const Values &values) {
 }
 
 Node &Resolver::copyInto(Node &parent, const Node &source, const Values &values) {
+  spend(CostOfNode + values.size());
   Node &copy = (probing ? scratch : resolution->storage).emplace_back(source);
   copy.original = source.original ? source.original : &source;
   copy.parent = &parent;
@@ -323,7 +335,7 @@ void Resolver::setPointer(const Node &source, const Variable *cell, Values &valu
     settled = false;
   if (source.variable == cell && cell->isReference)
     references.insert(cell);
-  if (source.expr->text == "swap")
+  if (source.expr->swaps)
     containers.insert(cell);
   if (value) {
     Place target = placeOf(*value->operands[0]);

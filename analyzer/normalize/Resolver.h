@@ -30,6 +30,8 @@ private:
 
   // Resolver.cpp: expressions and statements.
   Region attempt();
+  /// Whether only the subscripts of an access to it can change.
+  bool staysInPlace(const Variable &variable) const;
   ExprPtr resolve(const ExprPtr &expr, const Values &values);
   std::optional<Place> locate(const Expr &access, const Values &values);
   std::optional<Place> targetOf(const Variable *pointer, const Expr &use, const Values &values);

@@ -45,13 +45,13 @@ std::string positionOfRow(const Model &model, const Buffer &buffer, const RowTex
     return "(" + caller.expr(arithmetic.narrow(index, model.assumed())) + ")";
   };
   std::string position;
-  for (size_t at = 0; at < buffer.lows.size(); ++at) {
+  for (size_t at = 0; at < buffer.box.lows.size(); ++at) {
     const std::string &own = at < row.subscripts.size() ? row.subscripts[at] : row.first;
     if (at > 0)
-      position = joined({"(", position, ") * ", text(buffer.extents[at]), " + "}, "");
+      position = joined({"(", position, ") * ", text(buffer.box.extents[at]), " + "}, "");
     position += joined({"(", indexType, ")(", own, ")"}, "");
-    if (!isLiteral(buffer.lows[at], 0))
-      position += " - " + text(buffer.lows[at]);
+    if (!isLiteral(buffer.box.lows[at], 0))
+      position += " - " + text(buffer.box.lows[at]);
   }
   return position;
 }

@@ -1,9 +1,9 @@
 #include "codegen/kernels/Buffers.h"
-#include "codegen/IslExprs.h"
-#include "codegen/Rows.h"
+#include "codegen/Extremes.h"
 #include "codegen/kernels/Transfers.h"
 #include "ir/IndexAlgebra.h"
 #include "ir/Path.h"
+#include "polyhedral/IslExprs.h"
 
 #include <algorithm>
 
@@ -16,38 +16,36 @@ struct Range {
 };
 
 Range rangeOf(const Model &model, const Variable *array, bool onlyWrites, const isl::set &known) {
-  Footprint touched = footprintOf(model, array, onlyWrites, DevicePurpose);
-  isl::set where = known.intersect(touched.nonEmpty);
-  auto flat = [&](const std::vector<isl::pw_aff> &element) {
-    std::vector<ExprPtr> subscripts;
-    subscripts.reserve(element.size());
-    for (const isl::pw_aff &subscript : element)
-      subscripts.push_back(exprOf(subscript, where));
-    return flatIndex(model.shapes.at(array), subscripts);
-  };
-  ExprPtr any = conditionOf(touched.nonEmpty, known), first = flat(touched.first);
-  auto orZero = [&](const ExprPtr &value) {
-    if (any->op == Op::Integer || sameExpr(*value, *integer(0)))
-      return any->op != Op::Integer || any->integer ? value : integer(0);
-    return operation(Op::Select, IndexType, {any, value, integer(0)});
-  };
-  return {orZero(first), orZero(plus(minus(flat(touched.last), first), 1)), touched.proven};
+  std::vector<Candidate> firsts, lasts;
+  bool proven = true;
+  for (const Footprint &part : footprintsOf(model, array, onlyWrites, DevicePurpose)) {
+    isl::set where = known.intersect(part.nonEmpty);
+    auto flat = [&](const std::vector<isl::pw_aff> &element) {
+      std::vector<ExprPtr> subscripts;
+      subscripts.reserve(element.size());
+      for (const isl::pw_aff &subscript : element)
+        subscripts.push_back(exprOf(subscript, where));
+      return flatIndex(model.shapes.at(array), subscripts);
+    };
+    ExprPtr any = conditionOf(part.nonEmpty, known);
+    firsts.push_back({any, flat(part.first)});
+    lasts.push_back({any, flat(part.last)});
+    proven &= part.proven;
+  }
+  ExprPtr any = anyCounts(firsts), first = extremeOf(Op::Min, firsts);
+  return {orZero(any, first), orZero(any, plus(minus(extremeOf(Op::Max, lasts), first), 1)),
+          proven};
 }
 
-Range gather(const Model &model, Buffer &buffer, const isl::set &known) {
+Range gather(const Model &model, Buffer &buffer, VariablePool &pool) {
   ElementLayout layout = layoutOf(*buffer.host);
-  RowBox box = buffer.isTable ? boxOf(model, buffer.host, layout.rowRank, TablePurpose)
-                              : boxOf(model, buffer.host, layout.recordRank, DevicePurpose);
+  const RowBox &box = buffer.box =
+      buffer.isTable ? boxOf(model, buffer.host, layout.rowRank, TablePurpose, pool)
+                     : boxOf(model, buffer.host, layout.recordRank, DevicePurpose, pool);
   ExprPtr count = integer(1);
-  for (size_t at = 0; at < box.lows.size(); ++at) {
-    buffer.lows.push_back(exprOf(box.lows[at], known));
-    buffer.extents.push_back(exprOf(box.extents[at], known));
-    count = simplifyIndex(binary(Op::Mul, count, buffer.extents.back()));
-  }
-  ExprPtr any = conditionOf(box.nonEmpty, known);
-  return {integer(0),
-          isLiteral(any, 1) ? count : operation(Op::Select, IndexType, {any, count, integer(0)}),
-          true};
+  for (const ExprPtr &extent : box.extents)
+    count = simplifyIndex(binary(Op::Mul, count, extent));
+  return {integer(0), orZero(box.nonEmpty, count), true};
 }
 
 void checkSendable(const Variable &variable, Span use) {
@@ -100,7 +98,7 @@ std::deque<Buffer> buffersInPlace(const Model &model, const Constraints &constra
                .device = pool.pointer(variable->name, variable->type, isTable ? 2 : 1),
                .isTable = isTable});
     if (isTable)
-      buffer.count = gather(model, buffer, model.assumed()).count;
+      buffer.count = gather(model, buffer, pool).count;
   }
   return buffers;
 }
@@ -128,7 +126,7 @@ std::deque<Buffer> sharedBuffers(const Model &model, const Constraints &constrai
     Buffer &buffer = buffers.emplace_back(Buffer{.host = variable, .device = device});
     Range whole{integer(0), integer(1), true}, changed = whole;
     if (hasRows(variable)) {
-      whole = changed = gather(model, buffer, known);
+      whole = changed = gather(model, buffer, pool);
     } else if (variable->isArray()) {
       whole = rangeOf(model, variable, false, known);
       changed = written.contains(variable) ? rangeOf(model, variable, true, known) : whole;

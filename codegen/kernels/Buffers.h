@@ -1,8 +1,8 @@
 // The memory that a region's kernels work on: a device's copies, or the user's own for threads.
 #pragma once
 
-#include "codegen/Code.h"
 #include "codegen/Footprint.h"
+#include "codegen/Rows.h"
 
 namespace lw {
 
@@ -36,7 +36,7 @@ struct Buffer {
   /// is then as in that buffer, and counts in records.
   const Variable *partOf = nullptr;
   /// For an array of rows: the box of subscripts that they are gathered into.
-  std::vector<ExprPtr> lows, extents;
+  RowBox box;
   /// The box is of rows, and `device` a table of pointers to them where they lie.
   bool isTable = false;
 };

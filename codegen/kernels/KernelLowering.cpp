@@ -1,5 +1,4 @@
 #include "codegen/kernels/KernelLowering.h"
-#include "codegen/IslExprs.h"
 #include "codegen/Support.h"
 #include "codegen/kernels/LocalTiles.h"
 #include "codegen/kernels/Packing.h"
@@ -8,7 +7,7 @@
 #include "codegen/kernels/Waves.h"
 #include "codegen/kernels/Work.h"
 #include "ir/IndexAlgebra.h"
-#include "transforms/planner/KernelMapping.h"
+#include "polyhedral/IslExprs.h"
 
 #include <algorithm>
 
@@ -18,7 +17,7 @@ namespace {
 /// The host has tested that subscripts stay within their rows. Only that keeps the work-items of a
 /// group off each other's elements, so a kernel that says it again is free of races by itself.
 ExprPtr rowsHold(const Model &model, const isl::set &busy) {
-  isl::set tested = model.declaredRowsHold;
+  isl::set tested = model.declaredRowsHold();
   for (const Assumption &assumption : model.assumptions)
     if (assumption.kind == Assumption::WithinRow)
       tested = tested.intersect(assumption.holds);
@@ -33,25 +32,25 @@ ExprPtr rowsHold(const Model &model, const isl::set &busy) {
 
 } // namespace
 
-DeviceProgram::DeviceProgram(const Model &model, const Constraints &constraints, VerifiedPlan plan,
+DeviceProgram::DeviceProgram(const Model &model, const Constraints &constraints, LegalPlan plan,
                              Device device, std::deque<Buffer> shared, VariablePool &pool)
-    : verified(std::move(plan)), device(device), buffers(std::move(shared)),
-      statements(model, constraints, verified, buffers, pool), model(model), pool(pool),
+    : legal(std::move(plan)), device(device), buffers(std::move(shared)),
+      statements(model, constraints, legal, buffers, pool), model(model), pool(pool),
       registers(statements, pool, device == Device::Threads) {
   if (device == Device::Threads && constraints.ordersErrors) {
     errors = pool.pointer("errors", ErrorRecordType);
     statements.errors = pool.array("own_errors", ErrorRecordType, ErrorRecordSize);
   }
-  host = hostLoops(verified.plan().root, wholeScope(model, verified.plan()));
+  host = hostLoops(legal.plan().root, wholeScope(model, legal.plan()));
 }
 
 Codes DeviceProgram::hostLoops(const PlanNode &node, const Scope &scope) {
   auto other = [&](const PlanNode &inner, const Scope &there) {
-    if (inner.kind == PlanNode::Kernel)
+    if (inner.is<PlanNode::Kernel>())
       return launch(inner, there);
     if (inner.isLoop())
       return launchWaves(inner, there);
-    return packArray(model, verified.plan(), inner, there, statements, pool, scans,
+    return packArray(model, legal.plan(), inner, there, statements, pool, scans,
                      [&] { return hostLoops(inner, there); });
   };
   return generateLoops(node.children, scope,
@@ -69,14 +68,14 @@ Codes DeviceProgram::contents(const PlanNode &node, const Scope &scope) {
 }
 
 Codes DeviceProgram::special(const PlanNode &node, const Scope &scope) {
-  if (node.tiling && node.tiling->groupRows)
-    return lowerLocalTile(*node.tiling, scope, statements, group, pool, scans);
-  if (node.kind == PlanNode::Registers)
+  if (node.tiling() && node.tiling()->groupRows)
+    return lowerLocalTile(*node.tiling(), scope, statements, group, pool, scans);
+  if (node.is<PlanNode::Registers>())
     return registers.registers(node, scope,
                                [&](const Scope &part) { return contents(node, part); });
   Codes result = statements.declarations(node);
-  if (node.kind == PlanNode::Pack) {
-    append(result, packArray(model, verified.plan(), node, scope, statements, pool, scans,
+  if (node.is<PlanNode::Pack>()) {
+    append(result, packArray(model, legal.plan(), node, scope, statements, pool, scans,
                              [&] { return contents(node, scope); }));
   } else {
     append(result, registers.pack(node, scope));
@@ -94,35 +93,35 @@ Codes DeviceProgram::workItems(const PlanNode &node, Scope scope, Kernel &kernel
   Codes result, privates = statements.declarations(node);
   const PlanNode *innermost = &node;
   while (innermost->children.size() == 1 &&
-         innermost->children.front().role == PlanNode::WorkItem) {
+         innermost->children.front().role() == PlanNode::WorkItem) {
     innermost = &innermost->children.front();
     loops.push_back(innermost);
-    variables.push_back(innermost->variable.get());
+    variables.push_back(innermost->header().variable.get());
     scope = inside(scope, *innermost);
     append(privates, statements.declarations(*innermost));
   }
   isl::set busy = whereAnythingRuns(scope, *innermost).intersect(launched), started = launched;
   for (const PlanNode *loop : loops) {
-    isl::pw_aff value = named(loop->variable.get());
+    isl::pw_aff value = named(loop->header().variable.get());
     auto [lowest, highest] = boundsOf(value, busy, variables);
     auto onStride = [&](int64_t stride) {
       return value.sub(lowest).mod(stride).eq_set(constant(0));
     };
-    int64_t stride = busy.is_subset(onStride(loop->stride)) ? loop->stride : 1;
+    int64_t stride = busy.is_subset(onStride(loop->header().stride)) ? loop->header().stride : 1;
     counts.insert(counts.begin(),
                   exprOf(highest.sub(lowest).scale_down(stride).floor().add_constant(1), launched));
     const Variable *id = pool.scalar("id");
     kernel.ids.insert(kernel.ids.begin(), id);
-    result.push_back(
-        declare(loop->variable.get(), plus(exprOf(lowest, launched), times(access(id), stride))));
+    result.push_back(declare(loop->header().variable.get(),
+                             plus(exprOf(lowest, launched), times(access(id), stride))));
     started = started.intersect(value.ge_set(lowest)).intersect(onStride(stride));
     // A GPU launch is rounded up to whole groups.
     if (device != Device::Gpu)
       started = started.intersect(value.le_set(highest));
   }
   scope.known = busy.coalesce();
-  if (const PlanNode &first = innermost->children.front(); first.role == PlanNode::Combining) {
-    trees.emplace(model, verified.plan(), first, statements, buffers, pool, scans);
+  if (const PlanNode &first = innermost->children.front(); first.role() == PlanNode::Combining) {
+    trees.emplace(model, legal.plan(), first, statements, buffers, pool, scans);
     append(privates, trees->accumulate(scope, group, [&](const Scope &part) {
       return contents(*innermost, part);
     }));
@@ -146,14 +145,14 @@ Codes DeviceProgram::launch(const PlanNode &node, const Scope &scope) {
   trees.reset();
   kernel.body = workItems(node, scope, kernel, counts);
   Code slot = finish(kernel, counts);
-  PlanPath path = pathsOf(verified.plan())[scope.units.begin()->first];
+  PlanPath path = pathsOf(legal.plan())[scope.units.begin()->first];
   if (device == Device::Threads && !kernel.ids.empty() &&
       std::none_of(path.begin(), std::ranges::find(path, &node),
-                   [](auto *loop) { return loop->tileLevel > 0; }))
-    slot.arguments.push_back(estimateInstances(model, verified.plan(), scope));
-  for (const Variable *parameter : node.onHost ? kernels.back().parameters : Variables())
+                   [](auto *loop) { return loop->isLoop() && loop->header().tileLevel > 0; }))
+    slot.arguments.push_back(estimateInstances(model, legal.plan(), scope));
+  for (const Variable *parameter : node.isHostTask() ? kernels.back().parameters : Variables())
     if (parameter->isArray()) {
-      auto [first, count] = rangeTouched(model, verified.plan(), scope,
+      auto [first, count] = rangeTouched(model, legal.plan(), scope,
                                          *std::ranges::find(buffers, parameter, &Buffer::device));
       slot.arguments.insert(slot.arguments.end(), {first, count});
     }
@@ -171,7 +170,7 @@ Codes DeviceProgram::launchWaves(const PlanNode &wave, const Scope &scope) {
   Kernel kernel{
       wave.children.data(), scope, {bounds.ids.rbegin(), bounds.ids.rend()}, bounds.start};
   kernel.scope.known = bounds.waves;
-  kernel.scope.loopVariables.push_back(wave.variable.get());
+  kernel.scope.loopVariables.push_back(wave.header().variable.get());
   append(kernel.body, statements.declarations(*kernel.node));
   for (const PlanNode *loop : tiles)
     append(kernel.body, statements.declarations(*loop));

@@ -4,7 +4,6 @@
 #include "codegen/LoopGenerator.h"
 #include "codegen/kernels/RegisterLowering.h"
 #include "codegen/kernels/Trees.h"
-#include "transforms/planner/DevicePlanner.h"
 
 namespace lw {
 
@@ -29,11 +28,11 @@ struct Kernel {
 class DeviceProgram {
 public:
   /// `shared` is from sharedBuffers, or for threads from buffersInPlace.
-  DeviceProgram(const Model &model, const Constraints &constraints, VerifiedPlan verified,
-                Device device, std::deque<Buffer> shared, VariablePool &pool);
+  DeviceProgram(const Model &model, const Constraints &constraints, LegalPlan legal, Device device,
+                std::deque<Buffer> shared, VariablePool &pool);
   DeviceProgram(const DeviceProgram &) = delete;
 
-  const VerifiedPlan verified;
+  const LegalPlan legal;
   const Device device;
   /// The shared buffers, then this program's own.
   std::deque<Buffer> buffers;
@@ -60,7 +59,7 @@ private:
   const Model &model;
   VariablePool &pool;
   RegisterLowering registers;
-  Nests scans;
+  ScanPlans scans;
   /// Of the kernel that is being lowered.
   WorkGroup group;
   std::optional<TreeLowering> trees;

@@ -1,8 +1,8 @@
 #include "codegen/kernels/LocalTiles.h"
-#include "codegen/IslExprs.h"
 #include "codegen/kernels/RegisterLowering.h"
 #include "ir/IndexAlgebra.h"
 #include "ir/Speculation.h"
+#include "polyhedral/IslExprs.h"
 
 #include <algorithm>
 #include <bit>
@@ -254,7 +254,7 @@ private:
 
 Codes lowerLocalTile(const RegisterTiling &tiling, const Scope &scope,
                      const StatementLowering &statements, WorkGroup &group, VariablePool &pool,
-                     Nests &scans) {
+                     ScanPlans &scans) {
   group.sizes = {tiling.groupColumns, tiling.groupRows};
   group.lanes = {pool.scalar("lane_x"), pool.scalar("lane_y")};
   const Scope::Instances &unit = scope.units.at(tiling.unit);

@@ -10,6 +10,6 @@ namespace lw {
 /// All of the outermost node of a tiling that has `groupRows`. Sets up `group`.
 Codes lowerLocalTile(const RegisterTiling &tiling, const Scope &scope,
                      const StatementLowering &statements, WorkGroup &group, VariablePool &pool,
-                     Nests &scans);
+                     ScanPlans &scans);
 
 } // namespace lw

@@ -1,6 +1,6 @@
 #include "codegen/kernels/Packing.h"
-#include "codegen/IslExprs.h"
 #include "ir/IndexAlgebra.h"
+#include "polyhedral/IslExprs.h"
 
 #include <algorithm>
 #include <numeric>
@@ -12,8 +12,8 @@ const PlanNode *innermostLoop(const PlanNode &node, int unit) {
   const PlanNode *found = nullptr;
   walk(node, [&](const PlanNode &loop) {
     // Unrolled copies stand side by side; what streams is the loop around them.
-    if (loop.isLoop() && !loop.strip && std::ranges::count(unitsOf(loop), unit) &&
-        (!found || found->role != PlanNode::Vector))
+    if (loop.isLoop() && !loop.header().strip && std::ranges::count(unitsOf(loop), unit) &&
+        (!found || found->role() != PlanNode::Vector))
       found = &loop;
   });
   return found;
@@ -28,7 +28,7 @@ std::vector<size_t> layoutFor(const Reference &read, const Unit &unit, int index
   if (const PlanNode *loop = innermostLoop(node, index))
     std::ranges::stable_partition(order, [&](size_t at) {
       return std::ranges::none_of(unit.loops, [&](const Node *source) {
-        return involves(loop->values.at(index), source->variable) &&
+        return involves(loop->header().values.at(index), source->variable) &&
                involves(*read.subscripts[at], source->variable);
       });
     });
@@ -38,10 +38,10 @@ std::vector<size_t> layoutFor(const Reference &read, const Unit &unit, int index
 } // namespace
 
 Codes packArray(const Model &model, const Plan &plan, const PlanNode &node, const Scope &scope,
-                StatementLowering &statements, VariablePool &pool, Nests &scans,
+                StatementLowering &statements, VariablePool &pool, ScanPlans &scans,
                 const std::function<Codes()> &contents) {
   Variables element;
-  while (element.size() < model.shapes.at(node.packed).extents.size())
+  while (element.size() < model.shapes.at(node.packed()).extents.size())
     element.push_back(pool.scalar("at"));
   isl::set needed = nothing();
   std::optional<Reference> sample;
@@ -50,7 +50,7 @@ Codes packArray(const Model &model, const Plan &plan, const PlanNode &node, cons
     for (int statement : plan.units[unit].statements)
       for (int index : model.statements[statement].references) {
         const Reference &read = model.references[index];
-        if (read.writes || read.variable() != node.packed)
+        if (read.writes || read.variable() != node.packed())
           continue;
         isl::set own = instances.set.intersect(read.instances);
         for (size_t at = 0; at < element.size(); ++at)
@@ -80,7 +80,7 @@ Codes packArray(const Model &model, const Plan &plan, const PlanNode &node, cons
     count = simplifyIndex(binary(Op::Mul, count, extents.back()));
     sample->subscripts[at] = named(element[at]);
   }
-  const Variable *copy = pool.array(node.packed->name + "_packed", node.packed->type, count);
+  const Variable *copy = pool.array(node.packed()->name + "_packed", node.packed()->type, count);
   auto inCopy = [&](const std::vector<ExprPtr> &subscripts) {
     ExprPtr index = integer(0);
     for (size_t at : order)
@@ -95,9 +95,9 @@ Codes packArray(const Model &model, const Plan &plan, const PlanNode &node, cons
              subscripts.push_back(values.at(each));
            return Codes{assign(inCopy(subscripts), statements.inMemory(*sample, values))};
          }));
-  statements.packed[node.packed] = inCopy;
+  statements.packed[node.packed()] = inCopy;
   append(result, contents());
-  statements.packed.erase(node.packed);
+  statements.packed.erase(node.packed());
   return {block(result)};
 }
 

@@ -8,7 +8,7 @@ namespace lw {
 
 /// Declares and fills the copy of a Pack node, and then has `contents`, which read from it.
 Codes packArray(const Model &model, const Plan &plan, const PlanNode &node, const Scope &scope,
-                StatementLowering &statements, VariablePool &pool, Nests &scans,
+                StatementLowering &statements, VariablePool &pool, ScanPlans &scans,
                 const std::function<Codes()> &contents);
 
 } // namespace lw

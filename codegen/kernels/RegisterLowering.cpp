@@ -1,9 +1,9 @@
 #include "codegen/kernels/RegisterLowering.h"
-#include "codegen/IslExprs.h"
 #include "codegen/Support.h"
 #include "codegen/kernels/Vectorizer.h"
 #include "ir/IndexAlgebra.h"
 #include "ir/Speculation.h"
+#include "polyhedral/IslExprs.h"
 
 #include <algorithm>
 #include <numeric>
@@ -106,8 +106,8 @@ Codes RegisterLowering::zeroFill(const Variable *array, const ExprPtr &first, in
 }
 
 Codes RegisterLowering::pack(const PlanNode &node, const Scope &scope) {
-  const RegisterTiling &tiling = *node.tiling;
-  bool ofRows = node.kind == PlanNode::PackRows;
+  const RegisterTiling &tiling = *node.tiling();
+  bool ofRows = node.is<PlanNode::PackRows>();
   const RegisterTiling::Side &side = ofRows ? tiling.rows : tiling.columns;
   bool rowByRow = rowPitch(tiling, side) > 0;
   int lanes = rowByRow ? tiling.lanes : std::gcd(tiling.lanes, side.width);
@@ -212,7 +212,8 @@ Codes RegisterLowering::update(const RegisterTiling &tiling, const Variable *acc
 
 /// Loads or stores the accumulators. The counters of `cells` are those that the block leaves fixed.
 Codes RegisterLowering::exchange(const RegisterTiling &tiling, const Scan &cells,
-                                 const Variable *accumulators, const Retry &retry, bool loads) {
+                                 const Padding &padding, const Variable *accumulators,
+                                 const Retry &retry, bool loads) {
   const RegisterTiling::Side &rows = tiling.rows, &columns = tiling.columns;
   auto move = [&](const ExprPtr &own, const ExprPtr &other) {
     return loads ? assign(own, other) : assign(other, own);
@@ -224,17 +225,10 @@ Codes RegisterLowering::exchange(const RegisterTiling &tiling, const Scan &cells
     });
   };
   Variables cell{rows.counter, columns.counter};
-  isl::set ragged = without(inBlock(rows, rows.strip)
-                                .intersect(inBlock(columns, columns.strip))
-                                .subtract(without(cells.set, cells.counters)),
-                            cell)
-                        .coalesce();
-
   // A whole block whose rows lie along memory needs no staging.
   bool contiguous = loads || !tiling.assignment->conditional;
-  isl::set whole = cells.known.subtract(ragged).coalesce();
   Codes direct = generateScan(
-      {without(cells.set, cell), cells.counters, whole}, scans, [&](Substitution values) {
+      {without(cells.set, cell), cells.counters, padding.absent}, scans, [&](Substitution values) {
         values[rows.counter] = access(rows.strip);
         values[columns.counter] = access(columns.strip);
         contiguous &= movesAlong(*statements.expr(tiling.accumulator, values), columns.strip);
@@ -244,7 +238,7 @@ Codes RegisterLowering::exchange(const RegisterTiling &tiling, const Scan &cells
           return statements.expr(tiling.accumulator, values);
         })};
       });
-  ExprPtr needsStaging = contiguous ? conditionOf(ragged, cells.known) : integer(1, IntType);
+  ExprPtr needsStaging = contiguous ? padding.test : integer(1, IntType);
   if (isLiteral(needsStaging, 0))
     return direct;
 
@@ -262,7 +256,7 @@ Codes RegisterLowering::exchange(const RegisterTiling &tiling, const Scan &cells
     ExprPtr element = statements.expr(tiling.accumulator, values);
     return loads ? Codes{assign(own, element)} : storeAccumulator(tiling, element, own);
   });
-  if (ExprPtr isPadded = conditionOf(ragged, cells.known); retry.flags && !isLiteral(isPadded, 0)) {
+  if (const ExprPtr &isPadded = padding.test; retry.flags && !isLiteral(isPadded, 0)) {
     ExprPtr before = access(retry.flags),
             now = helperCall("lw_flags", {access(staged)}, before->type);
     if (loads) {
@@ -290,7 +284,7 @@ Codes RegisterLowering::exchange(const RegisterTiling &tiling, const Scan &cells
 
 Codes RegisterLowering::registers(const PlanNode &node, const Scope &scope,
                                   const std::function<Codes(const Scope &)> &plain) {
-  const RegisterTiling &tiling = *node.tiling;
+  const RegisterTiling &tiling = *node.tiling();
   const RegisterTiling::Side &rows = tiling.rows, &columns = tiling.columns;
   const Scope::Instances &unit = scope.units.at(tiling.unit);
   Variables reduction = reductionCounters(tiling), cell{rows.counter, columns.counter};
@@ -332,11 +326,18 @@ Codes RegisterLowering::registers(const PlanNode &node, const Scope &scope,
     retry.flags = pool.scalar("flags", {Type::Unsigned, 32});
     body.push_back(declare(retry.flags, integer(0, retry.flags->type)));
   }
-  append(body, exchange(tiling, {cells, fixed, runs}, accumulators, retry, true));
+  isl::set padded = without(inBlock(rows, rows.strip)
+                                .intersect(inBlock(columns, columns.strip))
+                                .subtract(without(cells, fixed)),
+                            cell)
+                        .coalesce();
+
+  Padding padding{conditionOf(padded, runs), runs.subtract(padded).coalesce()};
+  append(body, exchange(tiling, {cells, fixed, runs}, padding, accumulators, retry, true));
   append(body, generateScan(iterations, scans, [&](const Substitution &values) {
            return update(tiling, accumulators, values);
          }));
-  append(body, exchange(tiling, {cells, fixed, runs}, accumulators, retry, false));
+  append(body, exchange(tiling, {cells, fixed, runs}, padding, accumulators, retry, false));
 
   Codes result = ragged ? fringe(early) : Codes();
   append(result, onlyIf(conditionOf(runs, scope.known), {block(body)}));

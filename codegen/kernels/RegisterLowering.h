@@ -28,6 +28,11 @@ public:
                   const std::function<Codes(const Scope &)> &plain);
 
 private:
+  /// Whether a block has cells that the original does not compute, and where it has none.
+  struct Padding {
+    ExprPtr test;
+    isl::set absent;
+  };
   struct Packed {
     ExprPtr operand;
     const Variable *array;
@@ -40,8 +45,8 @@ private:
     const Variable *flags = nullptr;
     std::function<Codes()> loops;
   };
-  Codes exchange(const RegisterTiling &tiling, const Scan &cells, const Variable *accumulators,
-                 const Retry &retry, bool loads);
+  Codes exchange(const RegisterTiling &tiling, const Scan &cells, const Padding &padding,
+                 const Variable *accumulators, const Retry &retry, bool loads);
   Code overBlock(const RegisterTiling &tiling,
                  const std::function<Code(const ExprPtr &row, const ExprPtr &vector)> &body);
 
@@ -50,7 +55,7 @@ private:
   bool keepsFlags;
   std::map<const RegisterTiling::Side *, std::vector<Packed>> packs;
   /// Generated code points into these.
-  Nests scans;
+  ScanPlans scans;
 };
 
 } // namespace lw

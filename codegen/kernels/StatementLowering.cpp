@@ -1,8 +1,8 @@
 #include "codegen/kernels/StatementLowering.h"
-#include "codegen/IslExprs.h"
 #include "codegen/Support.h"
 #include "ir/IndexAlgebra.h"
 #include "ir/Path.h"
+#include "polyhedral/IslExprs.h"
 
 #include <algorithm>
 
@@ -22,7 +22,8 @@ int64_t elementsOf(const Variable &local) {
 std::pair<ExprPtr, ExprPtr> sideOf(const Model &model, const PrivateValue &value,
                                    const Placement::Expansion &expansion) {
   if (expansion.tile)
-    return {access(expansion.tile->variable.get()), integer(expansion.tile->stride)};
+    return {access(expansion.tile->header().variable.get()),
+            integer(expansion.tile->header().stride)};
   isl::set values = nothing(), known = model.assumed();
   for (int index : value.references) {
     const Statement &statement = model.statementOf(model.references[index]);
@@ -38,7 +39,7 @@ std::pair<ExprPtr, ExprPtr> sideOf(const Model &model, const PrivateValue &value
 
 /// Like substitution, but a counter that was widened to an index is not narrowed and widened again.
 ExprPtr withCounters(const ExprPtr &index, const Substitution &counters) {
-  return simplifyIndex(rewrite(index, [&](const ExprPtr &e) -> ExprPtr {
+  return simplifyIndex(replaceParts(index, [&](const ExprPtr &e) -> ExprPtr {
     auto found = counters.find(e->op == Op::Cast ? e->operands[0]->variable : e->variable);
     return found == counters.end() ? nullptr : found->second;
   }));
@@ -47,9 +48,9 @@ ExprPtr withCounters(const ExprPtr &index, const Substitution &counters) {
 } // namespace
 
 StatementLowering::StatementLowering(const Model &model, const Constraints &constraints,
-                                     const VerifiedPlan &verified, std::deque<Buffer> &buffers,
+                                     const LegalPlan &legal, std::deque<Buffer> &buffers,
                                      VariablePool &pool)
-    : model(model), plan(verified.plan()), pool(pool) {
+    : model(model), plan(legal.plan()), pool(pool) {
   for (size_t at = 0; at < model.references.size(); ++at) {
     referenceOf[model.references[at].expr.get()] = int(at);
     if (model.references[at].writes)
@@ -59,14 +60,14 @@ StatementLowering::StatementLowering(const Model &model, const Constraints &cons
     shared[buffer.host] = &buffer;
   std::set<const PlanNode *> onDevice;
   walk(plan.root, [&](const PlanNode &node) {
-    if (node.kind == PlanNode::Kernel)
+    if (node.is<PlanNode::Kernel>())
       walk(node, [&](const PlanNode &inner) { onDevice.insert(&inner); });
   });
 
   for (size_t at = 0; at < constraints.privates.size(); ++at) {
     const PrivateValue &value = constraints.privates[at];
     const Variable &source = *value.variable;
-    Private &own = privates.emplace_back(Private{&verified.placements()[at], nullptr, nullptr});
+    Private &own = privates.emplace_back(Private{&legal.placements()[at], nullptr, nullptr});
     int64_t count = elementsOf(source);
     if (count * source.type.bytes() > MaxLocalArrayBytes)
       throw unknown(model.references[value.references[0]].expr->span,
@@ -144,10 +145,10 @@ ExprPtr StatementLowering::inMemory(const Reference &reference,
     return access(buffer.device, {integer(0)});
   ElementLayout layout = layoutOf(*reference.variable());
   ExprPtr index =
-      buffer.lows.empty() ? flatSubscript(reference, layout.recordRank, counters) : integer(0);
-  for (size_t at = 0; at < buffer.lows.size(); ++at)
-    index = plus(binary(Op::Mul, index, buffer.extents[at]),
-                 minus(subscript(reference, at, counters), buffer.lows[at]));
+      buffer.box.lows.empty() ? flatSubscript(reference, layout.recordRank, counters) : integer(0);
+  for (size_t at = 0; at < buffer.box.lows.size(); ++at)
+    index = plus(binary(Op::Mul, index, buffer.box.extents[at]),
+                 minus(subscript(reference, at, counters), buffer.box.lows[at]));
   std::vector<ExprPtr> subscripts;
   if (buffer.isTable) {
     subscripts.push_back(std::exchange(index, subscript(reference, layout.rowRank, counters)));
@@ -200,7 +201,7 @@ ExprPtr StatementLowering::element(const ExprPtr &source, int number,
 
 ExprPtr StatementLowering::expr(const ExprPtr &source, const Substitution &counters,
                                 const std::function<ExprPtr(const ExprPtr &)> &replace) const {
-  return rewrite(source, [&](const ExprPtr &e) -> ExprPtr {
+  return replaceParts(source, [&](const ExprPtr &e) -> ExprPtr {
     if (ExprPtr replacement = replace ? replace(e) : nullptr)
       return replacement;
     if (e->op == Op::Assign && e->operands[0]->variable->isHostState)
@@ -257,7 +258,7 @@ Codes StatementLowering::nodes(const Nodes &sources, const Substitution &counter
 Codes StatementLowering::unit(int index, const Substitution &counters) const {
   Codes result;
   for (const Private &own : privates)
-    if (own.placement->insideUnit && own.placement->scope->unit == index)
+    if (own.placement->insideUnit && own.placement->scope->unit() == index)
       result.push_back(declare(own.storage));
   bool declares = !result.empty();
   append(result, nodes(plan.units[index].nodes, counters));

@@ -9,8 +9,8 @@ namespace lw {
 class StatementLowering {
 public:
   /// Adds to `buffers` one for each private value that passes from one launch to another.
-  StatementLowering(const Model &model, const Constraints &constraints,
-                    const VerifiedPlan &verified, std::deque<Buffer> &buffers, VariablePool &pool);
+  StatementLowering(const Model &model, const Constraints &constraints, const LegalPlan &legal,
+                    std::deque<Buffer> &buffers, VariablePool &pool);
 
   /// One instance of the unit. `counters` gives its counters as index expressions.
   Codes unit(int index, const Substitution &counters) const;

@@ -1,7 +1,8 @@
 #include "codegen/kernels/Transfers.h"
-#include "codegen/IslExprs.h"
+#include "codegen/Extremes.h"
 #include "ir/IndexAlgebra.h"
 #include "ir/Path.h"
+#include "polyhedral/IslExprs.h"
 
 #include <algorithm>
 
@@ -11,10 +12,12 @@ namespace {
 /// A longer formula for a range would cost the reader more than it saves the device.
 constexpr size_t MaxRangeNodes = 60;
 
-/// Whether its elements are numbers that lie in one block, in the order of their subscripts.
+/// Whether its elements are numbers that lie in one block, in the order of their subscripts, and
+/// one formula can tell which of them are used.
 bool isPlainArray(const Model &model, const Buffer &buffer) {
-  return buffer.host && buffer.host->isArray() && buffer.lows.empty() &&
+  return buffer.host && buffer.host->isArray() && buffer.box.lows.empty() &&
          !layoutOf(*buffer.host).inRecord && model.shapes.at(buffer.host).declaredIn.empty() &&
+         partsOfAccesses(model, buffer.host).size() == 1 &&
          std::ranges::none_of(model.shapes, [&](auto &entry) {
            return entry.first != buffer.host && sameRecords(*entry.first, *buffer.host);
          });
@@ -35,14 +38,9 @@ ElementRange spanOf(const Model &model, const Buffer &buffer, const isl::set &el
   };
   ExprPtr first = flat(elements.lexmin_pw_multi_aff()), any = conditionOf(nonEmpty, known);
   ExprPtr count = plus(minus(flat(elements.lexmax_pw_multi_aff()), first), 1);
-  auto orZero = [&](const ExprPtr &value) {
-    return isLiteral(any, 1) || isLiteral(value, 0)
-               ? value
-               : operation(Op::Select, IndexType, {any, value, integer(0)});
-  };
   return nodeCount(count) + nodeCount(any) > MaxRangeNodes
              ? whole
-             : ElementRange{orZero(first), orZero(count)};
+             : ElementRange{orZero(any, first), orZero(any, count)};
 }
 
 /// The elements whose first `rank` subscripts lie within their rows.
@@ -79,7 +77,7 @@ isl::set filledRecords(const Model &model, const Variable *array,
 }
 
 isl::set readBeforeWritten(const Model &model, const Constraints &constraints, int read) {
-  isl::map exposed = model.references[read].elements;
+  isl::map exposed = model.references[read].elements();
   for (const Dependence &flow : constraints.dependences)
     if (flow.kind == DependenceKind::Flow && flow.sink == read && flow.exact &&
         model.references[flow.source].exact() && model.references[read].affine())
@@ -94,7 +92,7 @@ std::optional<ElementRange> rangeToSend(const Model &model, const Constraints &c
   ElementRange whole{buffer.first, buffer.count};
   if (!buffer.isWritten || !isPlainArray(model, buffer))
     return whole;
-  isl::set known = model.assumed().intersect(model.declaredRowsHold);
+  isl::set known = model.assumed().intersect(model.declaredRowsHold());
   isl::set rows = withinRows(model, buffer.host, model.shapes.at(buffer.host).extents.size());
   isl::set needed = rows.subtract(rows), written = needed, surelyWritten = needed;
   auto add = [&](isl::set &to, const isl::set &more) {
@@ -106,10 +104,11 @@ std::optional<ElementRange> rangeToSend(const Model &model, const Constraints &c
       continue;
     if (!reference.affine() || reference.openEnded || reference.instances.involves_locals())
       return whole;
-    add(reference.writes ? written : needed,
-        reference.writes ? reference.elements.range() : readBeforeWritten(model, constraints, at));
+    add(reference.writes ? written : needed, reference.writes
+                                                 ? reference.elements().range()
+                                                 : readBeforeWritten(model, constraints, at));
     if (reference.writes && reference.exact())
-      add(surelyWritten, reference.elements.range());
+      add(surelyWritten, reference.elements().range());
   }
   if (!written.unite(needed).is_subset(rows))
     return whole;
@@ -122,6 +121,7 @@ ExprPtr gapCondition(const Model &model, const Buffer &buffer) {
   const Variable *array = buffer.host;
   ExprPtr always = integer(1, IntType);
   if (!array->isArray() || !model.shapes.at(array).declaredIn.empty() ||
+      partsOfAccesses(model, array).size() > 1 ||
       std::ranges::any_of(model.references, [&](const Reference &each) {
         return each.writes && sameRecords(*each.variable(), *array) &&
                (!each.affine() || each.openEnded || each.instances.involves_locals());
@@ -129,10 +129,10 @@ ExprPtr gapCondition(const Model &model, const Buffer &buffer) {
     return always;
   ElementLayout layout = layoutOf(*array);
   std::vector<isl::id> names = coordinates(recordDimensions(model, array));
-  isl::set known = model.assumed().intersect(model.declaredRowsHold);
+  isl::set known = model.assumed().intersect(model.declaredRowsHold());
   isl::set filled = filledRecords(model, array, names);
   // A written row comes back from the first record that is touched to the last.
-  if (!buffer.lows.empty()) {
+  if (!buffer.box.lows.empty()) {
     isl::set touched = touchedRecords(model, array, names, [](auto &) { return true; });
     bool isDense = layout.recordRank == layout.rowRank + 1 &&
                    simpleHull(touched).intersect(known).is_subset(filled);
@@ -164,7 +164,7 @@ ElementRange rangeTouched(const Model &model, const Plan &plan, const Scope &sco
             reference.variable() == buffer.host) {
           isl::set own =
               without(
-                  reference.elements.bind_domain(statement.tuple).intersect_params(instances.set),
+                  reference.elements().bind_domain(statement.tuple).intersect_params(instances.set),
                   countersOf(statement.loops))
                   .intersect_params(scope.known);
           touched = touched ? touched->unite(own).coalesce() : own;

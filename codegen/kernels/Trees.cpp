@@ -1,7 +1,7 @@
 #include "codegen/kernels/Trees.h"
-#include "codegen/IslExprs.h"
 #include "ir/IndexAlgebra.h"
 #include "ir/Speculation.h"
+#include "polyhedral/IslExprs.h"
 
 #include <algorithm>
 #include <bit>
@@ -10,39 +10,10 @@
 namespace lw {
 namespace {
 
-ExprPtr identityOf(const std::string &operation, Type type) {
-  if (type.isReal())
-    // Adding +0 would turn a sum of -0 into +0.
-    return real(operation == "+"     ? -0.0
-                : operation == "*"   ? 1
-                : operation == "min" ? INFINITY
-                                     : -INFINITY,
-                type);
-  bool isSigned = type.kind == Type::Signed;
-  auto most = int64_t(~uint64_t(0) >> (64 - type.bits + isSigned));
-  int64_t value = operation == "*"                 ? 1
-                  : operation == "&"               ? (isSigned ? -1 : most)
-                  : operation == "min"             ? most
-                  : operation == "max" && isSigned ? -most - 1
-                                                   : 0;
-  return integer(value, type);
-}
-
-ExprPtr combined(const std::string &name, const ExprPtr &a, const ExprPtr &b) {
-  static const std::map<std::string, Op> operators = {
-      {"+", Op::Add},    {"*", Op::Mul},  {"&", Op::BitAnd}, {"|", Op::BitOr},
-      {"^", Op::BitXor}, {"min", Op::Lt}, {"max", Op::Gt}};
-  Op op = operators.at(name);
-  if (isComparison(op))
-    return operation(Op::Select, a->type, {binary(op, b, a), b, a});
-  Type wide = a->type.bits < IntType.bits ? IntType : a->type;
-  return convert(withoutOverflow(binary(op, convert(a, wide), convert(b, wide))), a->type);
-}
-
 PlanPath combiningLoops(const PlanNode &outermost) {
   PlanPath loops;
   walk(outermost, [&](const PlanNode &node) {
-    if (node.role == PlanNode::Combining)
+    if (node.role() == PlanNode::Combining)
       loops.push_back(&node);
   });
   return loops;
@@ -52,14 +23,14 @@ PlanPath combiningLoops(const PlanNode &outermost) {
 
 TreeLowering::TreeLowering(const Model &model, const Plan &plan, const PlanNode &loop,
                            StatementLowering &statements, std::deque<Buffer> &buffers,
-                           VariablePool &pool, Nests &scans)
+                           VariablePool &pool, ScanPlans &scans)
     : model(model), plan(plan), loop(loop), statements(statements), pool(pool), scans(scans) {
   for (const PlanNode *each : combiningLoops(loop)) {
-    lanes *= each->lanes;
-    groups *= each->groups;
+    lanes *= each->header().lanes;
+    groups *= each->header().groups;
   }
   groupNumber = pool.scalar("group");
-  for (const Accumulation &accumulation : loop.accumulations) {
+  for (const Accumulation &accumulation : loop.header().accumulations) {
     const Variable &target = *model.references[accumulation.references.front()].variable();
     results.push_back({&accumulation, pool.scalar(target.name + "_part", target.type),
                        pool.array(target.name + "_local", target.type, lanes),
@@ -74,12 +45,13 @@ ExprPtr TreeLowering::countBusyGroups(const PlanNode &shared, const Scope &scope
   isl::pw_aff turn = named(groupNumber);
   isl::set turns = nothing();
   for (auto &[unit, instances] : scope.units)
-    turns = turns.unite(
-        without(instances.set.intersect(shared.values.at(unit).eq_set(turn)), instances.counters));
+    turns = turns.unite(without(
+        instances.set.intersect(shared.header().values.at(unit).eq_set(turn)), instances.counters));
   turns = turns.intersect(scope.known).coalesce();
   if (turns.is_empty() || !turns.is_subset(turn.ge_set(constant(0))))
     return integer(groups);
-  isl::pw_aff last = boundsOf(turn, turns, {groupNumber}).highest.scale_down(shared.lanes).floor();
+  isl::pw_aff last =
+      boundsOf(turn, turns, {groupNumber}).highest.scale_down(shared.header().lanes).floor();
   return binary(Op::Max, integer(1),
                 binary(Op::Min, integer(groups), exprOf(last.add_constant(1), scope.known)));
 }
@@ -125,9 +97,9 @@ Codes TreeLowering::deliver(const Scope &scope) const {
     const Scope::Instances &instances = scope.units.at(unit);
     Variables fixed = instances.counters, moving;
     walk(loop, [&](const PlanNode &node) {
-      if (node.isLoop() && node.values.contains(unit))
+      if (node.isLoop() && node.header().values.contains(unit))
         std::ranges::copy_if(instances.counters, std::back_inserter(moving), [&](auto *counter) {
-          return involves(node.values.at(unit), counter);
+          return involves(node.header().values.at(unit), counter);
         });
     });
     std::erase_if(fixed, [&](auto *counter) { return std::ranges::count(moving, counter); });
@@ -154,14 +126,17 @@ Codes TreeLowering::accumulate(const Scope &scope, WorkGroup &group,
   own.known = own.known.intersect(within(named(lane), constant(0), constant(lanes)))
                   .intersect(within(named(groupNumber), constant(0), constant(groups)));
   for (const PlanNode *each : combiningLoops(loop)) {
-    isl::pw_aff turn = each->lanes > 1 ? named(lane) : constant(0);
-    if (each->groups > 1) {
-      turn = turn.add(named(groupNumber).scale(each->lanes));
+    isl::pw_aff turn = each->header().lanes > 1 ? named(lane) : constant(0);
+    if (each->header().groups > 1) {
+      turn = turn.add(named(groupNumber).scale(each->header().lanes));
       busyGroups = countBusyGroups(*each, scope);
     }
     for (auto &[unit, instances] : own.units)
-      instances.set = instances.set.intersect(
-          each->values.at(unit).sub(turn).mod(each->lanes * each->groups).eq_set(constant(0)));
+      instances.set = instances.set.intersect(each->header()
+                                                  .values.at(unit)
+                                                  .sub(turn)
+                                                  .mod(each->header().lanes * each->header().groups)
+                                                  .eq_set(constant(0)));
   }
   for (const Result &result : results)
     for (int reference : result.accumulation->references)

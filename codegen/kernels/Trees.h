@@ -13,7 +13,7 @@ public:
   /// buffers for their results to `buffers`.
   TreeLowering(const Model &model, const Plan &plan, const PlanNode &loop,
                StatementLowering &statements, std::deque<Buffer> &buffers, VariablePool &pool,
-               Nests &scans);
+               ScanPlans &scans);
 
   /// How many groups share the loop, and the number of this one.
   int groups = 1;
@@ -42,7 +42,7 @@ private:
   const PlanNode &loop;
   StatementLowering &statements;
   VariablePool &pool;
-  Nests &scans;
+  ScanPlans &scans;
   int lanes = 1;
   std::vector<Result> results;
 };

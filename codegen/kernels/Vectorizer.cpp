@@ -245,14 +245,14 @@ std::optional<Code> vectorize(const Code &loop, VariablePool &pool) {
   if (loop.step != 1 || (test.op != Op::Lt && test.op != Op::Le) ||
       test.operands[0]->variable != loop.variable || needsScalarHelpers(loop.body, loop.variable))
     return std::nullopt;
-  int lanes = loop.loop->lanes;
+  int lanes = loop.loop->header().lanes;
   Codes result{declare(loop.variable, loop.start)};
   Code rest = loop;
   rest.start = nullptr;
   rest.hint = Code::Keep;
   ExprPtr trips = minus(plus(test.operands[1], test.op == Op::Le), loop.start);
   bool restIsEmpty = false;
-  for (int copies : std::set<int, std::greater<>>{loop.loop->vectors, 1}) {
+  for (int copies : std::set<int, std::greater<>>{loop.loop->header().vectors, 1}) {
     Code wide = rest;
     wide.step = copies * lanes;
     if (restIsEmpty || (trips->op == Op::Integer && trips->integer < wide.step))
@@ -309,7 +309,8 @@ ExprPtr laneOf(const ExprPtr &vector, int lane, Type type) {
 
 Codes vectorizeLoops(Codes codes, VariablePool &pool) {
   for (Code &code : codes) {
-    if (code.kind == Code::For && code.loop && code.loop->role == PlanNode::Vector && code.start) {
+    if (code.kind == Code::For && code.loop && code.loop->role() == PlanNode::Vector &&
+        code.start) {
       code = vectorize(code, pool).value_or(code);
       continue;
     }

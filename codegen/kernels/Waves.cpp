@@ -1,6 +1,6 @@
 #include "codegen/kernels/Waves.h"
-#include "codegen/IslExprs.h"
 #include "ir/IndexAlgebra.h"
+#include "polyhedral/IslExprs.h"
 
 #include <algorithm>
 
@@ -50,14 +50,14 @@ isl::set joinedIfBounded(const isl::set &set, const Variables &numbers) {
 } // namespace
 
 PlanPath tilesOfWave(const PlanNode &node) {
-  if (!node.waveLoops || node.children.size() != 1 || node.children[0].kind != PlanNode::Kernel)
+  if (!node.isWavefront() || node.children.size() != 1 || !node.children[0].is<PlanNode::Kernel>())
     return {};
   PlanPath tiles;
-  for (const PlanNode *outer = node.children.data(); tiles.size() < node.waveLoops;
+  for (const PlanNode *outer = node.children.data(); tiles.size() < node.header().waveLoops;
        outer = tiles.back()) {
     const PlanNode &loop = outer->children.front();
-    if (outer->children.size() != 1 || loop.points.empty() ||
-        (loop.role != PlanNode::WorkItem && tiles.size() + 1 < node.waveLoops))
+    if (outer->children.size() != 1 || !loop.isOverTiles() ||
+        (loop.role() != PlanNode::WorkItem && tiles.size() + 1 < node.header().waveLoops))
       return {};
     tiles.push_back(&loop);
   }
@@ -65,7 +65,7 @@ PlanPath tilesOfWave(const PlanNode &node) {
   bool sumsUp = std::ranges::all_of(unitsOf(node), [&](int unit) {
     isl::pw_aff rest = node.progress(unit);
     for (const PlanNode *loop : tiles)
-      rest = rest.sub(loop->progress(unit).scale_down(loop->stride).floor());
+      rest = rest.sub(loop->progress(unit).scale_down(loop->header().stride).floor());
     return asConstant(rest) == 0;
   });
   return sumsUp ? tiles : PlanPath();
@@ -73,7 +73,7 @@ PlanPath tilesOfWave(const PlanNode &node) {
 
 WaveBounds boundsOfWave(const PlanNode &wave, const Scope &scope, VariablePool &pool) {
   PlanPath tiles = tilesOfWave(wave);
-  const Variable *diagonal = wave.variable.get();
+  const Variable *diagonal = wave.header().variable.get();
   Variables numbers;
   isl::pw_aff sum = constant(0);
   for (size_t at = 0; at < tiles.size(); ++at) {
@@ -81,7 +81,7 @@ WaveBounds boundsOfWave(const PlanNode &wave, const Scope &scope, VariablePool &
     sum = sum.add(named(numbers.back()));
   }
   auto strideOf = [&](size_t at) {
-    return tiles[at]->falling ? -tiles[at]->stride : tiles[at]->stride;
+    return tiles[at]->header().falling ? -tiles[at]->header().stride : tiles[at]->header().stride;
   };
   Scope inner = scope;
   isl::set filled = nothing();
@@ -89,10 +89,11 @@ WaveBounds boundsOfWave(const PlanNode &wave, const Scope &scope, VariablePool &
     isl::set own = instances.set;
     for (size_t at = 0; at < tiles.size(); ++at) {
       auto inTile = [&](const isl::pw_aff &first) {
-        return within(tiles[at]->points.at(unit), first, first.add_constant(tiles[at]->stride));
+        return within(tiles[at]->header().points.at(unit), first,
+                      first.add_constant(tiles[at]->header().stride));
       };
       own = own.intersect(inTile(named(numbers[at]).scale(strideOf(at))));
-      instances.set = instances.set.intersect(inTile(named(tiles[at]->variable.get())));
+      instances.set = instances.set.intersect(inTile(named(tiles[at]->header().variable.get())));
     }
     filled = filled.unite(roughlyWithout(own, instances.counters));
   }
@@ -117,16 +118,16 @@ WaveBounds boundsOfWave(const PlanNode &wave, const Scope &scope, VariablePool &
       result.ids.push_back(pool.scalar("id"));
       number = plus(range.first, access(result.ids.back()));
     }
-    const Variable *variable = tiles[at]->variable.get();
+    const Variable *variable = tiles[at]->header().variable.get();
     result.start.push_back(declare(numbers[at], number));
     result.start.push_back(declare(variable, times(access(numbers[at]), strideOf(at))));
     rest = minus(rest, access(numbers[at]));
     inner.loopVariables.push_back(variable);
     // Strips inside start where tiles do.
     walk(*tiles.back(), [&](const PlanNode &loop) {
-      if (loop.jams || loop.tiling)
-        inner.known =
-            inner.known.intersect(named(variable).mod(tiles[at]->stride).eq_set(constant(0)));
+      if (loop.isOverStrips() || loop.tiling())
+        inner.known = inner.known.intersect(
+            named(variable).mod(tiles[at]->header().stride).eq_set(constant(0)));
     });
   }
   result.inner = inner;

@@ -1,7 +1,6 @@
 #include "codegen/kernels/Work.h"
-#include "codegen/IslExprs.h"
 #include "ir/IndexAlgebra.h"
-#include "transforms/planner/CostModel.h"
+#include "polyhedral/IslExprs.h"
 
 #include <algorithm>
 #include <cmath>
@@ -19,9 +18,12 @@ ExprPtr estimate(const Model &model, const Plan &plan, const Scope &scope,
   // The parts of a statement share its loops but not its instances, so each counts.
   std::vector<std::tuple<const Statement *, isl::set, int>> running;
   size_t deepest = 0;
+  std::set<std::tuple<Identity<isl::set>, Identity<isl::set>, Nodes>> met;
   for (auto &[unit, instances] : scope.units)
     for (int index : plan.units[unit].statements) {
       const Statement &statement = model.statements[index];
+      if (!met.emplace(statement.instances, instances.set, statement.loops).second)
+        continue;
       if (isl::set own = statement.instances.intersect(instances.set);
           !own.is_disjoint(scope.known)) {
         running.emplace_back(&statement, own, instances.isPart ? unit : -1);
@@ -52,44 +54,20 @@ ExprPtr estimate(const Model &model, const Plan &plan, const Scope &scope,
   return total ? total : real(0, Real);
 }
 
-/// For one instance, in code that a compiler has optimised but not reordered.
-double nanosecondsOf(const Model &model, const CostModel &cost, const Statement &statement) {
-  constexpr double Operation = 0.15, Division = 1.5, Call = 5, Miss = 1.5, Recurrence = 1;
-  double time = Operation;
-  std::function<void(const ExprPtr &)> count = [&](const ExprPtr &e) {
-    if (!e || e->op == Op::Access || e->operands.empty())
-      return;
-    time += e->op == Op::Call                      ? Call
-            : e->op == Op::Div || e->op == Op::Rem ? Division
-            : e->op == Op::Assign                  ? 0
-                                                   : Operation;
-    std::ranges::for_each(e->operands, count);
-  };
-  count(statement.node->expr);
-  for (int index : statement.references) {
-    CostModel::Stride stride = cost.stride(index, statement.loops.back());
-    time += stride == CostModel::Stride::Far                                      ? Miss
-            : stride == CostModel::Stride::None && model.references[index].writes ? Recurrence
-                                                                                  : 0;
-  }
-  return time;
-}
-
 } // namespace
 
 ExprPtr estimateInstances(const Model &model, const Plan &plan, const Scope &scope) {
   return estimate(model, plan, scope, [](const Nodes &) { return 1.0; });
 }
 
-ExprPtr estimateHostSeconds(const Model &model, const Constraints &constraints) {
+ExprPtr estimateHostSeconds(const Model &model, const std::vector<double> &nanoseconds) {
   Plan plan = finestPlan(model);
-  CostModel cost(model, constraints, plan);
   return estimate(model, plan, wholeScope(model, plan), [&](const Nodes &loops) {
-    double nanoseconds = 0;
-    for (const Statement &statement : model.statements)
-      if (!loops.empty() && statement.loops == loops)
-        nanoseconds += nanosecondsOf(model, cost, statement);
-    return std::round(nanoseconds * 10) / 1e10;
+    double body = 0;
+    for (size_t at = 0; at < model.statements.size(); ++at)
+      if (!loops.empty() && model.statements[at].loops == loops)
+        body += nanoseconds[at];
+    return std::round(body * 10) / 1e10;
   });
 }
 

@@ -12,8 +12,8 @@ ExprPtr estimateInstances(const Model &model, const Plan &plan, const Scope &sco
 /// Whether that estimate for the whole region reaches `least`.
 ExprPtr hasEnoughWork(const Model &model, double least);
 
-/// How long the original loops take, from the kinds of their operations and accesses.
-ExprPtr estimateHostSeconds(const Model &model, const Constraints &constraints);
+/// How long the original loops take, given the nanoseconds of each statement's instances.
+ExprPtr estimateHostSeconds(const Model &model, const std::vector<double> &nanoseconds);
 
 /// The Slots that one run of the code reaches. Inner bounds are taken at the middle of outer loops.
 ExprPtr estimateLaunches(const Codes &host);

@@ -2,10 +2,10 @@
 #include "codegen/Definitions.h"
 #include "codegen/FinalValues.h"
 #include "codegen/Guard.h"
-#include "codegen/IslExprs.h"
 #include "codegen/RowTests.h"
 #include "codegen/Rows.h"
 #include "codegen/kernels/Arguments.h"
+#include "polyhedral/IslExprs.h"
 
 #include <algorithm>
 
@@ -15,8 +15,12 @@ CallSite::CallSite(const SourceFile &file, const Model &model, const std::deque<
     : file(file), model(model), buffers(buffers), printer(Dialect::C, namesBeside(file), file.c89),
       arithmetic(model) {
   for (const Buffer &buffer : buffers)
-    if (!buffer.lows.empty() && !buffer.partOf)
+    if (!buffer.box.lows.empty() && !buffer.partOf) {
       lists[buffer.host] = printer.names.fresh(buffer.host->name + "_rows");
+      append(boxDeclarations, declareNamed(buffer.box.named, printer));
+      for (const Variable *bound : buffer.box.named.variables)
+        lists[bound] = printer.names.of(bound);
+    }
 }
 
 Lines CallSite::listRows(const Variable *array) {
@@ -35,8 +39,10 @@ Edit CallSite::write(const std::string &name, const HostFunction &function) {
   Lines finals = finalValues(model, arithmetic, printer), lines, scans;
   std::string test = finals.empty() ? "if (!" : "if (";
   for (const Buffer &buffer : buffers)
-    if (lists.contains(buffer.host))
+    if (lists.contains(buffer.host)) {
+      append(scans, assignNamed(model, buffer.box.named, arithmetic, printer));
       append(scans, listRows(buffer.host));
+    }
   VariableSet needed = model.usage.mentioned;
   needed.insert(model.region.resolution->variables.begin(),
                 model.region.resolution->variables.end());
@@ -52,6 +58,7 @@ Edit CallSite::write(const std::string &name, const HostFunction &function) {
   } else {
     std::string done = printer.names.fresh("offloaded");
     Lines frees;
+    append(lines, boxDeclarations);
     for (const Buffer &buffer : buffers)
       if (lists.contains(buffer.host)) {
         lines.push_back("lw_rows " + lists.at(buffer.host) + " = {0};");

@@ -12,7 +12,7 @@ public:
   CallSite(const SourceFile &file, const Model &model, const std::deque<Buffer> &buffers);
 
   /// For the HostRequest.
-  const std::map<const Variable *, std::string> &rowLists() const { return lists; }
+  const std::map<const Variable *, std::string> &names() const { return lists; }
   Edit write(const std::string &name, const HostFunction &function);
 
 private:
@@ -24,6 +24,7 @@ private:
   Printer printer;
   HostArithmetic arithmetic;
   std::map<const Variable *, std::string> lists;
+  Lines boxDeclarations;
 };
 
 } // namespace lw

@@ -1,7 +1,6 @@
 #include "codegen/offload/Commands.h"
 #include "codegen/kernels/Arguments.h"
 #include "ir/IndexAlgebra.h"
-#include "transforms/planner/KernelMapping.h"
 
 #include <algorithm>
 
@@ -94,7 +93,7 @@ private:
          range = value + kernel.parameters.size();
     for (const Variable *parameter : kernel.parameters) {
       std::string name = printer.names.of(parameter);
-      if (parameter->isArray() && kernel.node->onHost) {
+      if (parameter->isArray() && kernel.node->isHostTask()) {
         append(lines,
                call("lw_arg_range",
                     {name, printer.expr(range[0]), printer.expr(range[1]),
@@ -133,8 +132,9 @@ private:
     append(lines, arguments(kernel, slot));
     std::vector<std::string> last{"&" + events[slot.slot],
                                   quoted(code.source.kernelNames[slot.slot])};
-    append(last, kernel.node->onHost ? Lines{taskFunction(names, slot.slot)} : shape(kernel, slot));
-    append(lines, call(kernel.node->onHost ? "lw_host_call" : "lw_launch", last));
+    append(last,
+           kernel.node->isHostTask() ? Lines{taskFunction(names, slot.slot)} : shape(kernel, slot));
+    append(lines, call(kernel.node->isHostTask() ? "lw_host_call" : "lw_launch", last));
     return lines;
   }
 
@@ -157,7 +157,7 @@ int64_t privateBytesOfGroup(const DeviceProgram &program) {
         bytes += array->extents[0]->integer * array->type.bytes() * array->type.lanes;
     });
     std::vector<int> group = groupOf(kernel, program.device);
-    most = std::max(most, kernel.node->onHost ? 0 : bytes * group[0] * group[1]);
+    most = std::max(most, kernel.node->isHostTask() ? 0 : bytes * group[0] * group[1]);
   }
   return most;
 }
@@ -172,7 +172,7 @@ Lines printHostTasks(const SourceFile &file, const Model &model, const DeviceCod
   Lines lines;
   for (size_t number = 0; number < code.program->kernels.size(); ++number) {
     const Kernel &kernel = code.program->kernels[number];
-    if (!kernel.node->onHost)
+    if (!kernel.node->isHostTask())
       continue;
     // The task calls the user's functions, whose names none of its variables may hide.
     Printer printer(Dialect::HostC, namesBeside(file), file.c89);

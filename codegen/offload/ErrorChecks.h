@@ -12,7 +12,7 @@ inline const std::string FlagParameter = "global int *lw_error";
 struct CheckedCode {
   Codes body;
   /// What the flag stands for; null if the code needs none.
-  const MathError *error = nullptr;
+  const MathFunction *error = nullptr;
   /// The OpenCL C functions that the body now calls.
   std::set<Lines> functions;
 };

@@ -12,10 +12,6 @@ const std::string Remedy = "; --fp=contract lets kernels leave errno alone";
 } // namespace
 
 std::vector<Note> inexactCalls(const Region &region) {
-  // OpenCL asks the same of fmod, but PoCL's is wrong for vectors with denormal divisors.
-  auto isExact = [](const std::string &name) {
-    return findMathFunction(name)->isExact && name != "fmod";
-  };
   std::vector<Note> notes;
   std::set<std::string> seen;
   walk(region.nodes, [&](const Node &node) {
@@ -23,7 +19,8 @@ std::vector<Note> inexactCalls(const Region &region) {
       return;
     for (const ExprPtr &expr : {node.start, node.expr})
       walk(expr, [&](const ExprPtr &e) {
-        if (e->op == Op::Call && !isExact(e->text) && seen.insert(e->text).second)
+        if (e->op == Op::Call && functionOf(*e).exactness != MathFunction::Exact &&
+            seen.insert(e->text).second)
           notes.push_back({e->span.line ? e->span : node.span,
                            "the device's '" + e->text +
                                "' may differ from the C library's in the last places"});
@@ -35,9 +32,9 @@ std::vector<Note> inexactCalls(const Region &region) {
 void checkErrnoCanBeKept(const Plan &plan) {
   Nodes onHost, onDevice;
   walk(plan.root, [&](const PlanNode &node) {
-    for (int unit : node.kind == PlanNode::Kernel ? unitsOf(node) : std::vector<int>())
+    for (int unit : node.is<PlanNode::Kernel>() ? unitsOf(node) : std::vector<int>())
       std::ranges::copy(plan.units[unit].nodes,
-                        std::back_inserter(node.onHost ? onHost : onDevice));
+                        std::back_inserter(node.isHostTask() ? onHost : onDevice));
   });
   // Kernels tell whether an error occurred, and not when.
   ExprPtr first;

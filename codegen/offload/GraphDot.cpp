@@ -10,14 +10,15 @@ std::string attributesOf(const DeviceCode &code, size_t number) {
     return dotLabel(
         {(task.kind == Task::Upload ? "upload " : "download ") + task.buffer->device->name});
   const Kernel &kernel = code.program->kernels[number];
-  Lines lines{(kernel.node->onHost ? "host task " : "kernel ") + code.source.kernelNames[number]},
+  Lines lines{(kernel.node->isHostTask() ? "host task " : "kernel ") +
+              code.source.kernelNames[number]},
       loops;
   for (const Variable *variable : kernel.scope.loopVariables)
     loops.push_back(variable->name);
   if (!loops.empty())
     lines.push_back("for each " + joined(loops, ", "));
-  return dotLabel(lines) +
-         ", shape=box, style=filled, fillcolor=" + (kernel.node->onHost ? "wheat" : "lightblue");
+  return dotLabel(lines) + ", shape=box, style=filled, fillcolor=" +
+         (kernel.node->isHostTask() ? "wheat" : "lightblue");
 }
 
 } // namespace

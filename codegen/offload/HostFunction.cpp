@@ -1,9 +1,9 @@
 #include "codegen/offload/HostFunction.h"
-#include "codegen/IslExprs.h"
 #include "codegen/kernels/Arguments.h"
 #include "codegen/kernels/Work.h"
 #include "ir/IndexAlgebra.h"
 #include "ir/Path.h"
+#include "polyhedral/IslExprs.h"
 
 #include <algorithm>
 
@@ -45,7 +45,7 @@ public:
     for (const DeviceCode &code : codes)
       while (errorFlags.size() < code.source.flagged.size()) {
         error = code.source.error;
-        errorFlags.push_back(printer.names.fresh(error->function + "_failed"));
+        errorFlags.push_back(printer.names.fresh(std::string(error->name) + "_failed"));
         body.push_back("lw_buffer *" + errorFlags.back() + ";");
       }
     std::string target = printer.names.fresh("target");
@@ -107,7 +107,7 @@ private:
         test = both(test, both(binary(Op::Ge, indexOf(size), integer(least)),
                                binary(Op::Le, indexOf(size), integer(MaxSize))));
       }
-    return both(test, conditionOf(model.assumed().intersect(model.declaredRowsHold),
+    return both(test, conditionOf(model.assumed().intersect(model.declaredRowsHold()),
                                   model.context.intersect(sizeLimits(model))));
   }
 
@@ -140,7 +140,10 @@ private:
     for (const Variable *scalar : result.scalars) {
       Type type = passedAsIndex(model, scalar) ? IndexType : scalar->type;
       parameters.push_back(printer.type(type) + " " + printer.names.declare(scalar));
-      result.arguments.push_back(argumentFor(scalar, caller, type == IndexType ? "lw_index" : ""));
+      result.arguments.push_back(
+          request.callerNames.contains(scalar)
+              ? request.callerNames.at(scalar)
+              : argumentFor(scalar, caller, type == IndexType ? "lw_index" : ""));
     }
     auto passAddress = [&](const Variable *variable, const std::string &name, bool written) {
       parameters.push_back((written ? "void *" : "const void *") +
@@ -149,10 +152,10 @@ private:
     };
     for (const Buffer *buffer : buffers) {
       const Variable *host = buffer->host;
-      if (!buffer->lows.empty()) {
+      if (!buffer->box.lows.empty()) {
         parameters.push_back("const lw_rows *" +
                              (addressOf[host] = printer.names.fresh(host->name)));
-        result.arguments.push_back("&" + request.rowLists.at(host));
+        result.arguments.push_back("&" + request.callerNames.at(host));
       } else if (host) {
         passAddress(host, host->name + (result.scalars.contains(host) ? "_address" : ""),
                     buffer->isWritten);
@@ -193,11 +196,11 @@ private:
   /// A host task sends back whole ranges, with elements that it has not written.
   bool isWrittenByHostTask(const Buffer &buffer) const {
     auto writes = [&](const Kernel &kernel) {
-      return kernel.node->onHost && (kernel.written.contains(buffer.device) ||
-                                     std::ranges::any_of(parts, [&](const Buffer *part) {
-                                       return part->partOf == buffer.device &&
-                                              kernel.written.contains(part->device);
-                                     }));
+      return kernel.node->isHostTask() && (kernel.written.contains(buffer.device) ||
+                                           std::ranges::any_of(parts, [&](const Buffer *part) {
+                                             return part->partOf == buffer.device &&
+                                                    kernel.written.contains(part->device);
+                                           }));
     };
     return std::ranges::any_of(
         codes, [&](auto &code) { return std::ranges::any_of(code.program->kernels, writes); });
@@ -216,7 +219,8 @@ private:
   Lines describeKernels() const {
     Lines lines;
     for (const std::string &flag : errorFlags)
-      append(lines, wrappedList(flag + " = lw_region_error_flag(", {region, error->kind}, ");"));
+      append(lines,
+             wrappedList(flag + " = lw_region_error_flag(", {region, errorNameOf(*error)}, ");"));
     std::map<Device, int64_t> bytes;
     for (const DeviceCode &code : codes)
       bytes[code.program->device] = privateBytesOfGroup(*code.program);
@@ -241,7 +245,7 @@ private:
                         : !buffer->isWritten ? "LW_READ"
                         : buffer->sent       ? "LW_READ | LW_WRITE"
                                              : "LW_WRITE";
-      if (!buffer->lows.empty()) {
+      if (!buffer->box.lows.empty()) {
         append(lines, wrappedList(printer.names.of(buffer->device) + " = lw_region_rows(",
                                   {region, quoted(buffer->device->name), addressOf.at(buffer->host),
                                    printer.expr(buffer->count), recordSize(*buffer), use},
@@ -311,7 +315,7 @@ private:
   std::map<const Variable *, ElementRange, ByOrder> tables;
   std::string region;
   std::vector<std::string> errorFlags;
-  const MathError *error = nullptr;
+  const MathFunction *error = nullptr;
   HostFunction result;
 };
 

@@ -20,8 +20,8 @@ struct HostRequest {
   std::string name;
   /// How long the original loops would take. If it is null, the region always goes to the device.
   ExprPtr hostSeconds;
-  /// The caller's `lw_rows` for each array of rows.
-  std::map<const Variable *, std::string> rowLists;
+  /// What the caller calls its `lw_rows` for each array of rows, and the variables of their boxes.
+  std::map<const Variable *, std::string> callerNames;
 };
 
 /// `codes` holds one for each kind of device, all made from the same shared buffers.

@@ -1,6 +1,7 @@
 #include "codegen/offload/KernelSource.h"
 #include "codegen/kernels/Arguments.h"
 #include "codegen/offload/ErrorChecks.h"
+#include "ir/MathFunctions.h"
 
 #include <algorithm>
 
@@ -32,7 +33,8 @@ void noteNeeds(const Codes &body, Needs &needs) {
       needs.typedefs.insert(unalignedTypedef(e->type));
     noteType(e->type);
     needs.dividesFloat |= e->type.isReal() && e->type.bits == 32 &&
-                          (e->op == Op::Div || (e->op == Op::Call && e->text == "sqrt"));
+                          (e->op == Op::Div || (e->op == Op::Call && functionOf(*e).vectorForm ==
+                                                                         MathFunction::SquareRoot));
   };
   walk(body, [&](const Code &code) {
     walk(code.expr, note);
@@ -62,7 +64,7 @@ std::vector<std::string> runtimeNames(const Needs &needs, FloatingPoint rules) {
 std::pair<unsigned, unsigned> sourceLines(const DeviceProgram &program, const Kernel &kernel) {
   std::vector<unsigned> lines;
   for (int unit : unitsOf(*kernel.node))
-    lines.push_back(program.verified.plan().units[unit].nodes.front()->span.line);
+    lines.push_back(program.legal.plan().units[unit].nodes.front()->span.line);
   return {std::ranges::min(lines), std::ranges::max(lines)};
 }
 
@@ -116,7 +118,7 @@ KernelSource printKernels(const Model &model, const DeviceProgram &program, Floa
     source.kernelLines.push_back(first);
     source.kernelNames.push_back(
         names.fresh(model.region.function->name + "_line" + std::to_string(first)));
-    if (kernel.node->onHost)
+    if (kernel.node->isHostTask())
       continue;
     noteNeeds(kernel.body, needs);
     CheckedCode code =

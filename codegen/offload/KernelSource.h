@@ -18,7 +18,7 @@ struct KernelSource {
   std::vector<unsigned> kernelLines;
   /// The kernels, by number, that take a flag for `error` as their last argument.
   std::vector<size_t> flagged;
-  const MathError *error = nullptr;
+  const MathFunction *error = nullptr;
   /// The runtime's names for what the kernels need and allow.
   std::vector<std::string> needs;
 };

@@ -24,7 +24,8 @@ bool hasNoSign(const ExprPtr &value) {
   case Op::Select:
     return hasNoSign(operands[1]) && hasNoSign(operands[2]);
   case Op::Call:
-    return value->text == "fabs" || (value->text == "sqrt" && hasNoSign(operands[0]));
+    return functionOf(*value).sign == MathFunction::NeverNegative ||
+           (functionOf(*value).sign == MathFunction::OfArgument && hasNoSign(operands[0]));
   default:
     return false;
   }
@@ -32,15 +33,16 @@ bool hasNoSign(const ExprPtr &value) {
 
 } // namespace
 
-const MathError *errorOf(const Expr &expr) {
-  static const MathError root{"sqrt", "LW_DOMAIN_ERROR", "x < 0"};
-  static const MathError difference{"fdim", "LW_RANGE_ERROR",
-                                    "isinf(result) && isfinite(x) && isfinite(y)"};
-  if (!expr.errors)
+const MathFunction *errorOf(const Expr &expr) {
+  if (expr.op != Op::Call || !expr.errors)
     return nullptr;
-  if (expr.text == root.function)
-    return hasNoSign(expr.operands[0]) ? nullptr : &root;
-  return expr.text == difference.function ? &difference : nullptr;
+  const MathFunction &function = functionOf(expr);
+  bool cannotFail = function.failsOnlyIfNegative && hasNoSign(expr.operands[0]);
+  return function.failsIf.empty() || cannotFail ? nullptr : &function;
+}
+
+const char *errorNameOf(const MathFunction &function) {
+  return function.errors == DomainError ? "LW_DOMAIN_ERROR" : "LW_RANGE_ERROR";
 }
 
 } // namespace lw

@@ -2,18 +2,14 @@
 #pragma once
 
 #include "codegen/Code.h"
+#include "ir/MathFunctions.h"
 
 namespace lw {
 
-struct MathError {
-  std::string function;
-  /// The runtime's name for it.
-  std::string kind;
-  /// When it occurs, in OpenCL C over the operands `x` and `y` and their `result`.
-  std::string test;
-};
+/// The function, if the expression is a call that may set errno and a kernel can tell when.
+const MathFunction *errorOf(const Expr &expr);
 
-/// Null unless the expression is a call that may set errno in one of these ways.
-const MathError *errorOf(const Expr &expr);
+/// The runtime's name for the function's error.
+const char *errorNameOf(const MathFunction &function);
 
 } // namespace lw

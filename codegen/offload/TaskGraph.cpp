@@ -83,7 +83,7 @@ public:
   GraphBuilder(const Model &model, const DeviceProgram &program) : model(model), program(program) {
     for (const Kernel &kernel : program.kernels)
       length = std::max(length, 2 * kernel.scope.loopVariables.size() + 2);
-    std::vector<PlanPath> paths = pathsOf(program.verified.plan());
+    std::vector<PlanPath> paths = pathsOf(program.legal.plan());
     for (const Kernel &kernel : program.kernels)
       addLaunches(kernel, paths[kernel.scope.units.begin()->first]);
     for (const Buffer &buffer : program.buffers) {
@@ -130,7 +130,7 @@ private:
     std::vector<isl::pw_aff> time;
     for (auto at = path.begin(); *at != kernel.node; ++at) {
       if (const PlanNode &loop = **at; loop.isLoop())
-        time.push_back(named(loop.variable.get()).scale(loop.falling ? -1 : 1));
+        time.push_back(named(loop.header().variable.get()).scale(loop.header().falling ? -1 : 1));
       time.push_back(constant(at[1] - (*at)->children.data()));
     }
     time.push_back(constant(kernel.stage));
@@ -150,7 +150,7 @@ private:
       if (loadsFrom(kernel.body, buffer.device))
         own.reads.insert(whole);
     }
-    own.onHost = kernel.node->onHost;
+    own.onHost = kernel.node->isHostTask();
   }
 
   /// OpenCL leaves a writer of a buffer beside any other use of it undefined, whatever elements

@@ -16,10 +16,10 @@ bool continues(const Nodes &nodes) {
 class NestWriter {
 public:
   NestWriter(const SourceFile &file, const Model &model, const Constraints &constraints,
-             const VerifiedPlan &verified, const UnitVariables &variables, Printer &printer)
-      : file(file), model(model), constraints(constraints), verified(verified),
-        variables(variables), plan(verified.plan()), printer(printer),
-        root(*model.region.nodes.front()), layout(layoutAt(file, root.span)) {}
+             const LegalPlan &legal, const UnitVariables &variables, Printer &printer)
+      : file(file), model(model), constraints(constraints), legal(legal), variables(variables),
+        plan(legal.plan()), printer(printer), root(*model.region.nodes.front()),
+        layout(layoutAt(file, root.span)) {}
 
   NestText write(const Codes &loops) {
     bool hasIf = false;
@@ -55,7 +55,7 @@ private:
     });
     for (size_t at = 0; at < constraints.privates.size(); ++at)
       walk(*loop.loop, [&](const PlanNode &node) {
-        if (&node == verified.placements()[at].scope)
+        if (&node == legal.placements()[at].scope)
           own.insert(constraints.privates[at].variable->object());
       });
     std::vector<std::string> names;
@@ -72,18 +72,18 @@ private:
     if (code.kind == Code::If)
       return {"if (" + printer.expr(code.expr) + ")"};
     Lines lines;
-    if (code.loop->role == PlanNode::Parallel) {
+    if (code.loop->role() == PlanNode::Parallel) {
       std::vector<std::string> names = threadPrivate(code);
       lines = sharedLoopPragmas(hasFloatingPoint(model.region.nodes) ? "!LW_TRAPS" : "1",
                                 (names.empty() ? "" : " private(" + joined(names, ", ") + ")") +
                                     variables.reductionClauses(*code.loop),
                                 printer.c89);
     }
-    const Node &origin = *code.loop->origin;
+    const Node &origin = *code.loop->header().origin;
     if (code.variable != origin.variable)
-      printer.names.bind(
-          code.variable,
-          printer.names.fresh(code.variable->name + (code.loop->tileLevel > 0 ? "" : "_index")));
+      printer.names.bind(code.variable,
+                         printer.names.fresh(code.variable->name +
+                                             (code.loop->header().tileLevel > 0 ? "" : "_index")));
     std::string type = declaredType(code);
     if (!type.empty() && printer.c89)
       lines.insert(lines.begin(), std::exchange(type, "") + printer.names.of(code.variable) + ";");
@@ -106,7 +106,7 @@ private:
   std::string declaredType(const Code &code) const {
     if (code.kind != Code::For)
       return "";
-    const Node &origin = *code.loop->origin;
+    const Node &origin = *code.loop->header().origin;
     return code.variable == origin.variable ? counterType(origin)
                                             : printer.type(code.variable->type) + " ";
   }
@@ -114,7 +114,7 @@ private:
   /// C89 declares nothing in a loop's header.
   bool opensBlock(const Code &code) const {
     return printer.c89 && code.kind == Code::For &&
-           (!declaredType(code).empty() || code.loop->role == PlanNode::Parallel);
+           (!declaredType(code).empty() || code.loop->role() == PlanNode::Parallel);
   }
 
   void leave() {
@@ -327,7 +327,7 @@ private:
   const SourceFile &file;
   const Model &model;
   const Constraints &constraints;
-  const VerifiedPlan &verified;
+  const LegalPlan &legal;
   const UnitVariables &variables;
   const Plan &plan;
   Printer &printer;
@@ -341,9 +341,9 @@ private:
 } // namespace
 
 NestText writeNest(const SourceFile &file, const Model &model, const Constraints &constraints,
-                   const VerifiedPlan &verified, const UnitVariables &variables, const Codes &loops,
+                   const LegalPlan &legal, const UnitVariables &variables, const Codes &loops,
                    Printer &printer) {
-  return NestWriter(file, model, constraints, verified, variables, printer).write(loops);
+  return NestWriter(file, model, constraints, legal, variables, printer).write(loops);
 }
 
 } // namespace lw

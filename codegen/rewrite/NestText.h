@@ -15,7 +15,7 @@ struct NestText {
 /// `loops` come from useSourceCounters. Where they nest as the old ones did, only the headers are
 /// replaced; otherwise the user's statements and comments are pasted under them.
 NestText writeNest(const SourceFile &file, const Model &model, const Constraints &constraints,
-                   const VerifiedPlan &verified, const UnitVariables &variables, const Codes &loops,
+                   const LegalPlan &legal, const UnitVariables &variables, const Codes &loops,
                    Printer &printer);
 
 } // namespace lw

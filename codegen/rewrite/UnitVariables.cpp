@@ -1,14 +1,11 @@
 #include "codegen/rewrite/UnitVariables.h"
-#include "codegen/IslExprs.h"
 #include "codegen/Support.h"
+#include "polyhedral/IslExprs.h"
 
 #include <algorithm>
 
 namespace lw {
 namespace {
-
-/// Past this many cells the original loops run.
-const std::string MaxCells = "1e9";
 
 void appendOriginals(const Nodes &copies, Nodes &originals) {
   for (const Node *copy : copies)
@@ -61,11 +58,11 @@ Usage textUsageOf(const Unit &unit) {
 }
 
 UnitVariables::UnitVariables(const SourceFile &file, const Model &model,
-                             const Constraints &constraints, const VerifiedPlan &verified,
+                             const Constraints &constraints, const LegalPlan &legal,
                              HostArithmetic &arithmetic, Printer &printer)
-    : file(file), model(model), constraints(constraints), verified(verified), plan(verified.plan()),
+    : file(file), model(model), constraints(constraints), legal(legal), plan(legal.plan()),
       arithmetic(arithmetic), printer(printer) {
-  walk(plan.root, [&](const PlanNode &node) { threaded |= node.role == PlanNode::Parallel; });
+  walk(plan.root, [&](const PlanNode &node) { threaded |= node.role() == PlanNode::Parallel; });
   for (const Variable *counter : model.usage.counters)
     checkHidden(counter);
   for (size_t index = 0; index < constraints.privates.size(); ++index)
@@ -102,7 +99,7 @@ void UnitVariables::checkHidden(const Variable *variable) const {
 
 void UnitVariables::planCells(size_t index) {
   const PrivateValue &value = constraints.privates[index];
-  const Placement &placement = verified.placements()[index];
+  const Placement &placement = legal.placements()[index];
   const Variable *variable = value.variable;
   if (threaded && !value.loops.empty())
     checkHidden(variable->object());
@@ -151,9 +148,7 @@ void UnitVariables::planCells(size_t index) {
     type = variable->declarator.substr(0, variable->declarator.size() - variable->name.size() - 1);
   memory.declarations.push_back(printer.type(IndexType) + " " + joined(names, " = 0, ") + " = 0;");
   memory.declarations.push_back(type + " *" + own.array + " = 0;");
-  append(memory.statements, {"if ((double)" + count + " < " + MaxCells + ")",
-                             "  " + own.array + " = (" + type + " *)__builtin_calloc(" + count +
-                                 ", sizeof *" + own.array + ");"});
+  append(memory.statements, allocate(own.array, type, "(double)" + count, printer.names));
   memory.pointers.push_back(own.array);
   cells.push_back(own);
 }
@@ -285,7 +280,7 @@ void UnitVariables::planDeclarations(int index) {
                        });
     for (size_t at = 0; at < constraints.privates.size(); ++at)
       staysInside &= constraints.privates[at].variable->object() != object ||
-                     verified.placements()[at].insideUnit;
+                     legal.placements()[at].insideUnit;
     if (!staysInside)
       throw unknown(node.span, "the steps would separate '" + object->name +
                                    "' from its uses; declare it inside the innermost loop "
@@ -416,10 +411,11 @@ std::string UnitVariables::reductionClauses(const PlanNode &loop) const {
   for (int unit : unitsOf(loop))
     written.merge(usageOf(plan.units[unit].nodes).assigned);
   std::string clauses;
-  for (int index : verified.reordered())
+  for (int index : legal.reordered())
     if (const Reduction &reduction = constraints.reductions[index];
         reduction.combinable && written.contains(reduction.variable))
-      clauses += " reduction(" + reduction.operation + ":" + reduction.variable->name + ")";
+      clauses += joined(
+          {" reduction(", nameOf(reduction.operation), ":", reduction.variable->name, ")"}, "");
   return clauses;
 }
 
@@ -433,7 +429,7 @@ Lines UnitVariables::around(Lines nest, const Layout &layout) const {
     restore.push_back((isLiteral(survivor.everWritten, 1) ? "" : layout.level) + variable->text() +
                       " = " + survivor.holder + ";");
   }
-  for (int index : verified.reordered()) {
+  for (int index : legal.reordered()) {
     const Reduction &reduction = constraints.reductions[index];
     // Threads store their sum even if they have added nothing, which another thread could notice.
     bool isShared = reduction.variable->reachable;

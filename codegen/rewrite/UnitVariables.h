@@ -17,7 +17,7 @@ class UnitVariables {
 public:
   /// Throws a Refusal unless the text will find each name meaning what it meant before.
   UnitVariables(const SourceFile &file, const Model &model, const Constraints &constraints,
-                const VerifiedPlan &verified, HostArithmetic &arithmetic, Printer &printer);
+                const LegalPlan &legal, HostArithmetic &arithmetic, Printer &printer);
 
   /// Declarations in front of the text of a Slot from useSourceCounters, and statements after it.
   Lines before(const Code &slot) const;
@@ -75,7 +75,7 @@ private:
   const SourceFile &file;
   const Model &model;
   const Constraints &constraints;
-  const VerifiedPlan &verified;
+  const LegalPlan &legal;
   const Plan &plan;
   HostArithmetic &arithmetic;
   Printer &printer;

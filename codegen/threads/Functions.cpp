@@ -1,12 +1,11 @@
 #include "codegen/threads/Functions.h"
-#include "codegen/IslExprs.h"
 #include "codegen/Support.h"
 #include "codegen/kernels/Arguments.h"
 #include "codegen/threads/VectorSpelling.h"
 #include "codegen/threads/Workspace.h"
 #include "ir/IndexAlgebra.h"
 #include "ir/Path.h"
-#include "transforms/planner/KernelMapping.h"
+#include "polyhedral/IslExprs.h"
 
 #include <algorithm>
 
@@ -133,7 +132,7 @@ private:
                            " " + own.names.declare(parameter));
     for (int unit : unitsOf(*kernel.node))
       if (std::string line =
-              std::to_string(program.verified.plan().units[unit].nodes.front()->span.line);
+              std::to_string(program.legal.plan().units[unit].nodes.front()->span.line);
           !std::ranges::count(lines, line))
         lines.push_back(line);
     Lines &out = result.definitions;
@@ -224,7 +223,7 @@ private:
         continue;
       std::string type = pointerType(buffer.device, written.contains(buffer.device));
       parameters.push_back(type + printer.names.declare(buffer.device));
-      result.arguments.push_back(buffer.isTable ? request.tables.at(buffer.host)
+      result.arguments.push_back(buffer.isTable ? request.callerNames.at(buffer.host)
                                                 : "(" + type + ")" + pointerText(*buffer.host));
     }
     for (const Variable *scalar : needed) {
@@ -233,7 +232,10 @@ private:
       result.scalars.insert(scalar);
       parameters.push_back(scalarType(scalar) + " " + printer.names.declare(scalar));
       result.arguments.push_back(
-          argumentFor(scalar, caller, passedAsIndex(model, scalar) ? scalarType(scalar) : ""));
+          request.callerNames.contains(scalar)
+              ? request.callerNames.at(scalar)
+              : argumentFor(scalar, caller,
+                            passedAsIndex(model, scalar) ? scalarType(scalar) : ""));
     }
     return parameters;
   }

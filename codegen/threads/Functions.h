@@ -12,8 +12,8 @@ struct FunctionRequest {
   ExprPtr worthwhile;
   /// Launches with fewer statement instances run on the calling thread.
   double leastForThreads = 0;
-  /// What the caller calls its table of each array's rows.
-  std::map<const Variable *, std::string> tables;
+  /// What the caller calls its table of each array's rows, and the variables of their boxes.
+  std::map<const Variable *, std::string> callerNames;
   /// Named constants that kernels hold by value.
   VariableSet constants;
 };

@@ -3,6 +3,7 @@
 #include "codegen/FoldedCalls.h"
 #include "codegen/Guard.h"
 #include "codegen/Rows.h"
+#include "codegen/Support.h"
 #include "codegen/kernels/Arguments.h"
 #include "codegen/kernels/Work.h"
 #include "codegen/threads/Functions.h"
@@ -13,17 +14,14 @@ namespace {
 /// Adds a table with a pointer to each row that the region touches, and returns its name.
 std::string addTable(const Model &model, const Buffer &buffer, Allocation &allocation,
                      HostArithmetic &arithmetic, Printer &printer) {
-  auto text = [&](const ExprPtr &index) {
-    return "(" + printer.expr(arithmetic.narrow(index, model.assumed())) + ")";
-  };
   std::string name = printer.names.fresh(buffer.host->name + "_rows"),
               type = printer.type(buffer.host->type);
-  std::vector<std::string> sides;
-  for (const ExprPtr &extent : buffer.extents)
-    sides.push_back("(__SIZE_TYPE__)" + text(binary(Op::Max, extent, integer(1))));
   allocation.declarations.push_back(type + " **" + name + " = 0;");
-  allocation.statements.push_back(name + " = (" + type + " **)__builtin_calloc(" +
-                                  joined(sides, " * ") + ", sizeof *" + name + ");");
+  append(allocation.declarations, declareNamed(buffer.box.named, printer));
+  append(allocation.statements, assignNamed(model, buffer.box.named, arithmetic, printer));
+  append(allocation.statements,
+         allocate(name, type + " *", countRows(model, buffer.box, arithmetic, printer),
+                  printer.names));
   allocation.pointers.push_back(name);
   Lines scan = scanRows(
       model, buffer.host, false, TablePurpose, arithmetic, printer, [&](const RowText &row) {
@@ -37,30 +35,27 @@ std::string addTable(const Model &model, const Buffer &buffer, Allocation &alloc
 
 } // namespace
 
-void replaceByCall(const SourceFile &file, const Outline &outline, const VerifiedPlan &plan,
-                   Thresholds least, OutlinedFile &output) {
-  const Model &model = outline.model;
+Outlined printThreads(const SourceFile &file, const Model &model, const DeviceProgram &program,
+                      VariablePool &pool, const std::string &name, Thresholds least) {
   Span span = model.region.span();
-  VariablePool pool;
-  DeviceProgram program(model, outline.constraints, plan, Device::Threads,
-                        buffersInPlace(model, outline.constraints, pool), pool);
-  if (program.kernels.empty())
-    throw unknown(span, "nothing in it ever runs");
-
   Printer printer(Dialect::C, namesBeside(file), file.c89);
   HostArithmetic arithmetic(model);
-  FunctionRequest request{output.nameFor(model.region),
-                          least.region > 0 ? hasEnoughWork(model, least.region) : nullptr,
+  FunctionRequest request{name, least.region > 0 ? hasEnoughWork(model, least.region) : nullptr,
                           least.threads};
   FoldedCalls folded = findFoldedCalls(model, file.c89);
   request.constants = folded.constants;
   Allocation allocation;
   for (const Buffer &buffer : program.buffers)
-    if (buffer.isTable)
-      request.tables[buffer.host] = addTable(model, buffer, allocation, arithmetic, printer);
+    if (buffer.isTable) {
+      request.callerNames[buffer.host] = addTable(model, buffer, allocation, arithmetic, printer);
+      for (const Variable *bound : buffer.box.named.variables)
+        request.callerNames[bound] = printer.names.of(bound);
+    }
   Functions functions = printFunctions(file, model, program, request, pool);
   Lines finals = finalValues(model, arithmetic, printer);
   Guard guard = buildGuard(model, allocation, arithmetic, printer, true);
+  if (guard.allocates)
+    require(functions.support, Support::Errno);
   append(guard.conditions, folded.conditions);
   append(guard.conditions, folded.constantTests);
 
@@ -85,9 +80,10 @@ void replaceByCall(const SourceFile &file, const Outline &outline, const Verifie
   lines.emplace_back("}");
   for (const std::string &pointer : allocation.pointers)
     lines.push_back("__builtin_free(" + pointer + ");");
-  output.add(model.region, functions.support, functions.definitions,
-             {span.begin, span.end, placed(braced("", lines, layout), layout),
-              model.region.function->instanceTest});
+  return {functions.support,
+          functions.definitions,
+          {span.begin, span.end, placed(braced("", lines, layout), layout),
+           model.region.function->instanceTest}};
 }
 
 } // namespace lw

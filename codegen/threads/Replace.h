@@ -1,7 +1,8 @@
 // Replaces a region by a guarded call of functions that run its plan on the CPU.
 #pragma once
 
-#include "codegen/kernels/Outline.h"
+#include "codegen/kernels/KernelLowering.h"
+#include "codegen/kernels/OutlinedFile.h"
 #include "polyhedral/Legality.h"
 
 namespace lw {
@@ -11,8 +12,9 @@ struct Thresholds {
   double region = 0, threads = 0;
 };
 
-/// The plan must be cut into kernels. The original loops stay behind the call.
-void replaceByCall(const SourceFile &file, const Outline &outline, const VerifiedPlan &plan,
-                   Thresholds least, OutlinedFile &output);
+/// The functions are called `name` and the like. The original loops stay behind the call. `pool` is
+/// the program's.
+Outlined printThreads(const SourceFile &file, const Model &model, const DeviceProgram &program,
+                      VariablePool &pool, const std::string &name, Thresholds least);
 
 } // namespace lw

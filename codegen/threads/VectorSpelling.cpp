@@ -1,6 +1,7 @@
 #include "codegen/threads/VectorSpelling.h"
 #include "codegen/Support.h"
 #include "codegen/kernels/Vectorizer.h"
+#include "ir/MathFunctions.h"
 
 #include <algorithm>
 
@@ -38,7 +39,7 @@ public:
       return reinterpreted(operands[0], type);
     if (expr->op == Op::Select && operands[0]->type.lanes > 1)
       return blend(named("mask", operands[0]), operands[1], operands[2]);
-    if (expr->op == Op::Call && expr->text == "sqrt")
+    if (expr->op == Op::Call && functionOf(*expr).vectorForm == MathFunction::SquareRoot)
       return squareRoot(*expr, named("argument", operands[0]));
     return expr->op == Op::Call ? laneByLane(*expr, operands) : withOperands(*expr, operands);
   }
@@ -50,7 +51,7 @@ private:
   static bool takesScalar(const Expr &parent, const ExprPtr &operand) {
     // A call sees a constant as one only if that is passed as it is.
     if (parent.op == Op::Call)
-      return parent.text != "sqrt" && isBroadcast(operand);
+      return functionOf(parent).vectorForm == MathFunction::LaneByLane && isBroadcast(operand);
     return parent.op >= Op::Add && parent.op <= Op::Ne && isBroadcast(operand) &&
            operand->type.bits >= IntType.bits && !std::ranges::all_of(parent.operands, isBroadcast);
   }

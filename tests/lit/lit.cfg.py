@@ -42,6 +42,7 @@ path = os.pathsep.join([str(binary.parent), llvm_tools, config.environment["PATH
 if shutil.which("loopwright", path=path) != str(binary):
     lit_config.fatal(f"{binary} is not a program called loopwright; build it or set LOOPWRIGHT")
 config.environment["PATH"] = path
+config.environment["LOOPWRIGHT_STRICT_PLANS"] = "1"
 config.environment["XDG_CACHE_HOME"] = os.environ.get("XDG_CACHE_HOME", str(output / "cache"))
 
 # Loopwright looks above a source for its flags, and must not find those of its own build.

@@ -59,7 +59,9 @@ def reported_facts(report, direct):
 
 
 def differences(program, path, direct):
-    result = loopwright("deps", path, "--format=json", *["--direct"] * direct, status=None)
+    # What is judged here is the answer, however much work it takes.
+    result = loopwright("deps", path, "--format=json", "--effort=30", *["--direct"] * direct,
+                        status=None)
     if result.returncode != 0:
         return [f"exit status {result.returncode}: {result.stderr}"]
     report = json.loads(result.stdout)

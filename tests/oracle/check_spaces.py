@@ -15,8 +15,6 @@ from tests.oracle.steps import Order, Step
 from tests.oracle.witnesses import assignments
 
 COMMANDS_PER_SPACE = 2
-# A busy machine may run into the page's time limits.
-OUT_OF_TIME = re.compile("ran past its limit|have used their")
 
 
 def steps_of(order):
@@ -102,11 +100,8 @@ def check(options, directory):
         for space in region["spaces"]:
             where = f"{path}, loops {space['outer']} and {space['inner']}"
             if space["obstacle"]:
-                if not OUT_OF_TIME.search(space["obstacle"]):
-                    yield f"{where}: {space['obstacle']}"
+                yield f"{where}: {space['obstacle']}"
                 continue
-            space["orders"] = [order for order in space["orders"]
-                               if not OUT_OF_TIME.search(order.get("reason", ""))]
             for fault in Space(program, space).faults():
                 yield f"{where}: {fault}"
             stepped = space["orders"][1:]

@@ -1,6 +1,8 @@
 // The shapes of device plans, and the waits between their commands.
 #include "codegen/offload/TaskGraph.h"
+#include "polyhedral/ModelPrinter.h"
 #include "tests/unit/Snippet.h"
+#include "transforms/planner/DevicePlanner.h"
 
 #include <catch2/catch.hpp>
 
@@ -25,10 +27,14 @@ std::string overIjk(const std::string &statement) {
          statement;
 }
 
+LegalPlan planOf(const Snippet &snippet, Device device) {
+  Plan plan = planForDevice(snippet.model, snippet.constraints, device, Avx2).value();
+  return std::get<LegalPlan>(checkLegality(snippet.model, snippet.constraints, plan));
+}
+
 std::string shapeOf(const std::string &body, Device device) {
   Snippet snippet(body);
-  return toString(snippet.model,
-                  planForDevice(snippet.model, snippet.constraints, device, Avx2).plan());
+  return toString(snippet.model, planOf(snippet, device).plan());
 }
 
 /// Each task's name, with the names of the tasks that it waits for.
@@ -38,8 +44,7 @@ Waits waitsOf(const std::string &body) {
   Snippet snippet(body);
   const Model &model = snippet.model;
   VariablePool pool;
-  DeviceProgram program(model, snippet.constraints,
-                        planForDevice(model, snippet.constraints, Device::Gpu, Avx2), Device::Gpu,
+  DeviceProgram program(model, snippet.constraints, planOf(snippet, Device::Gpu), Device::Gpu,
                         sharedBuffers(model, snippet.constraints, pool), pool);
   std::vector<Task> tasks = buildTaskGraph(model, program);
   auto name = [&](size_t at) {

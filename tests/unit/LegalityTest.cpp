@@ -1,14 +1,12 @@
-// The solver, and the legality check on plans that no step or planner made.
+// The legality check on plans that no step or planner made.
 #include "polyhedral/Legality.h"
+#include "polyhedral/ModelPrinter.h"
 #include "tests/unit/Snippet.h"
 
 #include <catch2/catch.hpp>
-#include <isl/version.h>
 
 namespace lw {
 namespace {
-
-using namespace std::chrono_literals;
 
 constexpr const char *Skewed = R"(
   for (int i = 1; i < n; i++)
@@ -26,86 +24,46 @@ Plan planOf(const Snippet &snippet) {
 }
 
 std::optional<Violation> violationOf(const Snippet &snippet, const Plan &plan) {
-  auto verdict = verify(snippet.model, snippet.constraints, plan);
+  auto verdict = checkLegality(snippet.model, snippet.constraints, plan);
   const auto *violation = std::get_if<Violation>(&verdict);
   return violation ? std::optional(*violation) : std::nullopt;
 }
 
-TEST_CASE("isl is the system's GMP build and not the copy inside LLVM") {
-  CHECK_THAT(isl_version(), Catch::StartsWith("isl-0.2") && Catch::Contains("-GMP"));
-}
-
-TEST_CASE("Running out of time is a refusal, after which the solver still works") {
-  auto giveUpAt = std::chrono::steady_clock::now() + 20s;
-  auto endless = [&] {
-    while (std::chrono::steady_clock::now() < giveUpAt)
-      isl::set(solver(), "{ [i, j] : 0 <= 3i <= 7j <= 100 }").lexmax();
-  };
-  try {
-    withinBudget({.line = 7}, endless, 20ms);
-    FAIL("the work was not stopped");
-  } catch (const Refusal &refusal) {
-    CHECK(refusal.finding.tag == "unknown");
-    CHECK(refusal.finding.where.line == 7);
-    CHECK_THAT(refusal.finding.message, Catch::Contains("ran past its limit"));
-  }
-  CHECK(std::chrono::steady_clock::now() < giveUpAt);
-  withinBudget({}, [] { CHECK(isl::set(solver(), "{ [i] : 0 < 2i < 2 }").is_empty()); });
-}
-
-TEST_CASE("An overrun shortens the limit within its region, and only there") {
-  SolverBudgets budgets(90ms);
-  auto endless = [] {
-    for (;;)
-      isl::set(solver(), "{ [i, j] : 0 <= 3i <= 7j <= 100 }").lexmax();
-  };
-  const Span nest{10, 90}, inner{20, 80};
-  for (auto left : {30ms, 10ms, 3ms, 3ms}) {
-    CHECK_THROWS_AS(budgets.run(nest, endless), Refusal);
-    CHECK(budgets.limitFor(inner) == left);
-  }
-  CHECK(budgets.limitFor({90, 99}) == 90ms);
-}
-
-TEST_CASE("Other failures pass through the time limit") {
-  CHECK_THROWS_AS(withinBudget({}, [] { throw UsageError("bad"); }), UsageError);
-}
-
-TEST_CASE("verify judges each loop's direction and role") {
+TEST_CASE("The check judges each loop's direction and role") {
   Snippet snippet(Skewed);
   Plan plan = planOf(snippet);
   PlanNode &outer = plan.root.children.at(0), &inner = outer.children.at(0);
   REQUIRE_FALSE(violationOf(snippet, plan).has_value());
 
   SECTION("the carrying loop cannot fall") {
-    outer.falling = true;
+    outer.header().falling = true;
     Violation violation = violationOf(snippet, plan).value();
     CHECK(violation.kind == Violation::Reversed);
     CHECK(violation.dependence->kind == DependenceKind::Flow);
-    CHECK(violation.loop->variable->name == "i");
+    CHECK(violation.loop->header().variable->name == "i");
   }
   SECTION("the carrying loop cannot be unordered") {
-    outer.role = GENERATE(PlanNode::Parallel, PlanNode::WorkItem, PlanNode::Vector);
+    outer.header().role = GENERATE(PlanNode::Parallel, PlanNode::WorkItem, PlanNode::Vector);
     CHECK(violationOf(snippet, plan).value().kind == Violation::Unordered);
   }
   SECTION("the inner loop can be both") {
-    inner.falling = true;
-    inner.role = PlanNode::Vector;
+    inner.header().falling = true;
+    inner.header().role = PlanNode::Vector;
     CHECK_FALSE(violationOf(snippet, plan).has_value());
   }
   SECTION("the loops change places only once skewed") {
-    std::swap(outer.values, inner.values);
+    std::swap(outer.header().values, inner.header().values);
     CHECK(violationOf(snippet, plan).value().kind == Violation::Reversed);
-    outer.values.at(0) = outer.values.at(0).add(inner.values.at(0));
+    outer.header().values.at(0) = outer.header().values.at(0).add(inner.header().values.at(0));
     CHECK_FALSE(violationOf(snippet, plan).has_value());
   }
   SECTION("two instances cannot share a time") {
-    inner.values.at(0) = constant(0);
+    inner.header().values.at(0) = constant(0);
     CHECK_THROWS_WITH(violationOf(snippet, plan), "a plan gives two instances one time");
   }
 }
 
-TEST_CASE("verify judges the order and the number of statements") {
+TEST_CASE("The check judges the order and the number of statements") {
   Snippet snippet(TwoStatements);
   Plan plan = planOf(snippet);
   std::vector<PlanNode> &body = plan.root.children.at(0).children;
@@ -132,8 +90,8 @@ PlanNode &innermostAs(Plan &plan, PlanNode::Role role) {
   PlanNode *loop = &plan.root.children.front();
   while (loop->children.front().isLoop())
     loop = &loop->children.front();
-  loop->role = role;
-  loop->lanes = 4;
+  loop->header().role = role;
+  loop->header().lanes = 4;
   return *loop;
 }
 
@@ -182,8 +140,7 @@ TEST_CASE("A register tile may compute only what is harmless in cells that do no
     if (e->variable && (e->variable->name == "a" || e->variable->name == "b"))
       (e->variable->name == "a" ? tiling->rows : tiling->columns).operands.push_back(e);
   });
-  plan.root.children = {
-      {.kind = PlanNode::Registers, .children = plan.root.children, .tiling = tiling}};
+  plan.root.children = {{PlanNode::Registers{{tiling}}, plan.root.children}};
   CHECK(isUnsafe(snippet, plan) == !isSafe);
 
   std::swap(tiling->rows.operands, tiling->columns.operands);
@@ -196,22 +153,22 @@ TEST_CASE("Partial results need an accumulation that the analysis has granted") 
   std::vector<Accumulation> sums = findAccumulations(snippet.model, true);
   REQUIRE(sums.size() == 1);
   PlanNode &loop = innermostAs(plan, PlanNode::Combining);
-  loop.accumulations = sums;
+  loop.header().accumulations = sums;
   CHECK(isUnsafe(snippet, plan));
   snippet.constraints.accumulations = sums;
   CHECK(!violationOf(snippet, plan));
 
   SECTION("with the same operation") {
-    loop.accumulations.front().operation = "*";
+    loop.header().accumulations.front().operation = Combiner::Product;
     CHECK(isUnsafe(snippet, plan));
   }
   SECTION("on a loop that combines") {
-    loop.role = PlanNode::Parallel;
+    loop.header().role = PlanNode::Parallel;
     CHECK(isUnsafe(snippet, plan));
   }
   SECTION("into one element") {
-    plan.root.children.front().role = PlanNode::Combining;
-    plan.root.children.front().accumulations = sums;
+    plan.root.children.front().header().role = PlanNode::Combining;
+    plan.root.children.front().header().accumulations = sums;
     CHECK(isUnsafe(snippet, plan));
   }
 }

@@ -218,7 +218,8 @@ private:
   }
 
   isl::set distancesOf(const Reference &first, const Reference &second, size_t depth) const {
-    isl::set distances = first.elements.apply_range(second.elements.reverse())
+    isl::set distances = first.elements()
+                             .apply_range(second.elements().reverse())
                              .intersect_params(sizes)
                              .apply_domain(iterationsOf(model, model.statementOf(first), depth))
                              .apply_range(iterationsOf(model, model.statementOf(second), depth))
@@ -272,7 +273,7 @@ Judged judge(const SourceFile &file, const std::vector<Region> &code,
              const std::vector<Answer> &answers) {
   Judged result;
   std::set<const Answer *> mapped;
-  SolverBudgets budgets;
+  Budgets budgets(HarnessBudget);
   auto judgeRegion = [&](const Region &region) {
     Model model = buildModel(region);
     PairJudge pairs(model);
@@ -292,7 +293,7 @@ Judged judge(const SourceFile &file, const std::vector<Region> &code,
     std::map<const Answer *, std::optional<Judgement>> own;
     // All instantiations have the same places in the text.
     if (region.function->instance.empty())
-      budgets.run(region.span(), [&] { own = judgeRegion(region); });
+      budgets.run(region.span(), region.nodes.size() == 1, [&] { own = judgeRegion(region); });
     for (auto &[answer, judgement] : own)
       if (mapped.insert(answer).second && judgement)
         result.judgements.push_back(*judgement);

@@ -2,7 +2,7 @@
 #include "analyzer/DependenceAnalysis.h"
 #include "analyzer/ModelBuilder.h"
 #include "analyzer/Regions.h"
-#include "codegen/rewrite/Rewrite.h"
+#include "pipeline/Transform.h"
 #include "transforms/ApplySteps.h"
 #include "transforms/planner/Locality.h"
 
@@ -10,6 +10,9 @@
 
 namespace lw {
 namespace {
+
+/// A linter sees every nest of a file, so it tries only briefly to keep named constants free.
+constexpr Operations BudgetForConstants = RegionBudget / 30;
 
 /// Steps whose loops nest in one another, and their checked rewrite.
 struct Change {
@@ -29,8 +32,8 @@ class Adviser {
 public:
   Adviser(Subject &subject, const Region &region)
       : subject(subject), file(subject.exact()), function(*region.function),
-        reassociate(subject.flag("parallel", "ReorderFloatingPoint")), model(buildModel(region)),
-        locality(model) {}
+        analyses(subject.flag("parallel", "ReorderFloatingPoint")),
+        model(analyses.of(region).model()), locality(model) {}
 
   std::vector<Change> run() {
     std::set<Nodes> chains;
@@ -44,11 +47,6 @@ public:
   }
 
 private:
-  struct Nest {
-    Model model;
-    Constraints constraints;
-  };
-
   StepLoop nameFor(const Node *loop) const { return nameOf(function, loop->original); }
 
   /// Adds the steps to those of their nest, if their warning would be shown and all of them are
@@ -69,18 +67,14 @@ private:
     std::ranges::copy(proposal.steps, std::back_inserter(joined.steps));
     joined.warnings.emplace_back(check, finding);
     try {
-      NestSteps request{{&function, {joined.root}}, joined.steps};
-      checkReplaceable(file, request.region);
-      if (!nests.contains(joined.root)) {
-        Nest &fresh = nests.emplace(joined.root, Nest{buildModel(request.region)}).first->second;
-        fresh.constraints = constraintsOnText(fresh.model, reassociate);
-      }
-      const auto &[own, constraints] = nests.at(joined.root);
-      auto verdict = applySteps(own, constraints, stepsOnCopies(own, joined.steps));
-      const auto *legal = std::get_if<VerifiedPlan>(&verdict);
+      NestAnalysis &nest = analyses.of(function, joined.root);
+      checkReplaceable(file, nest.region);
+      auto verdict =
+          applySteps(nest.model(), nest.constraints(), stepsOnCopies(nest.model(), joined.steps));
+      const auto *legal = std::get_if<LegalPlan>(&verdict);
       if (!legal)
         return false;
-      joined.edit = rewriteVerified(file, request, own, constraints, *legal, reassociate);
+      joined.edit = writeForAllConstants(file, nest, joined.steps, *legal, BudgetForConstants);
 
     } catch (const Refusal &) {
       return false;
@@ -174,10 +168,9 @@ private:
   Subject &subject;
   const SourceFile &file;
   const Function &function;
-  bool reassociate;
-  Model model;
+  Analyses analyses;
+  const Model &model;
   Locality locality;
-  std::map<const Node *, Nest> nests;
   std::vector<Change> changes;
   /// The loop that the steps so far have put in the place of another.
   struct Occupant {

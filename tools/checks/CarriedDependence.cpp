@@ -1,6 +1,5 @@
 // loopwright-carried-dependence: why a loop is serial. Its answer is that of `parallel(i)`.
-#include "analyzer/DependenceAnalysis.h"
-#include "analyzer/ModelBuilder.h"
+#include "analyzer/NestAnalysis.h"
 #include "analyzer/Regions.h"
 #include "tools/checks/Check.h"
 #include "transforms/Explain.h"
@@ -10,8 +9,9 @@ namespace lw::checks {
 namespace {
 
 std::optional<Finding> whySerial(const Function &function, const Node &loop, bool reassociate) {
-  Model model = buildModel({&function, {&loop}});
-  Constraints constraints = constraintsOnText(model, reassociate);
+  NestAnalysis nest({&function, {&loop}}, reassociate);
+  const Model &model = nest.model();
+  const Constraints &constraints = nest.constraints();
   std::vector<Step> steps = stepsOnCopies(model, {{"parallel", {nameOf(function, &loop)}}});
   auto verdict = applySteps(model, constraints, steps);
   const auto *violation = std::get_if<Violation>(&verdict);

@@ -72,7 +72,7 @@ bool Subject::flag(const std::string &check, const std::string &option) const {
 std::optional<Finding> Subject::attempt(const Function &function,
                                         const std::function<void()> &work) {
   try {
-    budgets.run(function.span, work);
+    budgets.run(function.span, true, work);
     return std::nullopt;
   } catch (const Refusal &refusal) {
     return refusal.finding;

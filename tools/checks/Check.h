@@ -28,7 +28,9 @@ public:
   };
 
   /// `source` has its text and pragmas, and no functions yet.
-  Subject(const SourceFile &source, Host host) : host(std::move(host)), source(source) {}
+  Subject(const SourceFile &source, Host host) : host(std::move(host)), source(source) {
+    restartSolver();
+  }
 
   const SourceFile &exact() { return reading(exactReading, false); }
   const SourceFile &lenient() { return reading(lenientReading, true); }
@@ -39,8 +41,8 @@ public:
   Warnings advice(const std::string &check);
 
   bool flag(const std::string &check, const std::string &option) const;
-  /// Runs `work` under the solver's time limit, and gives the refusal if there is one. Each overrun
-  /// shortens the limit for the rest of the function.
+  /// Runs `work` within a budget, and gives the refusal if there is one. Each overrun
+  /// shrinks the budget for the rest of the function.
   std::optional<Finding> attempt(const Function &function, const std::function<void()> &work);
 
   const Host host;
@@ -53,8 +55,7 @@ private:
   std::optional<lanes::Program> laneCode;
   std::optional<std::vector<lanes::Fault>> faults;
   std::optional<std::map<std::string, Warnings>> adviceByCheck;
-  /// A linter should not keep its user waiting as long as a rewrite may.
-  SolverBudgets budgets{DefaultSolverBudget / 3};
+  Budgets budgets;
 };
 
 struct Check {

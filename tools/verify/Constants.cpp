@@ -1,4 +1,5 @@
 #include "tools/verify/Constants.h"
+#include "ir/MathFunctions.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -61,7 +62,7 @@ std::vector<double> constantsOf(const Function &function, std::string_view text)
   };
   walk({function.body}, [&](const Node &node) {
     walk(node.kind == Node::Loop ? nullptr : node.expr, [&](const ExprPtr &e) {
-      if (isComparison(e->op) || (e->op == Op::Call && (e->text == "fmin" || e->text == "fmax")))
+      if (isComparison(e->op) || (e->op == Op::Call && functionOf(*e).combiner))
         for (const ExprPtr &operand : e->operands)
           add(constantIn(operand));
     });

@@ -302,7 +302,9 @@ std::optional<Extents> extentsAt(const Memory &memory, const std::vector<int64_t
                                  const Givens &givens) {
   std::optional<Extents> found;
   try {
-    withinBudget(memory.function.span, [&] { found = ExtentFinder(memory, sizes, givens).find(); });
+    withinBudget(
+        memory.function.span, [&] { found = ExtentFinder(memory, sizes, givens).find(); },
+        HarnessBudget);
   } catch (const Refusal &refusal) {
     throw NoDriver(refusal.finding.message);
   }

@@ -59,8 +59,10 @@ Memory::Memory(const Function &function, std::string_view otherText) : function(
   if (function.body->children.empty())
     throw NoDriver("it does nothing that is modelled");
   try {
-    withinBudget(function.span,
-                 [&] { sketch = std::make_unique<Sketch>(function, function.body->children); });
+    withinBudget(
+        function.span,
+        [&] { sketch = std::make_unique<Sketch>(function, function.body->children); },
+        HarnessBudget);
   } catch (const Refusal &refusal) {
     throw NoDriver(refusal.finding.message);
   }

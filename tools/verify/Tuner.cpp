@@ -37,10 +37,10 @@ std::vector<Steps> plannedSteps(const SourceFile &file, const std::vector<Region
 /// threads.
 std::vector<Steps> plainSteps(const SourceFile &file, const std::vector<Region> &code) {
   Report report = analyse(file, code, {});
-  const RegionReport::Nest *deepest = nullptr;
+  const RegionReport::Chain *deepest = nullptr;
   std::map<std::string, std::string> names;
   for (const RegionReport &region : report.regions)
-    for (const RegionReport::Nest &nest : region.nests)
+    for (const RegionReport::Chain &nest : region.chains)
       if (!deepest || nest.loops.size() > deepest->loops.size()) {
         deepest = &nest;
         for (const RegionReport::Loop &loop : region.loops)

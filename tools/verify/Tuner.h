@@ -1,7 +1,7 @@
 // Searches for the steps that make a function fastest on this machine.
 #pragma once
 
-#include "tools/Rewriting.h"
+#include "pipeline/Rewrite.h"
 #include "tools/verify/Comparison.h"
 
 namespace lw::verification {

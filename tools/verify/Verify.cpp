@@ -1,6 +1,6 @@
 #include "tools/verify/Verify.h"
 #include "ir/ExprPrinter.h"
-#include "tools/Diagnostics.h"
+#include "pipeline/Diagnostics.h"
 #include "tools/verify/Tuner.h"
 #include "tools/verify/WholeProgram.h"
 

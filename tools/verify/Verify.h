@@ -3,9 +3,9 @@
 
 #include "analyzer/Regions.h"
 #include "analyzer/frontend/Frontend.h"
+#include "pipeline/Rewrite.h"
 #include "tools/Batch.h"
 #include "tools/Output.h"
-#include "tools/Rewriting.h"
 
 namespace lw {
 

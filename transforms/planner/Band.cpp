@@ -189,13 +189,13 @@ private:
 
   PlanNode header(const Node *leading) const {
     PlanNode loop = loopNode(leading->variable->name, {});
-    loop.origin = leading;
-    loop.falling = leading->step < 0;
+    loop.header().origin = leading;
+    loop.header().falling = leading->step < 0;
     for (auto [unit, own] : choice) {
       isl::pw_aff progress = progressAt(own).add_constant(shifts.at(unit));
       for (size_t level = 0; level < skews.size(); ++level)
         progress = progress.add(progressAt(levels[level].at(unit)).scale(skews[level]));
-      loop.values.emplace(unit, loop.falling ? progress.neg() : progress);
+      loop.header().values.emplace(unit, loop.header().falling ? progress.neg() : progress);
     }
     return loop;
   }

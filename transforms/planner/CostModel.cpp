@@ -1,4 +1,5 @@
 #include "transforms/planner/CostModel.h"
+#include "ir/MathFunctions.h"
 #include "ir/Path.h"
 
 #include <algorithm>
@@ -19,8 +20,10 @@ CostModel::CostModel(const Model &model, const Constraints &constraints, const P
   for (const PrivateValue &value : constraints.privates)
     for (int reference : value.references)
       privates[reference] = &value;
-  for (auto &[loop, domain] : model.loops)
-    tripCounts[loop] = estimateTrips(loop);
+  walk(model.region.nodes, [&](const Node &node) {
+    if (node.kind == Node::Loop)
+      tripCounts[&node] = estimateTrips(&node);
+  });
 }
 
 double CostModel::estimateTrips(const Node *loop) {
@@ -94,6 +97,18 @@ CostModel::Stride CostModel::stride(int index, const Node *loop) const {
     result = Stride::Unit;
   }
   return result;
+}
+
+double CostModel::nanoseconds(const Statement &statement) const {
+  constexpr double Operation = 0.15, Miss = 1.5, Recurrence = 1;
+  double time = Operation * (1 + costOf(statement.node->expr));
+  for (int index : statement.loops.empty() ? std::vector<int>() : statement.references) {
+    Stride own = stride(index, statement.loops.back());
+    time += own == Stride::Far                                      ? Miss
+            : own == Stride::None && model.references[index].writes ? Recurrence
+                                                                    : 0;
+  }
+  return time;
 }
 
 int CostModel::gathers(int unit, const Node *loop) const {

@@ -23,6 +23,9 @@ public:
   /// Of the widest value that the unit computes with.
   int elementBytes(int unit) const;
 
+  /// For one instance, in code that a compiler has optimised but not reordered.
+  double nanoseconds(const Statement &statement) const;
+
   std::vector<int> referencesOf(int unit) const;
   /// Null if the reference is to shared storage.
   const PrivateValue *privateValueOf(int reference) const;

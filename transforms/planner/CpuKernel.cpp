@@ -1,4 +1,5 @@
-#include "polyhedral/Lanes.h"
+#include "ir/MathFunctions.h"
+#include "polyhedral/NodeSafety.h"
 #include "polyhedral/Storage.h"
 #include "transforms/Step.h"
 #include "transforms/planner/KernelMapping.h"
@@ -130,25 +131,18 @@ std::vector<PlanNode> eachPart(const Group &group, Planner plan) {
 PlanNode vectorLoop(const Group &group, const LoopChoice &choice) {
   int lead = group.heaviest();
   PlanNode loop = group.header(choice, PlanNode::Vector);
-  loop.lanes = lanesFor(group);
+  loop.header().lanes = lanesFor(group);
   // Several vectors in flight hide the latency of what an inner loop carries.
   if (group.freeLoops(lead).size() > 1 && group.planning().cost.gathers(lead, choice.at(lead)) == 0)
-    loop.vectors = group.units().size() <= 4 ? 4 : 2;
+    loop.header().vectors = group.units().size() <= 4 ? 4 : 2;
   return around(because(loop, "its iterations are independent"),
                 sequentialNest(group.inside(loop)));
 }
 
 /// Gathering lanes costs more than it saves unless there is much to compute with them.
 bool repaysGathers(const Group &group, const Node *lanes) {
-  int lead = group.heaviest(), operations = 0;
-  std::function<void(const ExprPtr &)> count = [&](const ExprPtr &e) {
-    if (e->op == Op::Access || e->operands.empty())
-      return;
-    operations += e->op == Op::Div || e->op == Op::Call ? 8 : e->op != Op::Assign;
-    std::ranges::for_each(e->operands, count);
-  };
-  if (const ExprPtr &statement = group.planning().original.units[lead].nodes.front()->expr)
-    count(statement);
+  int lead = group.heaviest();
+  int operations = costOf(group.planning().original.units[lead].nodes.front()->expr);
   return operations > 3 * group.planning().cost.gathers(lead, lanes);
 }
 
@@ -187,10 +181,10 @@ PlanNode jamPasses(const Group &group, const PlanNode &loop) {
   std::vector<int> references = cost.referencesOf(lead);
   bool sameRow = std::ranges::any_of(references, [&](int index) {
     return group.planning().model.references[index].writes &&
-           cost.stride(index, loop.origin) == CostModel::Stride::None;
+           cost.stride(index, loop.header().origin) == CostModel::Stride::None;
   });
-  if (!sameRow || group.units().size() > 1 || loop.children.front().role != PlanNode::Vector ||
-      !canJam(group) || group.trips(lead, loop.origin) < ShortLoop)
+  if (!sameRow || group.units().size() > 1 || loop.children.front().role() != PlanNode::Vector ||
+      !canJam(group) || group.trips(lead, loop.header().origin) < ShortLoop)
     return loop;
   PlanNode jammed = unrollAndJam(loop, JammedChains / 2);
   return group.allows(jammed)
@@ -323,10 +317,10 @@ std::vector<PlanNode> workItems(const Group &group, std::vector<WorkItemLoop> lo
   }
   PlanNode loop = group.header(loops.front().choice, PlanNode::WorkItem);
   if (loops.front().size > 1) {
-    int64_t longest = powerOfTwoBelow(MaxTileSpan / double(loop.stride));
-    loop = tileLoopOf(loop, loop.stride == 1 ? loops.front().size
-                                             : std::min(loops.front().size, longest));
-    loop.role = PlanNode::WorkItem;
+    int64_t longest = powerOfTwoBelow(MaxTileSpan / double(loop.header().stride));
+    loop = tileLoopOf(loop, loop.header().stride == 1 ? loops.front().size
+                                                      : std::min(loops.front().size, longest));
+    loop.header().role = PlanNode::WorkItem;
   }
   loop.reason = "independent pieces for the cores to share";
   loops.erase(loops.begin());
@@ -343,10 +337,10 @@ bool canJam(const Group &group) {
   const Planning &planning = group.planning();
   size_t size = 0;
   for (int unit : group.units()) {
-    const Node &node = *planning.original.units[unit].nodes.front();
-    if (containsLoop(&node))
+    const Nodes &nodes = planning.original.units[unit].nodes;
+    if (std::ranges::any_of(nodes, containsLoop))
       return false;
-    walk({&node}, [&](const Node &part) { size += part.expr ? nodeCount(part.expr) : 0; });
+    walk(nodes, [&](const Node &part) { size += part.expr ? nodeCount(part.expr) : 0; });
     for (int index : planning.cost.referencesOf(unit))
       if (planning.cost.privateValueOf(index) &&
           planning.model.references[index].variable()->isArray())

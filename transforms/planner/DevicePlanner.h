@@ -6,12 +6,13 @@
 
 namespace lw {
 
-/// `Threads` is the CPU too, reached through OpenMP and not through OpenCL.
-enum class Device { Cpu, Gpu, Threads };
+/// Every leaf of the result lies in a Kernel, and only Sequential loops lie outside kernels. The
+/// search is greedy, and gives nothing where it corners itself.
+std::optional<Plan> planForDevice(const Model &model, const Constraints &constraints, Device device,
+                                  const Target &target);
 
-/// Every leaf of the result lies in a Kernel, and only Sequential loops lie outside kernels.
-VerifiedPlan planForDevice(const Model &model, const Constraints &constraints, Device device,
-                           const Target &target);
+/// The plan that always works.
+Plan originalOrderInKernel(const Model &model);
 
 /// Gives nodes that steps have made the same form: the outermost Parallel loops become work-items.
 std::vector<PlanNode> cutIntoKernels(std::vector<PlanNode> nodes);

@@ -1,22 +1,12 @@
 #include "transforms/planner/Group.h"
 #include "polyhedral/Legality.h"
+#include "polyhedral/Solver.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 namespace lw {
-namespace {
-
-std::string nameOf(int unit) {
-  return "U" + std::to_string(unit);
-}
-
-isl::multi_id instanceOf(const Plan &plan, int unit) {
-  return tuple(nameOf(unit), countersOf(plan.units[unit].loops));
-}
-
-} // namespace
 
 Group::Group(const Planning &planning)
     : context(&planning), members(planning.original.units.size()) {
@@ -24,42 +14,49 @@ Group::Group(const Planning &planning)
   const Model &model = planning.model;
   const Plan &plan = planning.original;
   std::vector<int> unitOf = unitsOfStatements(model, plan);
-  auto toUnit = [&](int statement) {
+  // A statement may lie in loops inside its unit.
+  auto toUnit = [&](int index) {
+    const Statement &statement = model.statements[index];
     std::vector<isl::pw_aff> counters;
-    for (const Node *loop : plan.units[unitOf[statement]].loops)
+    for (const Node *loop : plan.units[unitOf[index]].loops)
       counters.push_back(named(loop->variable));
-    return image(model.statements[statement].tuple, counters)
-        .set_range_tuple(plainId(nameOf(unitOf[statement])));
+    return image(statement.tuple, counters);
   };
-  std::map<std::pair<int, int>, isl::map> byStatements;
-  auto merge = [](auto &into, std::pair<int, int> key, const isl::map &pairs) {
-    auto [at, fresh] = into.emplace(key, pairs);
-    if (!fresh)
-      at->second = at->second.unite(pairs).coalesce();
-  };
-  for (const Dependence &dependence : planning.constraints.dependences)
-    merge(byStatements,
-          {model.references[dependence.source].statement,
-           model.references[dependence.sink].statement},
-          dependence.pairs);
-  for (auto &[ends, between] : byStatements) {
-    isl::map pairs = between.apply_domain(toUnit(ends.first)).apply_range(toUnit(ends.second));
-    if (unitOf[ends.first] == unitOf[ends.second])
-      pairs = pairs.subtract(pairs.domain().identity());
-    if (!pairs.is_empty())
-      merge(edges, {unitOf[ends.first], unitOf[ends.second]}, pairs);
+  using Key = std::tuple<Identity<isl::map>, size_t, size_t, bool>;
+  std::map<Key, std::optional<isl::map>> betweenUnits;
+  std::set<std::tuple<Identity<isl::map>, int, int>> seen;
+  for (const Dependence &dependence : planning.constraints.dependences) {
+    int source = model.references[dependence.source].statement;
+    int sink = model.references[dependence.sink].statement;
+    int from = unitOf[source], to = unitOf[sink];
+    if (!seen.emplace(dependence.pairs, from, to).second)
+      continue;
+    Key key(dependence.pairs, plan.units[from].loops.size(), plan.units[to].loops.size(),
+            from == to);
+    const std::optional<isl::map> &pairs = recall(betweenUnits, key, [&] {
+      isl::id name = instanceName();
+      isl::map own = dependence.pairs.apply_domain(toUnit(source).set_range_tuple(name))
+                         .apply_range(toUnit(sink).set_range_tuple(name));
+      if (from == to)
+        own = own.subtract(own.domain().identity());
+      return own.is_empty() ? std::nullopt : std::optional(remembered::shared(own));
+    });
+    if (pairs)
+      if (auto [at, fresh] = edges.emplace(std::pair(from, to), *pairs); !fresh)
+        at->second = remembered::unionOf(at->second, *pairs);
   }
 }
 
 isl::map Group::imageOf(int unit, const std::vector<isl::pw_aff> &values) const {
-  return image(instanceOf(context->original, unit), values);
+  return image(instanceTuple(context->original.units[unit].loops), values);
 }
 
 Nodes Group::freeLoops(int unit) const {
   Nodes loops = context->original.units[unit].loops;
   std::erase_if(loops, [&](const Node *source) {
     return std::ranges::any_of(outer, [&](const PlanNode &loop) {
-      return loop.tileLevel == 0 && involves(loop.values.at(unit), source->variable);
+      return loop.header().tileLevel == 0 &&
+             involves(loop.header().values.at(unit), source->variable);
     });
   });
   return loops;
@@ -122,7 +119,8 @@ const std::vector<Group::Tie> &Group::ties() const {
     bool withinInstance = tie.units.size() == 1 && tie.loops == freeLoops(tie.units.front());
     auto tiled = [&](const Node *source) {
       return std::ranges::any_of(outer, [&](const PlanNode &loop) {
-        return loop.tileLevel > 0 && involves(loop.values.at(tie.units.front()), source->variable);
+        return loop.header().tileLevel > 0 &&
+               involves(loop.header().values.at(tie.units.front()), source->variable);
       });
     };
     bool expandable = expand && !value.variable->isArray() && std::ranges::all_of(tie.loops, tiled);
@@ -144,9 +142,10 @@ bool Group::keepsTies(const LoopChoice &choice, int unit) const {
 }
 
 Group Group::only(std::vector<int> units) const {
+  spend(edges.size() / 8);
   Group part = *this;
   part.members = std::move(units);
-  part.knownTies.reset();
+  part.forget();
   std::ranges::sort(part.members);
   std::erase_if(part.edges, [&](auto &edge) {
     return !std::ranges::binary_search(part.members, edge.first.first) ||
@@ -198,16 +197,20 @@ Group::Order Group::orderOf(std::pair<int, int> edge, const Node *from, const No
   auto found = edges.find(edge);
   if (found == edges.end())
     return Order::Same;
-  auto [known, fresh] = orders.try_emplace({edge, from, to}, Order::Mixed);
-  if (fresh) {
-    isl::map source = imageOf(edge.first, {named(from->variable)});
-    isl::map sink = imageOf(edge.second, {named(to->variable)});
-    isl::map up = precedes(source, sink), down = precedes(sink, source).reverse();
-    if (found->second.is_disjoint(from->step > 0 ? down : up))
-      known->second =
-          found->second.is_disjoint(from->step > 0 ? up : down) ? Order::Same : Order::Forward;
-  }
-  return known->second;
+  auto placeOf = [&](int unit, const Node *loop) {
+    const Nodes &loops = context->original.units[unit].loops;
+    return std::ranges::find(loops, loop) - loops.begin();
+  };
+  const isl::map &pairs = found->second;
+  return recall(*orders,
+                {pairs, placeOf(edge.first, from), placeOf(edge.second, to), from->step > 0}, [&] {
+                  isl::map source = imageOf(edge.first, {named(from->variable)});
+                  isl::map sink = imageOf(edge.second, {named(to->variable)});
+                  isl::map up = precedes(source, sink), down = follows(source, sink);
+                  return !pairs.is_disjoint(from->step > 0 ? down : up)  ? Order::Mixed
+                         : pairs.is_disjoint(from->step > 0 ? up : down) ? Order::Same
+                                                                         : Order::Forward;
+                });
 }
 
 /// Whether the unit's counter in `choice` agrees with those of the other units there.
@@ -261,12 +264,14 @@ std::optional<LoopChoice> Group::complete(int lead, const Node *loop, bool paral
 }
 
 std::vector<LoopChoice> Group::parallelLoops() const {
+  if (knownParallel)
+    return *knownParallel;
   std::vector<LoopChoice> found;
   int lead = heaviest();
   for (const Node *loop : freeLoops(lead))
     if (std::optional<LoopChoice> choice = complete(lead, loop, true, found))
       found.push_back(*choice);
-  return found;
+  return knownParallel.emplace(found);
 }
 
 std::vector<LoopChoice> Group::sequentialLoops() const {
@@ -293,7 +298,8 @@ bool Group::parallelWhenInnermost(int unit, const Node *loop) const {
       auto found = edges.find({reached[at], next});
       if (found == edges.end() || context->original.units[next].loops != loops ||
           (next != unit && std::ranges::count(reached, next)) ||
-          found->second.is_disjoint(coincides(imageOf(reached[at], others), imageOf(next, others))))
+          remembered::isDisjoint(found->second,
+                                 coincides(imageOf(reached[at], others), imageOf(next, others))))
         continue;
       if (next == unit)
         return false;
@@ -306,34 +312,35 @@ PlanNode Group::header(const LoopChoice &choice, PlanNode::Role role) const {
   const Node *lead = choice.at(heaviest());
   PlanNode loop = loopNode(lead->variable->name, {});
   for (auto &[unit, source] : choice)
-    loop.values.emplace(unit, named(source->variable));
-  loop.origin = lead;
-  loop.role = role;
-  loop.stride = std::abs(lead->step);
-  loop.falling = role == PlanNode::Sequential && lead->step < 0;
+    loop.header().values.emplace(unit, named(source->variable));
+  loop.header().origin = lead;
+  loop.header().role = role;
+  loop.header().stride = std::abs(lead->step);
+  loop.header().falling = role == PlanNode::Sequential && lead->step < 0;
   return loop;
 }
 
 Group Group::withinAll(const PlanNode &loop) const {
   Group inner = *this;
   inner.outer.push_back(loop);
-  inner.knownTies.reset();
+  inner.forget();
   return inner;
 }
 
 Group Group::inside(const PlanNode &loop) const {
   Group inner = withinAll(loop);
-  if (loop.role != PlanNode::Sequential)
+  if (loop.role() != PlanNode::Sequential)
     return inner;
-  inner.orders.clear();
-  for (auto &[unit, value] : loop.points)
+  for (auto &[unit, value] : loop.header().points)
     for (const Node *source : context->original.units[unit].loops)
       if (isCounter(value, source->variable))
-        inner.shortened[{unit, source}] = double(loop.stride);
+        inner.shortened[{unit, source}] = double(loop.header().stride);
+  std::map<int, isl::map> times;
+  for (int unit : members)
+    times.emplace(unit, imageOf(unit, {loop.header().values.at(unit)}));
   for (auto &[ends, pairs] : inner.edges)
-    pairs = pairs.intersect(coincides(imageOf(ends.first, {loop.values.at(ends.first)}),
-                                      imageOf(ends.second, {loop.values.at(ends.second)})));
-  std::erase_if(inner.edges, [](auto &edge) { return edge.second.is_empty(); });
+    pairs = remembered::intersection(pairs, coincides(times.at(ends.first), times.at(ends.second)));
+  std::erase_if(inner.edges, [](auto &edge) { return remembered::isEmpty(edge.second); });
   return inner;
 }
 
@@ -342,8 +349,8 @@ void Group::split(int unit, const Node *loop) {
   const PlanNode by = outer.back();
   std::vector<int> parts = splitUnit(plan, unit, loop->variable, by, context->model.assumed());
   if (parts.size() < 2) {
-    if (!parts.empty() && plan.units.back().name.ends_with('2'))
-      shortened[{unit, loop}] = by.points.empty() ? 1 : double(by.stride);
+    if (!parts.empty() && plan.units.back().part->side == Unit::Part::Within)
+      shortened[{unit, loop}] = by.header().points.empty() ? 1 : double(by.header().stride);
     return;
   }
   for (int part : parts) {
@@ -351,28 +358,27 @@ void Group::split(int unit, const Node *loop) {
       adoptPart(plan.units, header, part);
     for (const Node *own : plan.units[unit].loops)
       shortened[{part, own}] = trips(unit, own);
-    if (plan.units[part].name.ends_with('2'))
-      shortened[{part, loop}] = by.points.empty() ? 1 : double(by.stride);
+    if (plan.units[part].part->side == Unit::Part::Within)
+      shortened[{part, loop}] = by.header().points.empty() ? 1 : double(by.header().stride);
   }
   auto renamed = [&](int end) { return end == unit ? parts : std::vector{end}; };
   auto instancesOf = [&](int part) {
-    return plan.units[part].instances.unbind_params(instanceOf(plan, part));
+    return plan.units[part].instances.unbind_params(instanceTuple(plan.units[part].loops));
   };
   for (auto &[ends, whole] : std::exchange(edges, {}))
     for (int from : renamed(ends.first))
       for (int to : renamed(ends.second)) {
         isl::map pairs = whole;
         if (ends.first == unit)
-          pairs = pairs.set_domain_tuple(plainId(nameOf(from))).intersect_domain(instancesOf(from));
+          pairs = pairs.intersect_domain(instancesOf(from));
         if (ends.second == unit)
-          pairs = pairs.set_range_tuple(plainId(nameOf(to))).intersect_range(instancesOf(to));
+          pairs = pairs.intersect_range(instancesOf(to));
         if (pairs.get() == whole.get() || !pairs.is_empty())
           edges.emplace(std::pair(from, to), pairs);
       }
   std::erase(members, unit);
   members.insert(members.end(), parts.begin(), parts.end());
-  orders.clear();
-  knownTies.reset();
+  forget();
 }
 
 bool Group::allows(const PlanNode &nest) const {

@@ -93,13 +93,13 @@ public:
   /// Lets statements that share a private value part ways, where its lives are bounded by tiles.
   void allowExpansion() {
     expand = true;
-    knownTies.reset();
+    forget();
   }
 
   /// The same for one value, wherever its statements go. It must then live outside the kernels.
   void giveScratch(const PrivateValue *value) {
     scratch.insert(value);
-    knownTies.reset();
+    forget();
   }
   bool hasScratch(const PrivateValue *value) const { return scratch.contains(value); }
 
@@ -110,6 +110,11 @@ private:
                                      const std::vector<LoopChoice> &taken) const;
   bool fits(const LoopChoice &choice, int unit, bool parallel) const;
   double workOf(int unit) const;
+  /// Drops what was worked out for the group as it stood before.
+  void forget() {
+    knownTies.reset();
+    knownParallel.reset();
+  }
 
   const Planning *context;
   std::vector<int> members;
@@ -119,7 +124,10 @@ private:
   std::map<std::pair<int, const Node *>, double> shortened;
   bool expand = false;
   std::set<const PrivateValue *> scratch;
-  mutable std::map<std::tuple<std::pair<int, int>, const Node *, const Node *>, Order> orders;
+  /// By the pairs, the depths of the two loops, and whether they rise. All copies share it.
+  using Orders = std::map<std::tuple<Identity<isl::map>, ptrdiff_t, ptrdiff_t, bool>, Order>;
+  std::shared_ptr<Orders> orders = std::make_shared<Orders>();
+  mutable std::optional<std::vector<LoopChoice>> knownParallel;
   mutable std::optional<std::vector<Tie>> knownTies;
 };
 

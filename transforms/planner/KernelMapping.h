@@ -27,7 +27,4 @@ bool canJam(const Group &group);
 
 int64_t powerOfTwoBelow(double value);
 
-/// OpenCL's limit.
-inline constexpr size_t MaxWorkItemLoops = 3;
-
 } // namespace lw

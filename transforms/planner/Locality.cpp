@@ -1,4 +1,5 @@
 #include "transforms/planner/Locality.h"
+#include "ir/MathFunctions.h"
 #include "ir/Path.h"
 
 #include <algorithm>
@@ -130,9 +131,8 @@ std::vector<int64_t> Locality::tileSizes(const Nodes &chain, const Nodes &order)
 bool Locality::isWorthThreads(const Node *loop, const Node *place) const {
   double work = 0;
   for (const Statement &statement : model.statements) {
-    bool calls = anyNode(statement.node->expr, [](const Expr &e) {
-      return e.op == Op::Call && e.text != "fabs" && e.text != "fmin" && e.text != "fmax";
-    });
+    bool calls = anyNode(statement.node->expr,
+                         [](const Expr &e) { return e.op == Op::Call && functionOf(e).cost > 1; });
     double instances = calls ? CallWeight : 1;
     int guesses = 0;
     auto first = std::ranges::find(statement.loops, place);

@@ -1,5 +1,5 @@
 #include "transforms/planner/RegisterTiling.h"
-#include "polyhedral/Lanes.h"
+#include "polyhedral/NodeSafety.h"
 
 #include <algorithm>
 
@@ -20,8 +20,9 @@ constexpr int64_t MaxGivenTile = 4096;
 const PlanNode *tileAround(const Group &group, int unit, const Variable *counter, int64_t block) {
   const PlanNode *found = nullptr;
   for (const PlanNode &outer : group.outerLoops())
-    if (outer.points.contains(unit) && isCounter(outer.points.at(unit), counter) &&
-        outer.stride % block == 0 && outer.stride <= MaxGivenTile)
+    if (outer.header().points.contains(unit) &&
+        isCounter(outer.header().points.at(unit), counter) && outer.header().stride % block == 0 &&
+        outer.header().stride <= MaxGivenTile)
       found = &outer;
   return found;
 }
@@ -177,7 +178,7 @@ private:
                                                     (tiling.rows.width * rowOperands * bytes));
     outermost.extent = std::max<int64_t>(1, depth / inner);
     if (const PlanNode *tile = tileAround(group, unit, outermost.counter, 1))
-      outermost.extent = tile->stride;
+      outermost.extent = tile->header().stride;
     int64_t stripBytes = outermost.extent * inner * tiling.columns.width * columnOperands * bytes;
     tiling.columnTileSize =
         tiling.columns.width * std::clamp<int64_t>(machine.level2Bytes / 2 / stripBytes, 1,
@@ -243,8 +244,8 @@ std::optional<TwoWayReuse> findTwoWayReuse(const Group &group, int unit,
 
 bool holdsInRegisters(const std::vector<PlanNode> &nodes, const Plan &plan, int unit) {
   return std::ranges::any_of(nodes, [&](const PlanNode &node) {
-    return node.tiling ? plan.units[node.tiling->unit].statements == plan.units[unit].statements
-                       : holdsInRegisters(node.children, plan, unit);
+    return node.tiling() ? plan.units[node.tiling()->unit].statements == plan.units[unit].statements
+                         : holdsInRegisters(node.children, plan, unit);
   });
 }
 
@@ -255,9 +256,9 @@ PlanNode registerNest(const Group &group, const TwoWayReuse &reuse) {
   };
   auto tilesOf = [&](const Node *source, int64_t size, const char *suffix) {
     PlanNode points = loopOver(source);
-    points.stride = 1;
+    points.header().stride = 1;
     PlanNode tiles = tileLoopOf(points, size);
-    tiles.variable->name = source->variable->name + suffix;
+    tiles.header().variable->name = source->variable->name + suffix;
     return tiles;
   };
 
@@ -270,27 +271,27 @@ PlanNode registerNest(const Group &group, const TwoWayReuse &reuse) {
   if (!columns)
     columns = &nest.emplace_back(because(tilesOf(reuse.column, tiling->columnTileSize, "_tile"),
                                          "the packed columns fit the second cache level"));
-  tiling->columnTile = columns->variable.get();
-  tiling->columnTileSize = columns->stride;
+  tiling->columnTile = columns->header().variable.get();
+  tiling->columnTileSize = columns->header().stride;
   RegisterTiling::Depth &depth = tiling->depths.front();
   const PlanNode *depths = tileAround(group, reuse.unit, depth.counter, 1);
   if (!depths)
     depths = &nest.emplace_back(because(tilesOf(reuse.reductions[0], depth.extent, "_tile"),
                                         "the packed rows fit the first cache level"));
-  depth.origin = named(depths->variable.get());
-  nest.push_back({.kind = PlanNode::PackColumns,
-                  .tiling = tiling,
+  depth.origin = named(depths->header().variable.get());
+  nest.push_back({.payload = PlanNode::PackColumns{{tiling}},
                   .reason = "each value that is loaded serves a whole row or column of the block"});
   tiling->rows.strip =
-      nest.emplace_back(tilesOf(reuse.row, tiling->rows.width, "_block")).variable.get();
-  nest.push_back({.kind = PlanNode::PackRows, .tiling = tiling});
-  tiling->columns.strip =
-      nest.emplace_back(tilesOf(reuse.column, tiling->columns.width, "_block")).variable.get();
-  nest.push_back({.kind = PlanNode::Registers, .tiling = tiling});
+      nest.emplace_back(tilesOf(reuse.row, tiling->rows.width, "_block")).header().variable.get();
+  nest.push_back({.payload = PlanNode::PackRows{{tiling}}});
+  tiling->columns.strip = nest.emplace_back(tilesOf(reuse.column, tiling->columns.width, "_block"))
+                              .header()
+                              .variable.get();
+  nest.push_back({.payload = PlanNode::Registers{{tiling}}});
   for (const Node *loop : reuse.reductions)
     nest.push_back(loopOver(loop));
   nest.push_back(loopOver(reuse.row, PlanNode::Parallel));
-  nest.emplace_back(loopOver(reuse.column, PlanNode::Vector)).lanes = tiling->lanes;
+  nest.emplace_back(loopOver(reuse.column, PlanNode::Vector)).header().lanes = tiling->lanes;
 
   return around(nest, {leafNode(reuse.unit)});
 }

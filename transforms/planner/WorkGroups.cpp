@@ -111,8 +111,8 @@ std::optional<PlanNode> productInGroups(const Group &group) {
   for (auto [side, loop] :
        {std::pair(&tiling->rows, reuse->row), {&tiling->columns, reuse->column}}) {
     nest.push_back(tileLoopOf(loopOver(loop, PlanNode::WorkItem), side->width));
-    nest.back().role = PlanNode::WorkItem;
-    side->strip = nest.back().variable.get();
+    nest.back().header().role = PlanNode::WorkItem;
+    side->strip = nest.back().header().variable.get();
   }
   for (const Node *loop : group.freeLoops(unit))
     if (loop != batch && loop != reuse->row && loop != reuse->column &&
@@ -120,8 +120,9 @@ std::optional<PlanNode> productInGroups(const Group &group) {
       nest.push_back(loopOver(loop, PlanNode::Sequential));
   // The copies are made a chunk at a time, but are checked as if they were made all at once: the
   // accumulators reach memory only after the last chunk.
-  for (auto kind : {PlanNode::PackColumns, PlanNode::PackRows, PlanNode::Registers})
-    nest.push_back({.kind = kind, .tiling = tiling});
+  nest.insert(nest.end(), {{PlanNode::PackColumns{{tiling}}},
+                           {PlanNode::PackRows{{tiling}}},
+                           {PlanNode::Registers{{tiling}}}});
   for (const Node *loop : reuse->reductions)
     nest.push_back(loopOver(loop, PlanNode::Sequential));
   for (const Node *loop : {reuse->row, reuse->column})
@@ -160,11 +161,11 @@ std::optional<PlanNode> sumInGroups(const Group &group) {
   for (const Node *loop : (across && across != along) ? Nodes{across, along} : Nodes{along}) {
     PlanNode &combining =
         nest.emplace_back(inner.header(*sharedLoop(inner, loop), PlanNode::Combining));
-    combining.lanes = loop == along ? lanes : 1;
-    combining.groups = loop == across ? SumGroups : 1;
-    combining.accumulations = accumulations;
+    combining.header().lanes = loop == along ? lanes : 1;
+    combining.header().groups = loop == across ? SumGroups : 1;
+    combining.header().accumulations = accumulations;
     PlanNode ordered = combining;
-    ordered.role = PlanNode::Sequential;
+    ordered.header().role = PlanNode::Sequential;
     inner = inner.inside(ordered);
   }
   try {

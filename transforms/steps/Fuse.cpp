@@ -18,20 +18,22 @@ void fuse(const Step &step, Plan &plan, const StepContext &) {
     PlanNode &kept = *first.back(), &gone = *second.back();
     // Copies and registers are addressed by the variables of the loops around them.
     walk(gone, [&](const PlanNode &node) {
-      if (node.tiling || node.strip || node.packed)
+      if (node.tiling() || node.isWithinStrip() || node.packed())
         throw UsageError(toString(step) + " must come before the steps that pack or unroll in it");
     });
-    if (kept.stride != gone.stride || kept.falling != gone.falling || gone.points.empty())
-      kept.points.clear();
+    if (kept.header().stride != gone.header().stride ||
+        kept.header().falling != gone.header().falling || gone.header().points.empty())
+      kept.header().points.clear();
     for (int unit : unitsOf(gone)) {
-      isl::pw_aff value = gone.values.at(unit);
-      kept.values.insert_or_assign(unit, kept.falling == gone.falling ? value : value.neg());
-      kept.names[unit] = gone.names.at(unit);
-      if (!kept.points.empty())
-        kept.points.insert_or_assign(unit, gone.points.at(unit));
+      isl::pw_aff value = gone.header().values.at(unit);
+      kept.header().values.insert_or_assign(
+          unit, kept.header().falling == gone.header().falling ? value : value.neg());
+      kept.header().names[unit] = gone.header().names.at(unit);
+      if (!kept.header().points.empty())
+        kept.header().points.insert_or_assign(unit, gone.header().points.at(unit));
     }
-    kept.stride = std::gcd(kept.stride, gone.stride);
-    kept.remainder &= gone.remainder;
+    kept.header().stride = std::gcd(kept.header().stride, gone.header().stride);
+    kept.header().remainder &= gone.header().remainder;
     std::ranges::move(gone.children, std::back_inserter(kept.children));
     replaceLast(second, {});
   }

@@ -8,7 +8,7 @@ namespace lw::steps {
 void pack(const Step &step, Plan &plan, const StepContext &context) {
   NodePath path = pathToLoop(plan, step.loops.front());
   PlanNode &loop = *path.back();
-  PlanNode copy{.kind = PlanNode::Pack};
+  const Variable *array = nullptr;
   for (int unit : unitsOf(loop))
     for (int statement : plan.units[unit].statements)
       for (int index : context.model.statements[statement].references) {
@@ -22,18 +22,18 @@ void pack(const Step &step, Plan &plan, const StepContext &context) {
         if (std::ranges::any_of(context.constraints.privates,
                                 [&](auto &value) { return value.variable == read.variable(); }))
           throw unknown(read.expr->span, "each iteration has its own copy of this array already");
-        copy.packed = read.variable();
+        array = read.variable();
       }
-  if (!copy.packed)
+  if (!array)
     throw UsageError(toString(step) + ": the loop reads no array called '" + step.words.front() +
                      "'");
   bool taken = std::ranges::any_of(path, [&](auto *node) {
-    return node->role == PlanNode::Vector || node->packed == copy.packed;
+    return node->role() == PlanNode::Vector || node->packed() == array;
   });
-  walk(loop, [&](const PlanNode &node) { taken |= node.tiling || node.packed == copy.packed; });
+  walk(loop, [&](const PlanNode &node) { taken |= node.tiling() || node.packed() == array; });
   if (taken)
     throw UsageError(toString(step) + ": the array is packed already, or the loop is in vectors");
-  loop.children = {around(copy, std::move(loop.children))};
+  loop.children = {around(PlanNode{PlanNode::Pack{array}}, std::move(loop.children))};
 }
 
 } // namespace lw::steps

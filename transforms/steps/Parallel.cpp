@@ -4,7 +4,7 @@
 namespace lw::steps {
 
 void parallel(const Step &step, Plan &plan, const StepContext &) {
-  findLoop(plan, step.loops.front()).role = PlanNode::Parallel;
+  findLoop(plan, step.loops.front()).header().role = PlanNode::Parallel;
 }
 
 } // namespace lw::steps

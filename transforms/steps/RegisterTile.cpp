@@ -15,7 +15,9 @@ void registerTile(const Step &step, Plan &plan, const StepContext &context) {
   int unit =
       *std::ranges::max_element(units, {}, [&](int each) { return plan.units[each].loops.size(); });
   Span where = plan.units[unit].nodes.front()->span;
-  auto sourceOf = [&](const StepLoop &name) { return findLoop(plan, name).names.at(unit).origin; };
+  auto sourceOf = [&](const StepLoop &name) {
+    return findLoop(plan, name).header().names.at(unit).origin;
+  };
   BlockShape shape{sourceOf(step.loops[0]), sourceOf(step.loops[1]), int(*step.loops[0].number),
                    int(*step.loops[1].number)};
 
@@ -25,7 +27,7 @@ void registerTile(const Step &step, Plan &plan, const StepContext &context) {
     name.statement = plan.units[unit].name;
   NodePath path = pathToStatement(plan, plan.units[unit].name);
   auto isPoints = [](const PlanNode *node) {
-    return node->isLoop() && node->tileLevel == 0 && !node->strip;
+    return node->isLoop() && node->header().tileLevel == 0 && !node->header().strip;
   };
   auto first = std::find_if_not(path.rbegin() + 1, path.rend(), isPoints).base();
   auto named = std::ranges::find(path, nestedLoops(plan, whole).front());
@@ -38,7 +40,7 @@ void registerTile(const Step &step, Plan &plan, const StepContext &context) {
   whole.loops.clear();
   for (auto loop = first; loop + 1 != path.end(); ++loop)
     whole.loops.push_back(
-        {.counter = (*loop)->names.at(unit).counter, .statement = plan.units[unit].name});
+        {.counter = (*loop)->header().names.at(unit).counter, .statement = plan.units[unit].name});
   perfectlyNestedLoops(plan, whole);
   path = pathToLoop(plan, whole.loops.front());
 

@@ -5,7 +5,7 @@ namespace lw::steps {
 
 void reverse(const Step &step, Plan &plan, const StepContext &) {
   PlanNode &loop = findLoop(plan, step.loops.front());
-  loop.falling = !loop.falling;
+  loop.header().falling = !loop.header().falling;
 }
 
 } // namespace lw::steps

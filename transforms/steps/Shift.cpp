@@ -9,9 +9,9 @@ void shift(const Step &step, Plan &plan, const StepContext &) {
   PlanNode &loop = findLoop(plan, name);
   for (int unit : unitsOf(loop))
     if (!name.statement.empty() || isNamed(plan, loop, unit, name))
-      loop.values.at(unit) = loop.values.at(unit).add_constant(*name.number);
-  loop.points.clear();
-  loop.strip = nullptr;
+      loop.header().values.at(unit) = loop.header().values.at(unit).add_constant(*name.number);
+  loop.header().points.clear();
+  loop.header().strip = nullptr;
 }
 
 } // namespace lw::steps

@@ -13,10 +13,11 @@ void skew(const Step &step, Plan &plan, const StepContext &) {
   const PlanNode &by = findLoop(plan, step.loops[1]);
   int64_t factor = *step.loops[1].number;
   for (int unit : unitsOf(skewed))
-    skewed.values.at(unit) = skewed.values.at(unit).add(by.values.at(unit).scale(factor));
-  skewed.stride = std::gcd(skewed.stride, by.stride * factor);
-  skewed.points.clear();
-  skewed.strip = nullptr;
+    skewed.header().values.at(unit) =
+        skewed.header().values.at(unit).add(by.header().values.at(unit).scale(factor));
+  skewed.header().stride = std::gcd(skewed.header().stride, by.header().stride * factor);
+  skewed.header().points.clear();
+  skewed.header().strip = nullptr;
 }
 
 } // namespace lw::steps

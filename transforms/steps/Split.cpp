@@ -8,14 +8,14 @@ namespace lw::steps {
 
 void split(const Step &step, Plan &plan, const StepContext &context) {
   NodePath path = pathToStatement(plan, step.words.front());
-  int unit = path.back()->unit;
+  int unit = path.back()->unit();
   auto loopAround = [&](StepLoop name) -> const PlanNode & {
     name.statement = step.words.front();
     return findLoop(plan, name);
   };
-  const LoopName &compared = loopAround(step.loops[0]).names.at(unit);
+  const LoopName &compared = loopAround(step.loops[0]).header().names.at(unit);
   if (!compared.origin || !compared.suffix.empty() ||
-      std::ranges::any_of(path, [](auto *node) { return node->tiling != nullptr; }))
+      std::ranges::any_of(path, [](auto *node) { return node->tiling() != nullptr; }))
     throw UsageError(toString(step) +
                      " needs one of the statement's own counters, before it is in registers");
   std::vector<PlanNode> leaves;

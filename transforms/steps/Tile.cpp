@@ -12,8 +12,8 @@ std::string tileSuffix(const Plan &plan, int unit, const LoopName &points) {
   for (std::string word = "tile";; word.insert(0, "sub"))
     if (std::string suffix = points.suffix + "." + word;
         std::ranges::none_of(path, [&](const PlanNode *other) {
-          return other->names.contains(unit) && other->names.at(unit).counter == points.counter &&
-                 other->names.at(unit).suffix == suffix;
+          const LoopName *name = other->nameFor(unit);
+          return name && name->counter == points.counter && name->suffix == suffix;
         }))
       return suffix;
 }
@@ -26,11 +26,11 @@ void tile(const Step &step, Plan &plan, const StepContext &) {
   for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
     const StepLoop &name = *std::ranges::find_if(
         step.loops, [&](const StepLoop &each) { return &findLoop(plan, each) == *loop; });
-    if ((*loop)->stride > INT32_MAX / *name.number)
+    if ((*loop)->header().stride > INT32_MAX / *name.number)
       throw UsageError("the tiles of " + toString(step) + " span more than 2^31 values");
     PlanNode tiles = tileLoopOf(**loop, *name.number);
     for (int unit : unitsOf(nest))
-      tiles.names.at(unit).suffix = tileSuffix(plan, unit, tiles.names.at(unit));
+      tiles.header().names.at(unit).suffix = tileSuffix(plan, unit, tiles.header().names.at(unit));
     tiles.children.push_back(std::move(nest));
     nest = std::move(tiles);
   }

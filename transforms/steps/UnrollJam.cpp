@@ -12,7 +12,7 @@ std::vector<PlanNode> withInnermost(const PlanNode &copies, const std::vector<Pl
   std::vector<PlanNode> result;
   bool inRun = false;
   for (const PlanNode &node : nodes) {
-    bool passes = node.isLoop() && !node.strip;
+    bool passes = node.isLoop() && !node.header().strip;
     if (passes)
       result.push_back(around(node, withInnermost(copies, node.children)));
     else if (inRun)
@@ -28,13 +28,13 @@ std::vector<PlanNode> withInnermost(const PlanNode &copies, const std::vector<Pl
 
 PlanNode unrollAndJam(const PlanNode &loop, int64_t count) {
   PlanNode strips = tileLoopOf(loop, count), copies = around(loop, {});
-  strips.variable->name = loop.variable->name + "_strip";
-  strips.jams = true;
-  strips.role = std::exchange(copies.role, PlanNode::Sequential);
-  strips.remainder = loop.remainder;
-  copies.strip = strips.variable.get();
-  copies.stripSpan = strips.stride;
-  for (auto &[unit, name] : copies.names)
+  strips.header().variable->name = loop.header().variable->name + "_strip";
+  strips.header().jams = true;
+  strips.header().role = std::exchange(copies.header().role, PlanNode::Sequential);
+  strips.header().remainder = loop.header().remainder;
+  copies.header().strip = strips.header().variable.get();
+  copies.header().stripSpan = strips.header().stride;
+  for (auto &[unit, name] : copies.header().names)
     name.suffix += ".copy";
   return around(strips, withInnermost(copies, loop.children));
 }
@@ -43,12 +43,12 @@ void steps::unrollJam(const Step &step, Plan &plan, const StepContext &) {
   PlanNode &loop = findLoop(plan, step.loops.front());
   int64_t count = *step.loops.front().number, inside = 1;
   walk(loop, [&](const PlanNode &node) {
-    if (node.tiling || node.packed || (&node == &loop && node.role == PlanNode::Vector))
+    if (node.tiling() || node.packed() || (&node == &loop && node.role() == PlanNode::Vector))
       throw UsageError(toString(step) + " must come before the steps that pack or vectorise it");
-    if (node.strip)
-      inside = std::max(inside, node.stripSpan / node.stride);
+    if (node.isWithinStrip())
+      inside = std::max(inside, node.header().stripSpan / node.header().stride);
   });
-  if (count * inside > MaxCopies || loop.stride > INT32_MAX / count)
+  if (count * inside > MaxCopies || loop.header().stride > INT32_MAX / count)
     throw UsageError(toString(step) + " is past the limit of " + std::to_string(MaxCopies) +
                      " copies of a statement, or of 2^31 values");
   loop = unrollAndJam(loop, count);

@@ -1,6 +1,6 @@
 // vectorize(j) runs the loop's iterations in the lanes of vectors, through any loops inside it.
 // vectorize(j:16) takes 16 at a time, in as many vectors as that needs.
-#include "polyhedral/Lanes.h"
+#include "polyhedral/NodeSafety.h"
 #include "transforms/LoopChain.h"
 #include "transforms/planner/CostModel.h"
 
@@ -19,19 +19,19 @@ void vectorize(const Step &step, Plan &plan, const StepContext &context) {
     bytes = std::max(bytes, cost.elementBytes(unit));
   }
   walk(loop, [&](const PlanNode &node) {
-    if (node.tiling || node.packed || node.role == PlanNode::Vector)
+    if (node.tiling() || node.packed() || node.role() == PlanNode::Vector)
       throw UsageError(toString(step) + ": the loop holds vectors or a packed copy already");
   });
-  if (loop.stride != 1)
+  if (loop.header().stride != 1)
     throw unknown(context.model.region.span(), "lanes need a loop that moves in steps of 1");
   int64_t width = step.loops.front().number.value_or(context.target.vectorBytes / bytes);
-  loop.lanes = int(std::min<int64_t>(width, context.target.vectorBytes / bytes));
-  loop.vectors = int(width / loop.lanes);
-  if (width < 2 || !std::has_single_bit(uint64_t(width)) || loop.vectors > MaxVectors)
+  loop.header().lanes = int(std::min<int64_t>(width, context.target.vectorBytes / bytes));
+  loop.header().vectors = int(width / loop.header().lanes);
+  if (width < 2 || !std::has_single_bit(uint64_t(width)) || loop.header().vectors > MaxVectors)
     throw UsageError(toString(step) + ": the width is a power of two, from 2 to " +
-                     std::to_string(MaxVectors * loop.lanes) + " here");
-  loop.role = PlanNode::Vector;
-  loop.falling = false;
+                     std::to_string(MaxVectors * loop.header().lanes) + " here");
+  loop.header().role = PlanNode::Vector;
+  loop.header().falling = false;
 }
 
 } // namespace lw::steps

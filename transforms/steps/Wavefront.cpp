@@ -8,19 +8,20 @@ namespace lw {
 
 PlanNode wavefrontOf(const std::vector<PlanNode> &loops) {
   PlanNode wave = loopNode("wave", {});
-  wave.origin = loops.front().origin;
-  wave.tileLevel = 1;
-  wave.waveLoops = loops.size();
-  for (const auto &[unit, value] : loops.back().values) {
-    if (!std::ranges::all_of(loops, [&](auto &loop) { return loop.values.contains(unit); }))
+  wave.header().origin = loops.front().header().origin;
+  wave.header().tileLevel = 1;
+  wave.header().waveLoops = loops.size();
+  for (const auto &[unit, value] : loops.back().header().values) {
+    if (!std::ranges::all_of(loops,
+                             [&](auto &loop) { return loop.header().values.contains(unit); }))
       continue;
     isl::pw_aff sum = constant(0);
     for (const PlanNode &loop : loops)
-      sum = sum.add(loop.progress(unit).scale_down(loop.stride).floor());
-    wave.values.emplace(unit, sum);
+      sum = sum.add(loop.progress(unit).scale_down(loop.header().stride).floor());
+    wave.header().values.emplace(unit, sum);
   }
-  wave.names = loops.front().names;
-  for (auto &[unit, name] : wave.names)
+  wave.header().names = loops.front().header().names;
+  for (auto &[unit, name] : wave.header().names)
     name.suffix = ".wave";
   return wave;
 }

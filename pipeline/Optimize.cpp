@@ -1,0 +1,174 @@
+// `optimize`: plans each region for the CPU's threads and vectors, and writes it as C.
+#include "ir/ExprPrinter.h"
+#include "pipeline/Outline.h"
+#include "pipeline/Rewrite.h"
+#include "pipeline/Search.h"
+#include "polyhedral/Solver.h"
+#include "transforms/LoopNames.h"
+#include "transforms/StepsForPlan.h"
+#include "transforms/planner/CostModel.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+/// Waking OpenMP's threads and waiting for them takes as long as this many statement instances.
+constexpr double LaunchCost = 30'000;
+/// Below this, setting up tiles and copies does not pay either.
+constexpr double MinInstances = 8'000;
+
+/// What the plan does that a compiler would not, in words.
+std::vector<std::string> gainsOf(const Plan &plan) {
+  std::vector<std::string> gains;
+  auto note = [&](bool applies, const char *gain) {
+    if (applies && !std::ranges::count(gains, gain))
+      gains.emplace_back(gain);
+  };
+  walk(plan.root, [&](const PlanNode &node) {
+    note(node.isWavefront(), "wavefronts of tiles");
+    note(node.role() == PlanNode::WorkItem, "threads");
+    note(node.tiling() != nullptr, "register tiles");
+    note(node.isOverStrips(), "jammed loops");
+  });
+  std::vector<PlanPath> paths = pathsOf(plan);
+  for (int unit : unitsOf(plan.root)) {
+    auto innermost =
+        std::find_if(paths[unit].rbegin(), paths[unit].rend(), std::mem_fn(&PlanNode::isLoop));
+    const Nodes &loops = plan.units[unit].loops;
+    note(gains.empty() && !loops.empty() &&
+             !involves((*innermost)->header().values.at(unit), loops.back()->variable),
+         "a new order of loops");
+  }
+  return gains;
+}
+
+double estimatedWork(const Model &model) {
+  Plan plan = finestPlan(model);
+  CostModel cost(model, {}, plan);
+  double total = 0;
+  for (int unit : unitsOf(plan.root))
+    total += cost.work(unit, plan.units[unit].loops);
+  return total;
+}
+
+/// The statements that the steps name.
+std::set<std::string> statementsIn(const std::vector<Step> &steps) {
+  std::set<std::string> names;
+  auto add = [&](const std::string &name) { names.insert(name.substr(0, name.find('.'))); };
+  for (const Step &step : steps) {
+    std::ranges::for_each(step.words, add);
+    std::ranges::for_each(step.loops, add, &StepLoop::statement);
+  }
+  return names;
+}
+
+/// `all` gets the steps.
+std::vector<Note> explanation(const Prepared &nest, const Plan &plan, const Target &target,
+                              std::vector<Step> &all) {
+  const Model &model = nest.model();
+  Span span = model.region.span();
+  std::vector<ReasonedStep> steps{
+      {outlineStep(model.region), "these loops move into functions of their own"}};
+  std::ranges::copy(stepsFor(plan, {model, nest.constraints, target}), std::back_inserter(steps));
+  std::vector<Note> notes;
+  for (auto &[step, reason] : steps) {
+    notes.push_back({span, toString(step) + ": " + reason});
+    all.push_back(step);
+  }
+  std::set<std::string> named = statementsIn(all);
+  for (const Unit &unit : plan.units)
+    if (!unit.part && named.contains(unit.name))
+      notes.push_back({unit.nodes.front()->span, unit.name + " is here"});
+  notes.push_back({span, "to replay: transform --step '" + toString(all) + "'"});
+  return notes;
+}
+
+class Optimizer {
+public:
+  Optimizer(const SourceFile &file, const RewriteRequest &request, const StageLog &log)
+      : file(file), request(request), log(log), target(request.target), output(file),
+        search(file, "optimize", "this loop is left as it is") {
+    target.launchCost = request.always ? 0 : LaunchCost;
+  }
+
+  Rewrite run(const std::vector<Region> &code) {
+    search.run(code, [&](const Region &region) { optimizeRegion(region); });
+    // Only now, so that explaining cannot change what is written.
+    std::vector<Step> steps = explainChoices();
+    return {.edits = output.edits, .messages = search.messages(), .steps = steps};
+  }
+
+private:
+  void optimizeRegion(const Region &region) {
+    std::unique_ptr<NestAnalysis> simplified = simplify(file, region, log);
+    if (!request.always && estimatedWork(simplified->model()) < LaunchCost)
+      return leave(region, "it has too little work");
+    Prepared nest = prepare(std::move(simplified), log);
+
+    LegalPlan plan = choosePlan(nest, Device::Threads, target, log);
+    std::vector<std::string> gains = gainsOf(plan.plan());
+    if (!request.always && gains.empty())
+      return leave(region, "no order was found that beats what a compiler does with it");
+
+    Thresholds least = request.always ? Thresholds() : Thresholds{MinInstances, LaunchCost};
+    Outlined outlined = writeForThreads(file, nest, plan, least, output, log);
+    checkGrowth(nest.model(), outlined);
+    output.add(region, outlined);
+
+    const std::string &instance = region.function->instance;
+    size_t remark =
+        search.say(region.span(), "optimized" + (instance.empty() ? "" : " for " + instance) +
+                                      (gains.empty() ? "" : " with " + joined(gains, ", ")));
+    if (request.explain)
+      choices.push_back({std::move(nest), plan, remark});
+  }
+
+  /// Nothing inside would gain either, so this is no Refusal, which would have the parts offered.
+  void leave(const Region &region, const std::string &why) {
+    search.say(region.span(),
+               "this loop is left as it is: " + why + "; --always rewrites it all the same");
+  }
+
+  std::vector<Step> explainChoices() {
+    std::vector<Step> all;
+    for (const Choice &choice : choices) {
+      Finding &remark = search.remarks[choice.remark];
+      try {
+        std::vector<Step> steps;
+        withinBudget(remark.where, [&] {
+          remark.notes = explanation(choice.nest, choice.plan.plan(), target, steps);
+        });
+        std::ranges::copy(steps, std::back_inserter(all));
+      } catch (const std::runtime_error &failure) {
+        remark.notes = {
+            {remark.where, std::string("no steps were found for this plan: ") + failure.what()}};
+      }
+    }
+    return all;
+  }
+
+  /// What `explanation` needs of a region, and the index of its remark.
+  struct Choice {
+    Prepared nest;
+    LegalPlan plan;
+    size_t remark;
+  };
+
+  const SourceFile &file;
+  const RewriteRequest &request;
+  const StageLog &log;
+  Target target;
+  OutlinedFile output;
+  Search search;
+  std::vector<Choice> choices;
+};
+
+} // namespace
+
+Rewrite optimize(const SourceFile &file, const std::vector<Region> &code,
+                 const RewriteRequest &request, const StageLog &log) {
+  return Optimizer(file, request, log).run(code);
+}
+
+} // namespace lw

@@ -1,0 +1,118 @@
+#include "pipeline/Outline.h"
+#include "analyzer/normalize/Normalize.h"
+#include "codegen/Definitions.h"
+#include "ir/TreePrinter.h"
+#include "polyhedral/ModelPrinter.h"
+#include "transforms/InPlace.h"
+#include "transforms/LastValues.h"
+#include "transforms/Simplify.h"
+#include "transforms/planner/DevicePlanner.h"
+
+#include <cstdlib>
+
+namespace lw {
+namespace {
+
+/// New text may be this many times as long as the nest with its callees, which counts as at least
+/// `LeastNestBytes`: register tiles take the same room for the shortest nest.
+constexpr size_t MaxGrowth = 20, LeastNestBytes = 4 << 10;
+
+std::unique_ptr<NestAnalysis> analysisOf(const Region &region) {
+  return std::make_unique<NestAnalysis>(region, false,
+                                        ModelOptions{.flags = FlagTests::FewAreExact});
+}
+
+void reportPlannerBug(const Model &model, const std::string &what) {
+  if (std::getenv("LOOPWRIGHT_STRICT_PLANS"))
+    throw std::logic_error("the plan for line " + std::to_string(model.region.span().line) +
+                           " is " + what);
+}
+
+} // namespace
+
+std::unique_ptr<NestAnalysis> simplify(const SourceFile &file, const Region &region,
+                                       const StageLog &log) {
+  log.show(Stage::Tree, region);
+  Region normalized = normalize(region);
+  log.show(Stage::Normalized, normalized);
+  std::unique_ptr<NestAnalysis> analysis = analysisOf(simplifyStatements(normalized));
+  const Model &model = analysis->model();
+  if (model.statements.empty())
+    throw unknown(region.span(), "the loop has no statement");
+  for (const Statement &statement : model.statements)
+    if (const Node *loop = statement.loops.empty() ? nullptr : statement.loops.front();
+        model.dataTests.contains(loop))
+      throw unknown(headOf(*loop), "the bounds of loop '" + loop->variable->name +
+                                       "' are not affine in unchanging sizes");
+  checkPreamble(file, region);
+  checkReplaceable(file, region);
+  checkSettings(model, true);
+  return analysis;
+}
+
+Prepared prepare(std::unique_ptr<NestAnalysis> simplified, const StageLog &log) {
+  Prepared nest{std::move(simplified)};
+  nest.constraints = constraintsOf(nest.model(), nest.analysis->dependences(), Renaming::Yes);
+  auto replace = [&](const Region &changed) {
+    nest = {analysisOf(changed)};
+    nest.constraints =
+        constraintsOf(nest.model(), nest.analysis->dependences(), Renaming::Yes, true);
+  };
+  if (!nest.constraints.lastWrites.empty())
+    replace(keepLastValues(nest.model(), nest.constraints));
+  if (std::optional<Region> moved = accumulateInPlace(nest.model(), nest.constraints))
+    replace(*moved);
+  log.show(Stage::Prepared, nest.model().region);
+  log.show(nest.model());
+  log.show(nest.model(), nest.constraints);
+  return nest;
+}
+
+LegalPlan choosePlan(const Prepared &nest, Device device, const Target &target,
+                     const StageLog &log) {
+  return checkedOrOriginal(nest, planForDevice(nest.model(), nest.constraints, device, target),
+                           titleOf(device), log);
+}
+
+LegalPlan checkedOrOriginal(const Prepared &nest, const std::optional<Plan> &plan,
+                            const std::string &title, const StageLog &log) {
+  const Model &model = nest.model();
+  if (plan) {
+    auto verdict = checkLegality(model, nest.constraints, *plan);
+    if (auto *legal = std::get_if<LegalPlan>(&verdict)) {
+      log.show(model, *plan, title);
+      return *legal;
+    }
+    std::string what = "rejected: " + toString(model, std::get<Violation>(verdict));
+    log.show(model, *plan, title + ", " + what);
+    reportPlannerBug(model, what);
+  } else {
+    log.showNoPlan(model, title + ": the planner found none");
+  }
+  Plan original = originalOrderInKernel(model);
+  log.show(model, original, title + ", in the original order");
+  return std::get<LegalPlan>(checkLegality(model, nest.constraints, original));
+}
+
+Outlined writeForThreads(const SourceFile &file, const Prepared &nest, const LegalPlan &plan,
+                         Thresholds least, OutlinedFile &output, const StageLog &log) {
+  const Model &model = nest.model();
+  VariablePool pool;
+  DeviceProgram program(model, nest.constraints, plan, Device::Threads,
+                        buffersInPlace(model, nest.constraints, pool), pool);
+  if (program.kernels.empty())
+    throw unknown(model.region.span(), "nothing in it ever runs");
+  log.show(model, program);
+  return printThreads(file, model, program, pool, output.nameFor(model.region), least);
+}
+
+void checkGrowth(const Model &model, const Outlined &outlined) {
+  Span span = model.region.span();
+  size_t own = std::max(
+      {LeastNestBytes, size_t(span.end - span.begin), toString(model.region.nodes).size()});
+  if (outlined.bytes() > MaxGrowth * own)
+    throw unknown(span, "its new text would be past the limit of " + std::to_string(MaxGrowth) +
+                            " times its size");
+}
+
+} // namespace lw

@@ -1,0 +1,53 @@
+#include "pipeline/Search.h"
+#include "analyzer/Regions.h"
+#include "pipeline/Diagnostics.h"
+#include "polyhedral/Solver.h"
+
+#include <algorithm>
+
+namespace lw {
+
+void Search::run(const std::vector<Region> &code,
+                 const std::function<void(const Region &)> &accept) {
+  Budgets budgets;
+  RegionSearch search{.straightLine = false};
+  search.accept = [&](const Region &region) {
+    for (const Node *node : region.nodes)
+      if (std::ranges::any_of(file.generated, [&](Span generated) {
+            return generated.begin < node->span.end && node->span.begin < generated.end;
+          }))
+        throw unknown(node->span, "Loopwright has rewritten it already; run it on the original");
+    budgets.run(region.span(), region.nodes.size() == 1, [&] { accept(region); });
+  };
+  // For each reason, the last loop that it was given for. Those inside that need not repeat it.
+  std::map<std::string, const Node *> given;
+  search.skip = [&](const Function &, const Node &loop, const Finding &why) {
+    if (const Node *outer = given[why.message]; outer && encloses(outer, &loop))
+      return;
+    given = {{why.message, &loop}};
+    bool isElsewhere = why.where.line && why.where.begin != loop.span.begin;
+    say(loop.span, left + ": " + why.message,
+        isElsewhere ? std::vector<Note>{{why.where, "here"}} : std::vector<Note>());
+  };
+  for (const Region &region : code)
+    if (std::ranges::none_of(file.generated, [&](Span generated) {
+          return generated.contains(region.function->span);
+        }))
+      searchRegions(region, search);
+}
+
+size_t Search::say(Span where, const std::string &message, std::vector<Note> notes) {
+  remarks.push_back({where, message, std::move(notes), command});
+  return remarks.size() - 1;
+}
+
+std::string Search::messages() const {
+  if (remarks.empty())
+    return format(file, "remark", {{}, "there is no loop to " + command, {}, command});
+  std::string text;
+  for (const Finding &remark : remarks)
+    text += format(file, "remark", remark);
+  return text;
+}
+
+} // namespace lw

@@ -1,0 +1,30 @@
+// How `optimize` and `offload` go through a file, and what they say of it.
+#pragma once
+
+#include "ir/Tree.h"
+
+namespace lw {
+
+class Search {
+public:
+  /// `command` tags the remarks. That for a loop which is passed over begins with `left`.
+  Search(const SourceFile &file, std::string command, std::string left)
+      : file(file), command(std::move(command)), left(std::move(left)) {}
+
+  /// Offers `accept` the largest regions of `code`, each within a budget of its own, and smaller
+  /// ones where it throws a Refusal.
+  void run(const std::vector<Region> &code, const std::function<void(const Region &)> &accept);
+
+  /// Adds a remark, and gives its index.
+  size_t say(Span where, const std::string &message, std::vector<Note> notes = {});
+  /// All the remarks, for standard error.
+  std::string messages() const;
+
+  std::vector<Finding> remarks;
+
+private:
+  const SourceFile &file;
+  std::string command, left;
+};
+
+} // namespace lw
