@@ -62,6 +62,30 @@ bool canTestAhead(const Model &model, const Reference &reference, size_t positio
 
 } // namespace
 
+std::optional<SubscriptParts> partsByData(const Model &model, const Reference &reference) {
+  const Nodes &loops = model.statementOf(reference).loops;
+  auto comesFromData = [&](const Expr &e) {
+    return e.variable && (e.variable->isArray() || model.usage.assigned.contains(e.variable) ||
+                          std::ranges::any_of(loops, [&](const Node *loop) {
+                            return reference.openEnded && loop->variable == e.variable &&
+                                   model.dataTests.contains(loop);
+                          }));
+  };
+  SubscriptParts parts;
+  std::function<void(const ExprPtr &)> add = [&](const ExprPtr &term) {
+    const ExprPtr &sum = withoutExactCasts(term);
+    bool isLoose = anyNode(term, comesFromData);
+    if (isLoose && sum->op == Op::Add && (sum->type.kind == Type::Signed || sum->type.bits == 64)) {
+      std::ranges::for_each(sum->operands, add);
+      return;
+    }
+    ExprPtr &part = isLoose ? parts.loose : parts.steady;
+    part = part ? binary(Op::Add, part, convert(term, IndexType)) : convert(term, IndexType);
+  };
+  add(reference.expr->operands[0]);
+  return parts.steady && parts.loose ? std::optional(parts) : std::nullopt;
+}
+
 void settleDataRows(Model &model, Reference &reference) {
   const Variable &array = *reference.variable();
   // Reading any row of a declared array that the region leaves alone costs nothing.

@@ -9,4 +9,11 @@ namespace lw {
 /// the model, or forgets which row the reference touches.
 void settleDataRows(Model &model, Reference &reference);
 
+/// A flat subscript as the sum of a part that the counters decide and one that data does, such as
+/// `i * n` and `at[j]`. Nothing unless it has both.
+struct SubscriptParts {
+  ExprPtr steady, loose;
+};
+std::optional<SubscriptParts> partsByData(const Model &model, const Reference &reference);
+
 } // namespace lw

@@ -17,6 +17,8 @@ public:
   isl::map direct(const Dependence &dependence);
   /// Whether some instance of the reference can see a value from before the region.
   bool seesEntryValue(int reference) { return !lastWrite(reference).without.is_empty(); }
+  /// The sizes at which one does.
+  isl::set sizesWithEntryValue(int reference) { return lastWrite(reference).without.params(); }
   /// Whether the last write before each instance lies in the same iteration of `depth` loops.
   bool seesOwnIteration(int reference, size_t depth);
   /// From the reference's instances to their places in the original order.

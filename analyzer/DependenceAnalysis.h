@@ -21,7 +21,8 @@ enum class Renaming {
 };
 
 /// Finds the private values, and drops from `all` the pairs that only come from reusing their
-/// cells. With `onlyDead`, a variable that later code may read is never private.
+/// cells. With `onlyDead`, a variable is never private if later code may read it, or if it has a
+/// value from earlier code.
 Constraints constraintsOf(const Model &model, const std::vector<Dependence> &all, Renaming renaming,
                           bool onlyDead = false);
 

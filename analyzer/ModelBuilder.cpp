@@ -32,10 +32,10 @@ isl::set factsFrom(const Function &function, const Node &outer, const Node *inne
   auto staysTrue = [&](const ExprPtr &e) {
     steady &= e->op != Op::Distance;
     if (const Variable *v = e->variable)
-      steady &=
-          (function.lenient || (!v->reachable && !v->root && v->kind != Variable::Constant)) &&
-          !inside.assigned.contains(v) && !inside.counters.contains(v) &&
-          std::ranges::none_of(inside.declared, [&](auto *d) { return d->name == v->name; });
+      steady &= (function.lenient ||
+                 (!v->reachable && !v->root && !v->implicit && v->kind != Variable::Constant)) &&
+                !inside.assigned.contains(v) && !inside.counters.contains(v) &&
+                std::ranges::none_of(inside.declared, [&](auto *d) { return d->name == v->name; });
   };
   walk(outer.start, staysTrue);
   walk(outer.stride, staysTrue);
@@ -79,6 +79,9 @@ bool cannotWrap(const Node &loop) {
   if (type.kind == Type::Signed && type.bits >= 32 && !loop.stepWraps)
     return true;
   ExprPtr test = loop.expr;
+  // Past the flags of jumps, which come first.
+  if (test->op == Op::And && onlyTestsJumps(test->operands[0]))
+    test = test->operands[1];
   while (test->op == Op::And || (test->op == Op::Cast && isPredicate(test->operands[0]->op)))
     test = test->operands[0];
   if (test->op != (loop.step > 0 ? Op::Lt : Op::Gt) || std::abs(loop.step) != 1)
@@ -209,9 +212,54 @@ private:
     isl::set onward = !start          ? where
                       : loop.step > 0 ? where.intersect(counter.ge_set(*start))
                                       : where.intersect(counter.le_set(*start));
-    model.loops.emplace(&loop, LoopDomain{where, onward, start.value_or(constant(0))});
-    addStatement(loop, loop.expr, onward, {headOf(loop), nullptr, true});
-    return {headOf(loop), &loop, true};
+    // Where data can only end the loop early, the rest of its test still bounds it.
+    isl::set tested = onward, iterations = onward;
+    bool isOpen = true;
+    if (ExprPtr limit = start && !model.region.function->lenient ? limitOf(loop) : nullptr) {
+      Truth test = reader.truth(limit, onward);
+      isl::multi_id own = tuple("counter", {loop.variable});
+      if (test.exact && isBounded(test.mayHold.unbind_params(own))) {
+        iterations = test.mayHold;
+        isl::map next =
+            coincides(image(own, {counter.add_constant(loop.step)}), image(own, {counter}));
+        tested = iterations.unbind_params(own)
+                     .apply(next)
+                     .bind(own)
+                     .unite(where.intersect(counter.eq_set(*start)))
+                     .unite(iterations)
+                     .coalesce();
+        isOpen = control.openEnded;
+      }
+    }
+    model.loops.emplace(&loop, LoopDomain{where, iterations, start.value_or(constant(0))});
+    addStatement(loop, loop.expr, tested, {headOf(loop), nullptr, isOpen});
+    return {headOf(loop), &loop, isOpen};
+  }
+
+  /// A part of the test that compares the counter itself with a bound that the region leaves alone.
+  ExprPtr limitOf(const Node &loop) const {
+    std::function<ExprPtr(const ExprPtr &)> search = [&](const ExprPtr &test) -> ExprPtr {
+      if (test->op == Op::Cast && isPredicate(test->operands[0]->op))
+        return search(test->operands[0]);
+      if (test->op == Op::Ne && isLiteral(test->operands[1], 0))
+        return search(test->operands[0]);
+      if (test->op == Op::And) {
+        ExprPtr first = search(test->operands[0]);
+        return first ? first : search(test->operands[1]);
+      }
+      bool isToward = loop.step > 0 ? test->op == Op::Lt || test->op == Op::Le
+                                    : test->op == Op::Gt || test->op == Op::Ge;
+      return isToward && test->operands[0]->variable == loop.variable &&
+                     !anyNode(test->operands[1],
+                              [&](const Expr &e) {
+                                return e.variable &&
+                                       (e.variable == loop.variable || e.variable->isArray() ||
+                                        model.usage.assigned.contains(e.variable));
+                              })
+                 ? test
+                 : nullptr;
+    };
+    return search(loop.expr);
   }
 
   void addIf(const Node &node, const isl::set &where, Control control) {

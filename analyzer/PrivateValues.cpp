@@ -67,7 +67,8 @@ std::optional<std::vector<int>> writesSeenBy(const Model &model, int read,
 /// Groups a variable's references by the values that pass between them, and keeps the groups that
 /// no value enters from outside the region.
 std::vector<PrivateValue> privateValuesOf(const Model &model, const Variable *variable,
-                                          const Dependences &all, Renaming renaming) {
+                                          const Dependences &all, Renaming renaming,
+                                          bool mayCopyIn) {
   std::vector<int> references;
   for (int at = 0; at < int(model.references.size()); ++at)
     if (model.references[at].variable() == variable)
@@ -112,7 +113,21 @@ std::vector<PrivateValue> privateValuesOf(const Model &model, const Variable *va
   auto seesEntry = [&](int reference) {
     return !local && doubtful.contains(reference) && dataflow.seesEntryValue(reference);
   };
-  if (renaming == Renaming::No && std::ranges::any_of(references, seesEntry))
+  std::optional<isl::set> writtenAt;
+  if (mayCopyIn && !variable->isArray() && !variable->root && !model.region.function->lenient &&
+      std::ranges::any_of(references, seesEntry)) {
+    writtenAt = nothing();
+    for (int at : references)
+      if (model.references[at].writes)
+        writtenAt = writtenAt->unite(model.sizesOf(model.references[at].instances)).coalesce();
+    if (writtenAt->is_empty() || std::ranges::any_of(references, [&](int at) {
+          return seesEntry(at) && !dataflow.sizesWithEntryValue(at).is_disjoint(*writtenAt);
+        }))
+      writtenAt.reset();
+  }
+  for (int reference : writtenAt ? references : std::vector<int>())
+    join(reference, references.front());
+  if (renaming == Renaming::No && !writtenAt && std::ranges::any_of(references, seesEntry))
     return {};
   for (const Dependence &candidate : all) {
     if (candidate.kind != DependenceKind::Flow || !doubtful.contains(candidate.sink))
@@ -134,7 +149,8 @@ std::vector<PrivateValue> privateValuesOf(const Model &model, const Variable *va
   for (int reference : references) {
     const Nodes &loops = model.statementOf(model.references[reference]).loops;
     PrivateValue &value =
-        values.try_emplace(group[reference], PrivateValue{variable, {}, loops}).first->second;
+        values.try_emplace(group[reference], PrivateValue{variable, {}, loops, writtenAt})
+            .first->second;
     value.references.push_back(reference);
     value.loops.resize(sharedDepth(value.loops, loops));
   }
@@ -145,7 +161,7 @@ std::vector<PrivateValue> privateValuesOf(const Model &model, const Variable *va
   }
   std::vector<PrivateValue> result;
   for (auto &[leader, value] : values)
-    if (std::ranges::none_of(value.references, seesEntry))
+    if (writtenAt ? !value.loops.empty() : std::ranges::none_of(value.references, seesEntry))
       result.push_back(value);
   return result;
 }
@@ -185,13 +201,13 @@ std::optional<std::vector<LastWrite>> lastWritesOf(const Model &model, const Var
 }
 
 void addPrivateValues(const Model &model, const Variable *variable, const Dependences &all,
-                      Renaming renaming, Constraints &result) {
+                      Renaming renaming, bool mayCopyIn, Constraints &result) {
   if (!canBeCopied(model, *variable))
     return;
   bool dead = model.region.deadAfter(variable);
   if (!dead && (variable->root || all.empty()))
     return;
-  std::vector<PrivateValue> values = privateValuesOf(model, variable, all, renaming);
+  std::vector<PrivateValue> values = privateValuesOf(model, variable, all, renaming, mayCopyIn);
   if (!dead) {
     size_t covered = 0;
     for (const PrivateValue &value : values)
@@ -218,7 +234,7 @@ Constraints constraintsOf(const Model &model, const std::vector<Dependence> &all
   for (const auto &[variable, shape] : model.shapes)
     if ((model.usage.assigned.contains(variable) || model.usage.declared.contains(variable)) &&
         (!onlyDead || model.region.deadAfter(variable)))
-      addPrivateValues(model, variable, bySource[variable], renaming, result);
+      addPrivateValues(model, variable, bySource[variable], renaming, !onlyDead, result);
   std::vector<const PrivateValue *> valueOf(model.references.size());
   for (const PrivateValue &value : result.privates)
     for (int reference : value.references)

@@ -47,6 +47,10 @@ bool accumulates(const ExprPtr &expr, const Expr &target, Update &update) {
 std::optional<Update> extreme(const ExprPtr &condition, const ExprPtr &yes, const ExprPtr &no,
                               const Expr &target) {
   const Expr *test = &withoutCasts(*condition);
+  // A mask in front, as in `valid[i] && a[i] > best`, only leaves some values out.
+  if (test->op == Op::And && sameExpr(*unwidened(no), target) &&
+      !mentions(test->operands[0], target.variable))
+    return extreme(test->operands[1], yes, no, target);
   if (test->op < Op::Lt || test->op > Op::Ge)
     return std::nullopt;
   const Expr &left = *unwidened(test->operands[0]), &right = *unwidened(test->operands[1]);

@@ -1,6 +1,7 @@
 #include "analyzer/Subscripts.h"
 #include "analyzer/DataRows.h"
 #include "ir/Path.h"
+#include "polyhedral/IslExprs.h"
 
 #include <algorithm>
 
@@ -12,6 +13,8 @@ using Subscripts = std::vector<std::optional<isl::pw_aff>>;
 using Stride = std::vector<int>;
 /// How many rows away a subscript is looked for.
 constexpr std::array NearRows{0, 1, -1, 2, -2};
+/// How many numbers may lie side by side for each column of a row.
+constexpr int64_t MaxChannels = 64;
 
 /// Long bodies repeat a few subscripts hundreds of times. isl objects are shared, not copied, so
 /// their addresses tell what has been worked out already; the model keeps the keys alive.
@@ -383,13 +386,74 @@ private:
       return false;
     std::vector<Polynomial> flat;
     std::vector<Reference *> split;
+    std::vector<ExprPtr> loose;
+    // Where nothing is written, rows would tell nothing about dependences.
+    bool takesData = model.usage.assigned.contains(variable) && !model.region.function->lenient &&
+                     !model.usage.declared.contains(variable) && !layoutOf(*variable).inRecord;
     for (Reference *reference : references) {
       enter(*reference);
-      if (auto subscript = reader.polynomial(reference->expr->operands[0], reference->instances)) {
+      std::optional<SubscriptParts> parts =
+          takesData ? partsByData(model, *reference) : std::nullopt;
+      std::optional<Polynomial> subscript =
+          parts ? reader.polynomial(parts->steady, reference->instances) : std::nullopt;
+      if (!subscript || !picksRows(*subscript)) {
+        parts.reset();
+        subscript = reader.polynomial(reference->expr->operands[0], reference->instances);
+      }
+      if (subscript) {
         flat.push_back(*subscript);
         split.push_back(reference);
+        loose.push_back(parts ? parts->loose : nullptr);
       }
     }
+    std::optional<std::vector<Polynomial>> wider =
+        split.empty() ? std::nullopt : withWiderRows(flat, *split.front());
+    return (wider && splitBy(*wider, split, loose)) || splitBy(flat, split, loose);
+  }
+
+  bool picksRows(const Polynomial &subscript) const {
+    return std::ranges::any_of(subscript.terms, [&](const Term &term) {
+      return !term.factors.empty() && reader.variesWithCounters(term.coefficient);
+    });
+  }
+
+  /// In `a[(y*w + x)*3 + c]` a row has `3*w` elements, and not `w`. Moves such a number from the
+  /// coefficients into the innermost factor.
+  std::optional<std::vector<Polynomial>> withWiderRows(std::vector<Polynomial> flat,
+                                                       const Reference &first) {
+    std::optional<std::vector<Stride>> strides = stridesOf(flat);
+    if (!strides || strides->size() < 2 || strides->end()[-2].size() != 1)
+      return std::nullopt;
+    int factor = strides->end()[-2].front();
+    std::vector<Term *> terms;
+    for (Polynomial &subscript : flat)
+      for (Term &term : subscript.terms)
+        if (std::ranges::count(term.factors, factor))
+          terms.push_back(&term);
+    int64_t scale = 1;
+    walk(first.expr->operands[0], [&](const ExprPtr &e) {
+      const Expr &number =
+          e->variable && e->variable->kind == Variable::Constant ? *e->variable->definition : *e;
+      if (number.op == Op::Integer && number.integer > scale && number.integer <= MaxChannels &&
+          std::ranges::all_of(terms, [&](const Term *term) {
+            return asConstant(term->coefficient.mod(number.integer)) == 0;
+          }))
+        scale = number.integer;
+    });
+    if (scale == 1)
+      return std::nullopt;
+    reader.factors.push_back(reader.factors[factor].scale(scale));
+    for (Term *term : terms) {
+      *std::ranges::find(term->factors, factor) = int(reader.factors.size()) - 1;
+      std::ranges::sort(term->factors);
+      term->coefficient = term->coefficient.scale_down(scale).floor();
+    }
+    return flat;
+  }
+
+  /// Each of `loose` is null, or what data adds to that one of the subscripts.
+  bool splitBy(std::vector<Polynomial> flat, const std::vector<Reference *> &split,
+               const std::vector<ExprPtr> &loose) {
     std::optional<std::vector<Stride>> strides = stridesOf(flat);
     ExprPtr remainder =
         strides ? nullptr : nestStrides(flat, model.statementOf(*split.front()).loops);
@@ -405,8 +469,18 @@ private:
       reference->subscripts.assign(strides->size(), std::nullopt);
 
     std::vector<isl::set> outside, wrapping;
+    std::vector<RowTest> tests;
     for (size_t at = 0; at < split.size(); ++at) {
       auto parts = distribute(flat[at], *strides);
+      if (parts && loose[at]) {
+        auto inSource = [](const isl::pw_aff &value) {
+          return withSizesSpelledOut(exprOf(value, everything()));
+        };
+        ExprPtr steady = inSource(std::exchange(parts->back(), constant(0)));
+        tests.push_back({int(split[at] - model.references.data()), parts->size() - 1,
+                         isLiteral(steady, 0) ? loose[at] : binary(Op::Add, steady, loose[at]),
+                         inSource(*shape.extents.back())});
+      }
       auto violations = parts ? carry(*split[at], *parts) : std::nullopt;
       if (!violations)
         return false;
@@ -416,10 +490,13 @@ private:
       if (!wrapping.back().is_empty() && !reader.avoidable(wrapping.back(), split[at]->instances))
         return false;
       split[at]->subscripts = {parts->begin(), parts->end()};
+      if (loose[at])
+        split[at]->subscripts.back().reset();
     }
-    if (reader.constantFactors &&
+    if (reader.constantFactors && tests.empty() &&
         std::ranges::all_of(outside, [&](auto &strays) { return reader.impossible(strays); }))
       return false;
+    model.rowTests.insert(model.rowTests.end(), tests.begin(), tests.end());
     if (const Expr &written = *split.front()->expr; remainder)
       reader.assume(Assumption::WithinRow, written.span,
                     "each stride of " + written.text + " is a multiple of the next",

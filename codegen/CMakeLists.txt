@@ -10,14 +10,17 @@ endforeach()
 loopwright_layer(loopwright-codegen
   SOURCES Allocation.cpp Code.cpp Definitions.cpp Dot.cpp Extremes.cpp FinalValues.cpp
           FoldedCalls.cpp Footprint.cpp Guard.cpp HostArithmetic.cpp LoopGenerator.cpp Names.cpp
-          Printer.cpp Rows.cpp RowTests.cpp SourceText.cpp Support.cpp Unrolling.cpp
+          LoopPragma.cpp Printer.cpp Rows.cpp RowTests.cpp SourceText.cpp Support.cpp Unrolling.cpp
           kernels/Arguments.cpp kernels/Buffers.cpp kernels/KernelLowering.cpp
           kernels/LocalTiles.cpp kernels/OutlinedFile.cpp kernels/Packing.cpp
+          kernels/LaneValues.cpp kernels/MaskedAccesses.cpp kernels/MaskedLanes.cpp
+          kernels/MaskedValues.cpp
           kernels/RegisterLowering.cpp kernels/StatementLowering.cpp kernels/Transfers.cpp
           kernels/Trees.cpp kernels/Vectorizer.cpp kernels/Waves.cpp kernels/Work.cpp
           offload/CallSite.cpp offload/Commands.cpp offload/ErrorChecks.cpp offload/Exactness.cpp
           offload/GraphDot.cpp offload/HostFunction.cpp offload/KernelSource.cpp
           offload/MathErrors.cpp offload/TaskGraph.cpp
+          ranges/Addresses.cpp ranges/Slice.cpp ranges/ValueRanges.cpp
           rewrite/NestEdit.cpp rewrite/NestText.cpp rewrite/UnitVariables.cpp
           threads/Functions.cpp threads/Replace.cpp threads/VectorSpelling.cpp threads/Workspace.cpp
   USES loopwright-polyhedral)

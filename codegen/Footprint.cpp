@@ -142,6 +142,17 @@ Footprint footprintOf(const Model &model, const Variable *array, const Reference
 
 } // namespace
 
+bool hasFootprint(const Model &model, const Variable *array) {
+  auto isIrregular = [&](const Reference &each) { return !each.affine() || each.openEnded; };
+  if (std::ranges::none_of(model.references, [&](const Reference &each) {
+        return sameRecords(*each.variable(), *array) && isIrregular(each);
+      }))
+    return true;
+  std::vector<isl::id> names = coordinates(recordDimensions(model, array));
+  return isBounded(
+      touchedRecords(model, array, names, isIrregular).unbind_params(tuple(idOf(array), names)));
+}
+
 std::vector<Footprint> footprintsOf(const Model &model, const Variable *array, bool onlyWrites,
                                     const std::string &purpose, const Variables &rows) {
   std::vector<Footprint> footprints;

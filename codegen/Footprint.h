@@ -33,6 +33,8 @@ std::vector<ReferenceTest> partsOfAccesses(const Model &model, const Variable *a
 isl::set touchedRecords(const Model &model, const Variable *array,
                         const std::vector<isl::id> &subscripts, const ReferenceTest &test);
 
+/// Whether the sizes bound all that is touched of an array without rows.
+bool hasFootprint(const Model &model, const Variable *array);
 /// One for each part. With `rows`, of the row that those variables pick. Throws a Refusal at a
 /// subscript that has no bound; `purpose` says what needs one.
 std::vector<Footprint> footprintsOf(const Model &model, const Variable *array, bool onlyWrites,

@@ -4,6 +4,7 @@
 #include "codegen/Footprint.h"
 #include "codegen/RowTests.h"
 #include "codegen/Rows.h"
+#include "codegen/ranges/Addresses.h"
 #include "ir/Path.h"
 #include "polyhedral/IslExprs.h"
 
@@ -13,18 +14,12 @@
 namespace lw {
 namespace {
 
-/// Addresses are compared as integers, in which no arithmetic is undefined. This name needs no
-/// header in GCC and Clang.
-const std::string Address = "__UINTPTR_TYPE__";
-const std::string Purpose = "it may overlap other memory of the nest; 'restrict' on the pointer "
-                            "parameters would rule that out";
-
 /// Rows come from the allocator in any order, and comparing all pairs could cost more than the
 /// nest. This is Shell's sort, which needs no header, and then one sweep. `$name` is a fresh name.
 const Lines RowTestStart = {
     "/* Sorts the rows by address to see whether a written one meets another. */",
-    "struct $span { " + Address + " $from, $to; int $written; } $next, *$spans = 0;",
-    Address + " $used = 0, $gap, $at, $slot, $reach = 0, $written_reach = 0;"};
+    "struct $span { " + AddressType + " $from, $to; int $written; } $next, *$spans = 0;",
+    AddressType + " $used = 0, $gap, $at, $slot, $reach = 0, $written_reach = 0;"};
 const Lines RowTestEnd = {
     "for ($gap = $used / 2; $gap > 0; $gap = $gap == 2 ? 1 : $gap * 5 / 11)",
     "  for ($at = $gap; $at < $used; $at++) {",
@@ -51,61 +46,56 @@ public:
   GuardBuilder(const Model &model, HostArithmetic &arithmetic, Printer &printer)
       : model(model), arithmetic(arithmetic), printer(printer) {}
 
-  Guard build(const Allocation &allocation, bool forCall) {
+  Guard build(const Allocation &allocation, bool forCall, const ExprPtr &worthwhile) {
     VariableSet located = forCall ? model.usage.mentioned : VariableSet();
     for (auto [written, other] : model.overlaps) {
       located.insert({written, other});
       addPair(leaderOf(model, written), leaderOf(model, other));
     }
+    addresses.requireRows();
+    if (addresses.usesRanges())
+      located.insert(model.usage.mentioned.begin(), model.usage.mentioned.end());
     flag = printer.names.fresh("can_reorder");
     Lines rowTests = testRows();
     for (auto &[variable, value] : model.region.resolution->finals)
       located.insert(variable);
     DefinitionTest definitions = testDefinitions(model, forCall);
-    ExprPtr sizes = both(definitions.holds, sizeTest(model, located, arithmetic, forCall));
-    Lines dataRows = testDataRows(model, flag, printer), lines = definitions.preparation;
+    ExprPtr sizes = both(both(definitions.holds, sizeTest(model, located, arithmetic,
+                                                          forCall || addresses.usesRanges())),
+                         worthwhile);
+    Lines dataRows = testDataRows(model, flag, printer);
+    Guard guard{.preparation = definitions.preparation,
+                .hasComment = !definitions.preparation.empty()};
+    Lines &lines = guard.preparation;
+    if (addresses.usesRanges())
+      guard.support.push_back(Support::Ranges);
+    if (!sorted.empty() || !allocation.pointers.empty())
+      guard.support.push_back(Support::Errno);
     // A compiler that knew the old loops to overrun a row would take them for unreachable code.
     bool hidesReason = sizes && !model.region.function->isConstexpr &&
                        !model.context.is_subset(model.declaredRowsHold());
-    bool staged = hidesReason || !rowTests.empty() || !dataRows.empty() ||
-                  !allocation.pointers.empty() || (sizes && !apart.empty());
+    const AddressTests::Stage &first = addresses.stages().front();
+    bool staged = hidesReason || !rowTests.empty() || !dataRows.empty() || !guard.support.empty() ||
+                  (sizes && !first.conditions.empty());
     if (!staged) {
-      append(lines, declarations);
-      return {lines, sizes ? std::vector{printer.expr(sizes)} : apart,
-              !definitions.preparation.empty()};
+      append(lines, first.declarations);
+      guard.conditions = sizes ? std::vector{printer.expr(sizes)} : first.conditions;
+      return guard;
     }
 
     // The ranges mean something, and are safe to compute, only at the right sizes.
     append(lines, allocation.declarations);
     lines.push_back("int " + flag + " = " + (sizes ? printer.expr(sizes) : "1") + ";");
-    if (!apart.empty())
-      append(declarations, wrappedList(flag + " = ", apart, ";", " &&"));
-    if (!rowTests.empty())
-      append(declarations, declarations.empty() ? rowTests : under(flag, rowTests));
-    if (!declarations.empty())
-      append(lines, under(flag, declarations));
-    if (!dataRows.empty())
-      append(lines, under(flag, dataRows));
-    if (!allocation.pointers.empty())
-      append(lines, under(flag, allocation.statements));
-    Guard guard{lines,
-                {hidesReason ? "*(volatile int *)&" + flag : flag},
-                !definitions.preparation.empty(),
-                !sorted.empty() || !allocation.pointers.empty()};
+    for (const Lines &tests :
+         {addresses.statements(flag, rowTests), dataRows, allocation.statements})
+      if (!tests.empty())
+        append(lines, under(flag, tests));
+    guard.conditions = {hidesReason ? "*(volatile int *)&" + flag : flag};
     append(guard.conditions, allocation.pointers);
     return guard;
   }
 
 private:
-  struct Range {
-    std::string begin, end;
-    bool operator==(const Range &) const = default;
-  };
-
-  static std::string areApart(const Range &a, const Range &b) {
-    return "(" + a.end + " <= " + b.begin + " || " + b.end + " <= " + a.begin + ")";
-  }
-
   void addPair(const Variable *a, const Variable *b) {
     if (hasRows(a) && hasRows(b)) {
       sorted.insert({a, b});
@@ -113,109 +103,10 @@ private:
       partners.try_emplace(b);
     } else if (hasRows(a) || hasRows(b)) {
       partners[hasRows(a) ? a : b].insert(hasRows(a) ? b : a);
-      rangeOf(hasRows(a) ? b : a);
+      addresses.rangeOf(hasRows(a) ? b : a);
     } else {
-      const Range &first = rangeOf(a), &second = rangeOf(b);
-      if (std::string test = areApart(first, second);
-          !std::ranges::count(apart, test) && !std::ranges::count(apart, areApart(second, first)))
-        apart.push_back(test);
+      addresses.requireApart(a, b);
     }
-  }
-
-  std::string text(const isl::pw_aff &value) {
-    return printer.expr(arithmetic.narrow(exprOf(value, model.assumed()), model.assumed()));
-  }
-
-  static std::string asAddress(const std::string &value) {
-    return std::ranges::all_of(value, isdigit) ? value : "(" + Address + ")(" + value + ")";
-  }
-
-  /// Of what the first `count` subscripts pick, with none of the members after them.
-  std::string sizeOfPart(const Variable *array, size_t count) const {
-    return "sizeof " + firstText(*recordsOf(*model.region.function, *array), count);
-  }
-
-  /// Where nothing is touched any range will do, as nothing can then conflict with it.
-  std::string addressOf(const Variable *array, const std::vector<isl::pw_aff> &subscripts,
-                        int beyond) {
-    const Shape &shape = model.shapes.at(array);
-    std::string result = "(" + Address + ")" + pointerText(*array);
-    for (size_t at = 0; at < subscripts.size(); ++at) {
-      bool last = at + 1 == subscripts.size();
-      std::string term = asAddress(
-          text(last ? subscripts[at].add(shape.offset).add_constant(beyond) : subscripts[at]));
-      if (term == "0")
-        continue;
-      size_t rank = array->extents.size();
-      result.append(" + ")
-          .append(sizeOfPart(array, shape.flattened ? rank : std::min(at + 1, rank)))
-          .append(" * ")
-          .append(term);
-      for (size_t inner = at + 1; rank == 1 && inner < subscripts.size(); ++inner)
-        result += " * " + asAddress(text(*shape.extents[inner]));
-    }
-    return result;
-  }
-
-  /// Whether the array's range may take in addresses that the original never computes. Those can
-  /// lie below zero, where a range's ends change places.
-  bool mayWrap(const Variable *array) const {
-    return std::ranges::any_of(model.references, [&](const Reference &each) {
-      return each.variable()->root == array->root && !each.exact();
-    });
-  }
-
-  std::string declared(const std::string &wish, const std::string &value) {
-    std::string name = printer.names.fresh(wish);
-    declarations.push_back(joined({"const", Address, name, "=", value + ";"}, " "));
-    return name;
-  }
-
-  /// The addresses of each part of the accesses.
-  std::vector<Range> partsOf(const Variable *variable) {
-    if (isTable(*variable) && !isBounded(*variable, 0)) {
-      auto [first, last] = pointersUsed(model, *variable, Purpose);
-      auto cell = [&](const isl::pw_aff &at) {
-        return joined({"(", Address, ")", pointerText(*variable), " + sizeof ",
-                       firstText(*variable, 1), " * ", asAddress(text(at))},
-                      "");
-      };
-      return {{cell(first), cell(last.add_constant(1))}};
-    }
-    std::vector<Range> parts;
-    if (variable->isArray() && (variable->kind == Variable::Pointer || !isBounded(*variable, 0)))
-      for (const Footprint &part : footprintsOf(model, variable, false, Purpose))
-        if (Range own{addressOf(variable, part.first, 0), addressOf(variable, part.last, 1)};
-            !std::ranges::count(parts, own))
-          parts.push_back(own);
-    return parts;
-  }
-
-  const Range &rangeOf(const Variable *variable) {
-    if (auto found = ranges.find(variable); found != ranges.end())
-      return found->second;
-    const std::string &name = variable->name;
-    std::vector<Range> parts = partsOf(variable);
-    Range range;
-    if (parts.empty()) {
-      range.begin = declared(name + "_begin", "(" + Address + ")&" + variable->text());
-      range.end = declared(name + "_end", range.begin + " + sizeof " + variable->text());
-    }
-    for (const Range &part : parts) {
-      bool isFirst = range.begin.empty();
-      Range own{declared(name + (isFirst ? "_begin" : "_from"), part.begin),
-                declared(name + (isFirst ? "_end" : "_to"), part.end)};
-      if (mayWrap(variable))
-        apart.push_back(own.begin + " <= " + own.end);
-      auto better = [&](const char *suffix, const std::string &old, const char *beats,
-                        const std::string &next) {
-        return declared(name + suffix, joined({next, beats, old, "?", next, ":", old}, " "));
-      };
-      range = isFirst ? own
-                      : Range{better("_begin", range.begin, "<", own.begin),
-                              better("_end", range.end, ">", own.end)};
-    }
-    return ranges[variable] = range;
   }
 
   const std::string &nameFor(const std::string &wish) {
@@ -240,7 +131,7 @@ private:
     Lines lines, assignments;
     std::vector<std::string> counts;
     for (const Variable *array : sorted) {
-      RowBox box = boxOf(model, array, layoutOf(*array).rowRank, Purpose, pool);
+      RowBox box = boxOf(model, array, layoutOf(*array).rowRank, OverlapPurpose, pool);
       append(lines, declareNamed(box.named, printer));
       append(assignments, assignNamed(model, box.named, arithmetic, printer));
       counts.push_back(countRows(model, box, arithmetic, printer));
@@ -252,19 +143,19 @@ private:
   }
 
   Lines testRow(const Variable *array, const RowText &row) {
-    Range range{nameFor("row_begin"), nameFor("row_end")};
+    AddressRange range{nameFor("row_begin"), nameFor("row_end")};
     auto at = [&](const std::string &record) {
-      return "(" + Address + ")" + row.pointer +
+      return "(" + AddressType + ")" + row.pointer +
              (record == "0" ? ""
-                            : " + " + sizeOfPart(array, row.subscripts.size() + 1) + " * " +
+                            : " + " + sizeOfPart(model, array, row.subscripts.size() + 1) + " * " +
                                   asAddress(record));
     };
-    Lines lines{"const " + Address + " " + range.begin + " = " + at(row.first) + ";",
-                "const " + Address + " " + range.end + " = " + at(row.end) + ";"};
-    if (mayWrap(array))
+    Lines lines{"const " + AddressType + " " + range.begin + " = " + at(row.first) + ";",
+                "const " + AddressType + " " + range.end + " = " + at(row.end) + ";"};
+    if (mayWrap(model, array))
       lines.push_back(flag + " &= " + range.begin + " <= " + range.end + ";");
     for (const Variable *other : partners.at(array))
-      lines.push_back(flag + " &= " + areApart(range, ranges.at(other)) + ";");
+      lines.push_back(flag + " &= " + areApart(range, addresses.rangeOf(other)) + ";");
     if (sorted.contains(array)) {
       rowNames["WRITTEN"] = row.written;
       append(lines, withNames({"$spans[$used].$from = $row_begin;", "$spans[$used].$to = $row_end;",
@@ -286,7 +177,7 @@ private:
       nameFor("row_end");
     }
     for (const auto &entry : partners) {
-      Lines scan = scanRows(model, entry.first, false, Purpose, arithmetic, printer,
+      Lines scan = scanRows(model, entry.first, false, OverlapPurpose, arithmetic, printer,
                             [&](const RowText &row) { return testRow(entry.first, row); });
       bool isLoop = scan.empty() || scan[0].starts_with("for") || scan[0] == "{";
       append(scans, isLoop ? scan : braced("", scan));
@@ -302,12 +193,9 @@ private:
   const Model &model;
   HostArithmetic &arithmetic;
   Printer &printer;
+  AddressTests addresses{model, arithmetic, printer};
   VariablePool pool;
   std::string flag;
-  /// What the ranges must satisfy.
-  std::vector<std::string> apart;
-  std::map<const Variable *, Range> ranges;
-  Lines declarations;
   /// Arrays of rows, each with the single ranges that its rows must avoid.
   std::map<const Variable *, VariableSet, ByOrder> partners;
   /// Those whose rows must also avoid other rows.
@@ -318,8 +206,8 @@ private:
 } // namespace
 
 Guard buildGuard(const Model &model, const Allocation &allocation, HostArithmetic &arithmetic,
-                 Printer &printer, bool forCall) {
-  return GuardBuilder(model, arithmetic, printer).build(allocation, forCall);
+                 Printer &printer, bool forCall, const ExprPtr &worthwhile) {
+  return GuardBuilder(model, arithmetic, printer).build(allocation, forCall, worthwhile);
 }
 
 ExprPtr loadTest(const Model &model, const VariableSet &variables, HostArithmetic &arithmetic) {

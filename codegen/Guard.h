@@ -4,6 +4,7 @@
 #include "codegen/Allocation.h"
 #include "codegen/HostArithmetic.h"
 #include "codegen/Printer.h"
+#include "codegen/Support.h"
 
 namespace lw {
 
@@ -14,17 +15,17 @@ struct Guard {
   std::vector<std::string> conditions;
   /// The preparation begins with a comment on what is tested.
   bool hasComment = false;
-  /// The preparation allocates, and so needs Support::Errno.
-  bool allocates = false;
+  /// What the preparation needs in front of the function.
+  std::vector<Support> support;
 };
 
 /// Tests the definitions and assumptions that the model rests on, that its arrays do not overlap,
 /// and that `arithmetic` does not overflow, so it must be built after all other use of that. It
 /// loads nothing that the original would not.
 /// With `forCall`, it also sees that every variable of the region can be passed to a function that
-/// computes with all sizes.
+/// computes with all sizes. Nothing costly is done unless `worthwhile`, if given, is true.
 Guard buildGuard(const Model &model, const Allocation &allocation, HostArithmetic &arithmetic,
-                 Printer &printer, bool forCall = false);
+                 Printer &printer, bool forCall = false, const ExprPtr &worthwhile = nullptr);
 
 /// True where the sizes and the addresses of `variables` can be loaded; null if they always can.
 /// Throws a Refusal if they never can.

@@ -46,7 +46,9 @@ Lines testDataRows(const Model &model, const std::string &flag, Printer &printer
   ExprPtr holds = access(pool.scalar(flag, IntType));
   std::vector<Lines> scans;
   Lines lines;
-  for (auto [index, position] : model.rowTests) {
+  for (const auto &[index, position, ownSubscript, ownExtent] : model.rowTests) {
+    if (ownSubscript)
+      continue;
     const Reference &reference = model.references[index];
     const Node *node = model.statementOf(reference).node;
     ExprPtr fits = binary(Op::Lt, convert(reference.expr->operands[position], Position),

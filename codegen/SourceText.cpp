@@ -250,7 +250,7 @@ Lines braced(const std::string &header, const Lines &lines, const Layout &layout
   return braced(header, lines, layout.level);
 }
 
-void checkReplaceable(const SourceFile &file, const Region &region) {
+void checkReplaceable(const SourceFile &file, const Region &region, std::optional<unsigned> first) {
   if (!region.function->noRewrite.empty())
     throw unknown(region.span(), region.function->noRewrite);
   walk(region.source(), [](const Node &node) {
@@ -271,9 +271,13 @@ void checkReplaceable(const SourceFile &file, const Region &region) {
     if (span.contains({pragma, pragma + 1}))
       throw unknown(spanOfLine(file, lineStart(file.text, pragma)),
                     "this pragma speaks of the code as it is now");
-  for (const Node *node = region.source().front(); node->parent; node = node->parent)
+  for (const Node *node = region.source().front(); node->parent; node = node->parent) {
+    // A block without braces starts where its one statement does.
+    bool hasOwnPragma = first && node->span.begin >= *first;
     if (node->span.line)
-      checkNoPragmaBefore(file, *node);
+      checkNoPragmaBefore(file,
+                          hasOwnPragma ? Node{.span = {*first, span.end}, .isLoop = true} : *node);
+  }
 }
 
 Lines compileTimeCheck(const Function &function, const std::vector<std::string> &conditions) {

@@ -54,8 +54,10 @@ Lines relevelled(Lines lines, const Layout &layout);
 Lines braced(const std::string &header, const Lines &lines, const Layout &layout);
 
 /// Throws a Refusal unless the region's text can be replaced safely: no macro writes its outline,
-/// no directive lies in it, and no pragma speaks of it or of a loop around it.
-void checkReplaceable(const SourceFile &file, const Region &region);
+/// no directive lies in it, and no pragma speaks of it or of a loop around it. With
+/// `first`, the text from that offset on counts as the region's own pragma.
+void checkReplaceable(const SourceFile &file, const Region &region,
+                      std::optional<unsigned> first = {});
 
 /// A statement that fails to compile unless all the constant `conditions` are true. Nothing if
 /// there are none.

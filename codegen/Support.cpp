@@ -45,6 +45,11 @@ Piece pieceOf(Support support) {
         {Support::Errno},
 #include "error_order.h.inc"
     };
+  case Support::Ranges:
+    return {
+        {},
+#include "ranges.h.inc"
+    };
   case Support::Errno:
     break;
   }

@@ -137,11 +137,25 @@ bool endsByWrapping(const Expr &test, const Expr &counter) {
          sameExpr(*test.operands[0], counter);
 }
 
+bool onlyTestsJumps(const ExprPtr &test) {
+  if (test->op == Op::And)
+    return std::ranges::all_of(test->operands, onlyTestsJumps);
+  return test->op == Op::Not && test->operands[0]->variable &&
+         test->operands[0]->variable->isJumpFlag;
+}
+
+const ExprPtr &withoutExactCasts(const ExprPtr &expr) {
+  bool isExact = expr->op == Op::Cast && !expr->type.isReal() &&
+                 !expr->operands[0]->type.isReal() &&
+                 (expr->fits || holdsAllOf(expr->type, expr->operands[0]->type));
+  return isExact ? withoutExactCasts(expr->operands[0]) : expr;
+}
+
 bool sameExpr(const Expr &a, const Expr &b) {
   return a.op == b.op && a.op != Op::Unknown && a.type == b.type && a.variable == b.variable &&
          a.integer == b.integer &&
          std::bit_cast<uint64_t>(a.real) == std::bit_cast<uint64_t>(b.real) &&
-         ((a.op != Op::Call && a.op != Op::HostCall) || a.text == b.text) &&
+         ((a.op != Op::Call && a.op != Op::HostCall && a.op != Op::Helper) || a.text == b.text) &&
          std::ranges::equal(a.operands, b.operands,
                             [](const ExprPtr &x, const ExprPtr &y) { return sameExpr(*x, *y); });
 }

@@ -132,6 +132,8 @@ struct Variable {
   bool inRegister = false;
   /// The user's function has no name for it: it is a callee's, or stands for a loop's progress.
   bool implicit = false;
+  /// It tells whether a `break` or `return` has been taken, and so is 0 where a loop starts.
+  bool isJumpFlag = false;
   /// It stands for what HostCalls share, such as standard output, and has no storage.
   bool isHostState = false;
   /// A callee names it directly, and so would not see a copy that hides it.
@@ -245,6 +247,10 @@ bool isPredicate(Op op);
 /// Whether `test` is `counter < bound` or `counter != -1` in an unsigned type, which a falling
 /// counter fails as soon as it wraps around.
 bool endsByWrapping(const Expr &test, const Expr &counter);
+/// Whether the test reads the flags of jumps and nothing else.
+bool onlyTestsJumps(const ExprPtr &test);
+/// Without the conversions around it that keep every value.
+const ExprPtr &withoutExactCasts(const ExprPtr &expr);
 bool sameExpr(const Expr &a, const Expr &b);
 
 /// Calls `visit` on every node, parents first.

@@ -39,6 +39,9 @@ struct Node {
   bool inHeader = false;
   /// A Statement that marks a `continue`. The tree shows its effect as branches.
   bool continues = false;
+  /// A Statement that stands for a `break` in the function's own text. It sets a flag, which the
+  /// loop's test and the rest of its body read.
+  bool breaks = false;
   /// A Statement that `normalize` has emptied.
   bool resolved = false;
   /// Part of its expression comes from the body of a callee.
@@ -121,6 +124,8 @@ struct Function {
     Span where;
   };
   std::vector<MacroUse> macroUses;
+  /// The labels that the tree leaves out. The function's text has each of these names just once.
+  std::set<std::string> unusedLabels;
 
   std::deque<Node> nodes;
   /// Analysis adds variables for the paths that it comes upon, by their roots.

@@ -1,25 +1,30 @@
 // `optimize`: plans each region for the CPU's threads and vectors, and writes it as C.
+#include "codegen/kernels/Work.h"
 #include "ir/ExprPrinter.h"
 #include "pipeline/Outline.h"
 #include "pipeline/Rewrite.h"
 #include "pipeline/Search.h"
+#include "polyhedral/IslExprs.h"
+#include "polyhedral/NodeSafety.h"
+#include "polyhedral/Remembered.h"
 #include "polyhedral/Solver.h"
 #include "transforms/LoopNames.h"
 #include "transforms/StepsForPlan.h"
 #include "transforms/planner/CostModel.h"
+#include "transforms/planner/Timing.h"
 
 #include <algorithm>
 
 namespace lw {
 namespace {
 
-/// Waking OpenMP's threads and waiting for them takes as long as this many statement instances.
+/// The planner leaves a loop with fewer statement instances, at its guessed sizes, without threads.
 constexpr double LaunchCost = 30'000;
-/// Below this, setting up tiles and copies does not pay either.
-constexpr double MinInstances = 8'000;
+/// A plan that is predicted to gain less might as well lose.
+constexpr double LeastGain = 1.15;
 
 /// What the plan does that a compiler would not, in words.
-std::vector<std::string> gainsOf(const Plan &plan) {
+std::vector<std::string> gainsOf(const Prepared &nest, const Plan &plan) {
   std::vector<std::string> gains;
   auto note = [&](bool applies, const char *gain) {
     if (applies && !std::ranges::count(gains, gain))
@@ -30,6 +35,9 @@ std::vector<std::string> gainsOf(const Plan &plan) {
     note(node.role() == PlanNode::WorkItem, "threads");
     note(node.tiling() != nullptr, "register tiles");
     note(node.isOverStrips(), "jammed loops");
+    note(node.role() == PlanNode::Vector &&
+             needsMasks(nest.model(), nest.constraints, plan, unitsOf(node)),
+         "masked vectors");
   });
   std::vector<PlanPath> paths = pathsOf(plan);
   for (int unit : unitsOf(plan.root)) {
@@ -43,13 +51,60 @@ std::vector<std::string> gainsOf(const Plan &plan) {
   return gains;
 }
 
-double estimatedWork(const Model &model) {
+/// In nanoseconds, at the guessed sizes. This needs no dependences, and errs on the long side.
+double roughTime(const Model &model) {
   Plan plan = finestPlan(model);
   CostModel cost(model, {}, plan);
   double total = 0;
-  for (int unit : unitsOf(plan.root))
-    total += cost.work(unit, plan.units[unit].loops);
+  for (const Statement &statement : model.statements) {
+    double time = cost.nanoseconds(statement);
+    for (const Node *loop : statement.loops)
+      time *= cost.trips(loop);
+    total += time;
+  }
   return total;
+}
+
+/// The sizes at which the plan pays: the original takes long enough, and no block that is packed is
+/// too narrow to repay that.
+Thresholds thresholdsOf(const Model &model, const Plan &plan, const Timing &timing,
+                        bool onlyThreads) {
+  ExprPtr pays =
+      takesAtLeast(model, timing.ofOriginal(), onlyThreads ? LeastForThreads : LeastForRewrite);
+  std::set<int> packed;
+  walk(plan.root, [&](const PlanNode &node) {
+    const RegisterTiling *tiling = node.tiling();
+    if (!tiling || !packed.insert(plan.units[tiling->unit].statements.front()).second)
+      return;
+    int index = plan.units[tiling->unit].statements.front();
+    for (const Variable *side : {tiling->rows.counter, tiling->columns.counter})
+      if (ExprPtr test =
+              runsAtLeast(model, model.statements[index], side, timing.leastSideToPack(index));
+          !anyNode(pays, [&](const Expr &e) { return sameExpr(e, *test); }))
+        pays = both(pays, test);
+  });
+  return {pays, LeastForThreads * TicksPerNanosecond, timing.ofPlan(plan)};
+}
+
+/// What keeps the outermost loop in its order, in words; empty if nothing does.
+std::string whatOrders(const Prepared &nest) {
+  const Model &model = nest.model();
+  for (bool exact : {false, true})
+    for (const Dependence &dependence : nest.constraints.dependences) {
+      const Reference &source = model.references[dependence.source],
+                      &sink = model.references[dependence.sink];
+      const Statement &from = model.statementOf(source), &to = model.statementOf(sink);
+      if ((source.affine() && sink.affine()) != exact || sharedDepth(from.loops, to.loops) == 0 ||
+          remembered::isSubset(dependence.pairs, sameIterations(from, to, 1)))
+        continue;
+      const Expr &culprit = *(source.affine() ? sink : source).expr;
+      if (!exact)
+        return ", since the subscript of " +
+               (culprit.text.empty() ? "'" + culprit.variable->name + "'" : culprit.text) +
+               " is not affine and so iterations may meet there";
+      return ", since iterations depend on each other through '" + culprit.variable->name + "'";
+    }
+  return "";
 }
 
 /// The statements that the steps name.
@@ -90,6 +145,7 @@ public:
       : file(file), request(request), log(log), target(request.target), output(file),
         search(file, "optimize", "this loop is left as it is") {
     target.launchCost = request.always ? 0 : LaunchCost;
+    target.hasMasks = true;
   }
 
   Rewrite run(const std::vector<Region> &code) {
@@ -101,17 +157,31 @@ public:
 
 private:
   void optimizeRegion(const Region &region) {
-    std::unique_ptr<NestAnalysis> simplified = simplify(file, region, log);
-    if (!request.always && estimatedWork(simplified->model()) < LaunchCost)
+    std::optional<LoopPragma> pragma = pragmaOf(file, region);
+    std::unique_ptr<NestAnalysis> simplified = simplify(file, region, log, pragma);
+    if (!request.always && roughTime(simplified->model()) < LeastForRewrite)
       return leave(region, "it has too little work");
     Prepared nest = prepare(std::move(simplified), log);
+    const Model &model = nest.model();
 
     LegalPlan plan = choosePlan(nest, Device::Threads, target, log);
-    std::vector<std::string> gains = gainsOf(plan.plan());
-    if (!request.always && gains.empty())
-      return leave(region, "no order was found that beats what a compiler does with it");
-
-    Thresholds least = request.always ? Thresholds() : Thresholds{MinInstances, LaunchCost};
+    std::vector<std::string> gains = gainsOf(nest, plan.plan());
+    Thresholds least;
+    if (!request.always) {
+      CostModel cost(model, nest.constraints, plan.plan());
+      Timing timing(model, nest.constraints, cost, target);
+      bool onlyThreads = gains == std::vector<std::string>{"threads"};
+      if (gains.empty() || timing.gainOf(plan.plan()) < LeastGain)
+        return leave(region, "no order was found that beats what a compiler does with it" +
+                                 whatOrders(nest));
+      if (pragma && pragma->condition.empty() &&
+          timing.gainOf(plan.plan()) < LeastGain * ThreadGain)
+        return leave(region, "no order was found that beats the threads of its pragma");
+      least = thresholdsOf(model, plan.plan(), timing, onlyThreads);
+      if (timing.totalOf(timing.ofOriginal()) < (onlyThreads ? LeastForThreads : LeastForRewrite) ||
+          isLiteral(least.worthwhile, 0))
+        return leave(region, "it has too little work");
+    }
     Outlined outlined = writeForThreads(file, nest, plan, least, output, log);
     checkGrowth(nest.model(), outlined);
     output.add(region, outlined);

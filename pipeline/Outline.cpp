@@ -31,7 +31,8 @@ void reportPlannerBug(const Model &model, const std::string &what) {
 } // namespace
 
 std::unique_ptr<NestAnalysis> simplify(const SourceFile &file, const Region &region,
-                                       const StageLog &log) {
+                                       const StageLog &log,
+                                       const std::optional<LoopPragma> &pragma) {
   log.show(Stage::Tree, region);
   Region normalized = normalize(region);
   log.show(Stage::Normalized, normalized);
@@ -45,7 +46,7 @@ std::unique_ptr<NestAnalysis> simplify(const SourceFile &file, const Region &reg
       throw unknown(headOf(*loop), "the bounds of loop '" + loop->variable->name +
                                        "' are not affine in unchanging sizes");
   checkPreamble(file, region);
-  checkReplaceable(file, region);
+  checkReplaceable(file, region, pragma ? std::optional(pragma->begin) : std::nullopt);
   checkSettings(model, true);
   return analysis;
 }
@@ -58,7 +59,9 @@ Prepared prepare(std::unique_ptr<NestAnalysis> simplified, const StageLog &log) 
     nest.constraints =
         constraintsOf(nest.model(), nest.analysis->dependences(), Renaming::Yes, true);
   };
-  if (!nest.constraints.lastWrites.empty())
+  if (!nest.constraints.lastWrites.empty() ||
+      std::ranges::any_of(nest.constraints.privates,
+                          [](auto &own) { return own.writtenAt.has_value(); }))
     replace(keepLastValues(nest.model(), nest.constraints));
   if (std::optional<Region> moved = accumulateInPlace(nest.model(), nest.constraints))
     replace(*moved);
@@ -95,11 +98,11 @@ LegalPlan checkedOrOriginal(const Prepared &nest, const std::optional<Plan> &pla
 }
 
 Outlined writeForThreads(const SourceFile &file, const Prepared &nest, const LegalPlan &plan,
-                         Thresholds least, OutlinedFile &output, const StageLog &log) {
+                         const Thresholds &least, OutlinedFile &output, const StageLog &log) {
   const Model &model = nest.model();
   VariablePool pool;
   DeviceProgram program(model, nest.constraints, plan, Device::Threads,
-                        buffersInPlace(model, nest.constraints, pool), pool);
+                        buffersInPlace(model, nest.constraints, pool), pool, least.nanoseconds);
   if (program.kernels.empty())
     throw unknown(model.region.span(), "nothing in it ever runs");
   log.show(model, program);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyzer/NestAnalysis.h"
+#include "codegen/LoopPragma.h"
 #include "codegen/kernels/OutlinedFile.h"
 #include "codegen/threads/Replace.h"
 #include "pipeline/Stages.h"
@@ -11,9 +12,10 @@
 namespace lw {
 
 /// The region with its statements simplified. Throws a Refusal if it cannot be modelled, or cannot
-/// be replaced by a call.
+/// be replaced by a call. Only a call for threads can take the place of an `omp parallel for`.
 std::unique_ptr<NestAnalysis> simplify(const SourceFile &file, const Region &region,
-                                       const StageLog &log);
+                                       const StageLog &log,
+                                       const std::optional<LoopPragma> &pragma = {});
 
 /// A region in the form that shows planners most: scalars are renamed apart, those that later code
 /// reads have stand-ins, and accumulators lie in place.
@@ -37,7 +39,7 @@ LegalPlan checkedOrOriginal(const Prepared &nest, const std::optional<Plan> &pla
 
 /// Lowers and prints a plan for threads.
 Outlined writeForThreads(const SourceFile &file, const Prepared &nest, const LegalPlan &plan,
-                         Thresholds least, OutlinedFile &output, const StageLog &log);
+                         const Thresholds &least, OutlinedFile &output, const StageLog &log);
 
 /// Throws a Refusal if the new text is past the limit for a region of this size.
 void checkGrowth(const Model &model, const Outlined &outlined);

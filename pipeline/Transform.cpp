@@ -77,7 +77,7 @@ Edit transformText(const SourceFile &file, const NestSteps &named, const Rewrite
 Outlined transformOutlined(const SourceFile &file, const NestSteps &named,
                            const RewriteRequest &request, OutlinedFile &output,
                            const StageLog &log) {
-  Prepared nest = prepare(simplify(file, named.region, log), log);
+  Prepared nest = prepare(simplify(file, named.region, log, pragmaOf(file, named.region)), log);
   const Model &model = nest.model();
 
   Plan plan = planAfterOutlining({model, nest.constraints, request.target}, named.steps);

@@ -136,6 +136,14 @@ isl::set setOf(const ExprPtr &condition) {
   return compare(condition->op, affineOf(operands[0]), affineOf(operands[1]));
 }
 
+ExprPtr withSizesSpelledOut(const ExprPtr &index) {
+  return replaceParts(index, [](const ExprPtr &e) {
+    bool isDerived =
+        e->variable && e->variable->kind == Variable::Scalar && e->variable->definition;
+    return isDerived ? clone(e->variable->definition) : nullptr;
+  });
+}
+
 ExprPtr both(const ExprPtr &a, const ExprPtr &b) {
   auto trivial = [](const ExprPtr &e) { return !e || (e->op == Op::Integer && e->integer); };
   if (trivial(a))

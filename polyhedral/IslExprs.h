@@ -20,6 +20,9 @@ ExprPtr exprOf(const isl::pw_aff &value, const isl::set &known);
 /// Tells, wherever `known` holds, whether `set` does.
 ExprPtr conditionOf(const isl::set &set, const isl::set &known);
 
+/// With each derived size replaced by its definition, so that it can stand in a region's tree.
+ExprPtr withSizesSpelledOut(const ExprPtr &index);
+
 /// An index expression in named form again.
 isl::pw_aff affineOf(const ExprPtr &index);
 isl::set setOf(const ExprPtr &condition);

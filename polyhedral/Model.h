@@ -103,6 +103,9 @@ struct Load {
 struct RowTest {
   int reference;
   size_t position;
+  /// Set where the rows are the model's own, as in `a[i*n + at[j]]`: the part of the flat subscript
+  /// that must be within a row, and the row's length.
+  ExprPtr subscript, extent;
 };
 
 struct Model {
@@ -203,6 +206,9 @@ struct PrivateValue {
   const Variable *variable = nullptr;
   std::vector<int> references;
   Nodes loops;
+  /// Set for a scalar that is written only at these sizes, as under an option. At all others its
+  /// reads see the value from before the region, so copies must start with that.
+  std::optional<isl::set> writtenAt;
 };
 
 /// The instance that gives a private scalar the value that code after the region sees.

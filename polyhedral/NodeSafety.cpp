@@ -65,13 +65,9 @@ std::optional<Note> obstacleToLanes(const Model &model, const Constraints &const
   if (node.kind != Node::Statement || unit.statements.size() != 1)
     return Note{node.span, "lanes would have to take different paths here; a '?:' between values "
                            "that are always read would help"};
+  if (std::optional<Note> why = obstacleToMaskedLanes(constraints, unit))
+    return why;
   const Statement &statement = model.statements[unit.statements.front()];
-  if (anyNode(statement.node->expr->operands[1],
-              [](const Expr &e) { return e.op == Op::Assign || e.op == Op::HostCall; }))
-    return Note{node.span, "lanes cannot share a statement that has several effects"};
-  if (constraints.ordersErrors && errorsOf(statement.node->expr))
-    return Note{node.span, "lanes would lose the order in which calls set errno; "
-                           "-fno-math-errno allows that"};
   for (int index : statement.references) {
     const Reference &reference = model.references[index];
     if (!reference.variable()->isArray())
@@ -89,6 +85,41 @@ std::optional<Note> obstacleToLanes(const Model &model, const Constraints &const
                                         "'?:' between values that are always read would help"};
   }
   return std::nullopt;
+}
+
+std::optional<Note> obstacleToMaskedLanes(const Constraints &constraints, const Unit &unit) {
+  std::optional<Note> found;
+  walk(unit.nodes, [&](const Node &node) {
+    if (anyNode(node.expr, [&](const Expr &e) {
+          return (e.op == Op::Assign && &e != node.expr.get()) || e.op == Op::HostCall;
+        }))
+      found = {node.span, "lanes cannot share a statement that has several effects"};
+    if (constraints.ordersErrors && errorsOf(node.expr))
+      found = {node.span, "lanes would lose the order in which calls set errno; "
+                          "-fno-math-errno allows that"};
+  });
+  return found;
+}
+
+bool needsMasks(const Model &model, const Constraints &constraints, const Plan &plan,
+                const std::vector<int> &units) {
+  auto isFormula = [&](const Reference &reference) {
+    return std::ranges::any_of(reference.subscripts,
+                               [](auto &own) { return !own || !own->isa_aff(); }) &&
+           std::ranges::none_of(reference.expr->operands, [&](const ExprPtr &subscript) {
+             return anyNode(subscript, [&](const Expr &e) {
+               return e.variable &&
+                      (e.variable->isArray() || model.usage.assigned.contains(e.variable));
+             });
+           });
+  };
+  return std::ranges::any_of(units, [&](int index) {
+    const Unit &unit = plan.units[index];
+    return !unit.statements.empty() &&
+           (obstacleToLanes(model, constraints, unit) ||
+            std::ranges::any_of(model.statements[unit.statements.front()].references,
+                                [&](int at) { return isFormula(model.references[at]); }));
+  });
 }
 
 std::optional<Note> obstacleToRegisters(const Model &model, const Constraints &constraints,
@@ -134,7 +165,7 @@ std::optional<Note> findUnsafeNode(const Model &model, const Constraints &constr
         found = {own.nodes.front()->span, "this lies inside another statement's register tile"};
       else if (!found && !own.statements.empty())
         found = node.tiling() ? obstacleToRegisters(model, constraints, own, *node.tiling())
-                              : obstacleToLanes(model, constraints, own);
+                              : obstacleToMaskedLanes(constraints, own);
     }
   });
   return found;

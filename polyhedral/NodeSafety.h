@@ -19,4 +19,11 @@ std::optional<Note> obstacleToRegisters(const Model &model, const Constraints &c
 std::optional<Note> findUnsafeNode(const Model &model, const Constraints &constraints,
                                    const Plan &plan);
 
+/// The same as `obstacleToLanes`, for lanes that each take their own path under a mask.
+std::optional<Note> obstacleToMaskedLanes(const Constraints &constraints, const Unit &unit);
+/// Whether a vector loop around the units is one of those. It also is where a subscript is a
+/// formula whose lanes lie side by side only at run time, such as a clamped one.
+bool needsMasks(const Model &model, const Constraints &constraints, const Plan &plan,
+                const std::vector<int> &units);
+
 } // namespace lw

@@ -5,7 +5,8 @@ loopwright_layer(loopwright-transforms
           LoopNames.cpp NestFacts.cpp Simplify.cpp Step.cpp StepsForPlan.cpp Target.cpp
           planner/Band.cpp planner/CostModel.cpp planner/CpuKernel.cpp planner/DevicePlanner.cpp
           planner/GpuKernel.cpp planner/Group.cpp planner/HostPlanner.cpp planner/Locality.cpp
-          planner/RegisterTiling.cpp planner/Splitting.cpp planner/WorkGroups.cpp
+          planner/MaskedVectors.cpp planner/RegisterTiling.cpp planner/Splitting.cpp
+          planner/Timing.cpp planner/WorkGroups.cpp
           steps/Bundle.cpp steps/Distribute.cpp steps/Fuse.cpp steps/Move.cpp steps/Pack.cpp
           steps/Parallel.cpp steps/Permute.cpp steps/RegisterTile.cpp steps/Reverse.cpp
           steps/Shift.cpp steps/Skew.cpp steps/Split.cpp steps/Tile.cpp steps/UnrollJam.cpp

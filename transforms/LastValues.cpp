@@ -10,20 +10,41 @@ public:
   Keeper(const Model &model, const Constraints &constraints)
       : model(model), constraints(constraints) {
     for (const LastWrite &write : constraints.lastWrites)
-      if (const Variable *scalar = model.references[write.reference].variable();
-          !standIns.contains(scalar))
-        standIns[scalar] = &model.region.function->add(
-            {.name = scalar->name, .type = scalar->type, .automatic = true, .implicit = true});
+      addStandIn(model.references[write.reference].variable());
+    for (const PrivateValue &value : constraints.privates)
+      if (value.writtenAt) {
+        addStandIn(value.variable);
+        for (int index : value.references)
+          if (const Reference &read = model.references[index]; !read.writes)
+            isWritten[read.expr.get()] = inSource(*value.writtenAt, read.instances);
+        // The x of `x += y` is read only where it is written.
+        for (int index : value.references)
+          if (model.references[index].writes)
+            isWritten.erase(model.references[index].expr.get());
+      }
   }
 
 private:
+  void addStandIn(const Variable *scalar) {
+    if (!standIns.contains(scalar))
+      standIns[scalar] = &model.region.function->add(
+          {.name = scalar->name, .type = scalar->type, .automatic = true, .implicit = true});
+  }
+
+  ExprPtr inSource(const isl::set &set, const isl::set &instances) const {
+    return withSizesSpelledOut(conditionOf(set, instances.intersect(model.assumed())));
+  }
+
   Nodes leave(const Node &source, Node &copy) override {
-    changeAccesses(copy, [&](const Expr &, ExprPtr same) -> ExprPtr {
+    changeAccesses(copy, [&](const Expr &original, ExprPtr same) -> ExprPtr {
       if (!standIns.contains(same->variable))
         return same;
       auto renamed = std::make_shared<Expr>(*same);
       renamed->variable = standIns.at(same->variable);
-      return renamed;
+      auto test = isWritten.find(&original);
+      return test == isWritten.end()
+                 ? renamed
+                 : operation(Op::Select, same->type, {test->second, renamed, same});
     });
     Nodes result{&copy};
     for (const LastWrite &write : constraints.lastWrites)
@@ -42,11 +63,7 @@ private:
                    .children = std::move(children),
                    .expr = std::move(expr)});
     };
-    ExprPtr isLast = replaceParts(
-        conditionOf(last, statement.instances.intersect(model.assumed())), [](const ExprPtr &e) {
-          bool derived = e->variable && e->variable->kind == Variable::Scalar;
-          return derived ? e->variable->definition : nullptr;
-        });
+    ExprPtr isLast = inSource(last, statement.instances);
     Node &store = add(Node::Statement, {},
                       binary(Op::Assign, clone(write.expr), access(standIns.at(write.variable()))));
     return add(Node::If, {&add(Node::Block, {&store}, nullptr), &add(Node::Block, {}, nullptr)},
@@ -56,6 +73,8 @@ private:
   const Model &model;
   const Constraints &constraints;
   std::map<const Variable *, const Variable *> standIns;
+  /// For each read that may see the value from before the region, the test that it does not.
+  std::map<const Expr *, ExprPtr> isWritten;
 };
 
 } // namespace

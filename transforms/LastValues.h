@@ -13,6 +13,8 @@ namespace lw {
 ///       b[i] = t * t;                     if (i == n - 1) t = t';
 ///     }                                   b[i] = t' * t';
 ///                                       }
+///
+/// One that only some sizes write is read as `written ? t' : t`.
 Region keepLastValues(const Model &model, const Constraints &constraints);
 
 } // namespace lw

@@ -13,6 +13,8 @@ struct Target {
   int64_t level2Bytes = 512 << 10;
   /// Handing work to the cores costs about as much as this many statement instances.
   double launchCost = 50'000;
+  /// Whether the lanes of a vector can take different paths.
+  bool hasMasks = false;
 };
 
 /// The machine that Loopwright is running on.

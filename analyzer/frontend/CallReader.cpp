@@ -311,7 +311,8 @@ bool FunctionReader::isFormula(const clang::FunctionDecl &callee) {
                       expr->HasSideEffects(context);
              });
            return targetOf(statement) || isLoop(statement) ||
-                  isa<clang::OMPExecutableDirective>(statement);
+                  isa<clang::OMPExecutableDirective>(statement) ||
+                  (!function.lenient && isa<clang::SwitchStmt>(statement));
          });
 }
 
@@ -383,7 +384,14 @@ void FunctionReader::runBody(Frame &callee, const clang::Expr &use) {
              }))
           adopt(body, *node);
       }
-    appendAll(contentsOf(callee.callee->getBody()), body, Exit::Return);
+    const clang::Stmt &text = *callee.callee->getBody();
+    if (!function.lenient && returnsFromWithin(&text)) {
+      Node &flag = newFlag("returned", text);
+      callee.returned = flag.variable;
+      adopt(body, flag);
+    }
+    llvm::SaveAndRestore noBreak(stop, static_cast<const Variable *>(nullptr));
+    appendAll(contentsOf(&text), body, callee.returned ? Exit::None : Exit::Return);
   });
   if (!function.lenient && effects->soleCall != &use && writesOutside({&body}))
     throw obstacle(use, "the call to " + quotedName(callee.callee) +

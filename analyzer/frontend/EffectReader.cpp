@@ -310,7 +310,7 @@ void FunctionReader::perform(const clang::Expr &statement) {
     copy(wholeValue(to), source, to.getType(), expr);
   } else if (invocation) {
     effects->soleCall = invocation;
-    if (!performLibraryCall(*invocation))
+    if (!performLibraryCall(*invocation) && !performBlockCall(*invocation))
       call(*invocation, false, {}, true);
   } else if (targetOf(expr)) {
     if (pair && pair->getOpcode() == clang::BO_Assign &&

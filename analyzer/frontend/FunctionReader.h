@@ -45,6 +45,8 @@ private:
     Span span;
     std::map<const clang::VarDecl *, Binding> bound;
     std::optional<Place> self, result;
+    /// The flag that `return` sets, in a callee that may return from a loop or a `switch`.
+    const Variable *returned = nullptr;
   };
   /// Collects the simple statements into which one statement of the user's is broken up:
   ///
@@ -191,6 +193,38 @@ private:
   /// The flow of the callee whose body is being read, or else of the function itself.
   const VariableFlow &presentFlow() { return frame ? flowOf(*frame->callee) : flow; }
 
+  // BlockCalls.cpp
+  /// Reads `memcpy`, `memset`, `std::copy`, `std::fill` and their kin as loops. False for any other
+  /// call, and for one that does not work on whole numbers of one type.
+  bool performBlockCall(const clang::CallExpr &call);
+  /// `bytes / size`, where the text shows that there is no remainder; otherwise null.
+  ExprPtr countOf(const clang::Expr &bytes, int64_t size);
+  /// A temporary that holds the integer.
+  ExprPtr held(const std::string &name, const ExprPtr &number, const clang::Expr &use);
+
+  // JumpReader.cpp: `break`, `return` from a loop, and `switch`. The tree has flags for them:
+  //
+  //     for (...; test; ...) {          stop = 0;
+  //       if (c) break;           =>    for (...; !stop && test; ...) {
+  //       rest;                           if (c) stop = 1;
+  //     }                                 if (!stop) rest;
+  //                                     }
+  /// Whether the statement has a `break` that leaves it.
+  static bool breaksOut(const clang::Stmt *statement);
+  static bool returnsFromWithin(const clang::Stmt *body);
+  /// Declares a new flag as 0.
+  Node &newFlag(const std::string &name, const clang::Stmt &where);
+  /// False unless it is a jump that has a flag here.
+  bool appendFlaggedJump(const clang::Stmt &jump, Node &parent);
+  /// The test that the statement has not jumped; null if it never does.
+  ExprPtr goesOnAfter(const clang::Stmt &statement) const;
+  /// Adds an If with that test to `parent`, and gives its first branch.
+  Node &appendTest(ExprPtr test, const clang::Stmt &from, const clang::Stmt &to, Node &parent);
+  /// Makes the loop end once its body has jumped. `tail` is what its header does after the body.
+  void endOnJumps(const clang::Stmt &body, const Nodes &tail, Node &loop);
+  void appendSwitch(const clang::SwitchStmt &choice, Node &parent);
+  bool isUnusedLabel(const clang::Stmt &statement);
+
   // HostCalls.cpp
   /// Nothing unless the call can be a HostCall here. Its value is null if it is `unused`.
   std::optional<ExprPtr> hostCall(const clang::CallExpr &call, bool unused);
@@ -259,6 +293,7 @@ private:
   void readOwnRange(const clang::CXXForRangeStmt &loop, Node &node);
   void readRangeFor(const clang::CXXForRangeStmt &loop, Node &node);
   void readBody(const clang::Stmt &body, Node &node);
+  void readCountedBody(const clang::ForStmt &loop, Node &node);
   void nameLoop(const clang::Stmt &loop, Node &node);
   Nodes headerPart(const clang::Stmt *part, Node &loop);
 
@@ -295,6 +330,8 @@ private:
   std::map<const clang::VarDecl *, ExprPtr> steadyValues;
   /// The loops and `switch` statements around the code being read, outermost first.
   Statements breakable;
+  /// The flag that a `break` here sets, if it is modelled.
+  const Variable *stop = nullptr;
   /// Null in the function's own text.
   Frame *frame = nullptr;
   /// Where effects go. Null in an expression that runs only on a condition or more than once, so

@@ -1,5 +1,7 @@
 #include "analyzer/frontend/FunctionReader.h"
 
+#include <llvm/ADT/ScopeExit.h>
+
 namespace lw {
 namespace {
 
@@ -188,6 +190,48 @@ void FunctionReader::readBody(const clang::Stmt &body, Node &node) {
   appendAll(contentsOf(&body), node, Exit::Continue);
 }
 
+/// A counter that outlives a loop with a jump must stop where the jump is taken. The loop then gets
+/// a counter of its own, and the user's follows that.
+void FunctionReader::readCountedBody(const clang::ForStmt &loop, Node &node) {
+  const clang::Stmt &body = *loop.getBody();
+  const Variable *users = node.variable;
+  const auto *setting = dyn_cast<clang::BinaryOperator>(loop.getInit());
+  const clang::VarDecl *counter =
+      setting ? variableNamedBy(setting->getLHS()->IgnoreParens()) : nullptr;
+  if (!counter || !goesOnAfter(body) || presentFlow().deadAfter(loop, *counter)) {
+    readBody(body, node);
+    return endOnJumps(body, {}, node);
+  }
+  if (users->reachable || node.stepWraps || users->type.bits < IntType.bits ||
+      !presentFlow().owns(*counter))
+    throw obstacle(loop, "a jump leaves this loop, and other code may see its counter; declare "
+                         "that in the loop's header");
+  auto setUsers = [&](const ExprPtr &to) {
+    Node &statement = add(Node::Statement, loop);
+    statement.expr = binary(Op::Assign, access(users), to);
+    statement.parent = &node;
+    statement.inHeader = true;
+    return &statement;
+  };
+  const Variable *own = node.variable = &function.add(*users);
+  node.declaresCounter = true;
+  node.setup.push_back(setUsers(clone(node.start)));
+  auto rebind = [&](const Variable *to) {
+    if (frame)
+      frame->bound[counter] = {.place = Place{to}};
+    else
+      variables[counter->getCanonicalDecl()] = to;
+  };
+  rebind(own);
+  auto restore = llvm::make_scope_exit([&] { rebind(users); });
+  node.expr = test(*loop.getCond());
+  readBody(body, node);
+  endOnJumps(body,
+             {setUsers(arithmetic(binary(node.step > 0 ? Op::Add : Op::Sub, access(own),
+                                         integer(std::abs(node.step), own->type))))},
+             node);
+}
+
 /// Sets the loop's test, and gives the effects of evaluating it once.
 FunctionReader::Effects FunctionReader::readTest(const clang::Expr &condition, Node &loop) {
   Effects own{&condition};
@@ -221,13 +265,19 @@ FunctionReader::Effects FunctionReader::readTest(const clang::Expr &condition, N
 /// body, so the test's effects are read twice: for the body, and for before or after the loop.
 void FunctionReader::readOtherLoop(const clang::Stmt &loop, Node &node) {
   LoopParts parts = partsOf(loop);
-  if (!parts.test || parts.declaresInTest)
+  if ((!parts.test && !goesOnAfter(*parts.body)) || parts.declaresInTest)
     throw obstacle(loop, parts.test ? "a loop that declares a variable in its test is not modelled"
                                     : "the loop has no test, so only a jump can end it");
   nameLoop(loop, node);
   node.header = {};
   node.testsAfter = isa<clang::DoStmt>(loop);
-  node.setup = headerPart(parts.init, node);
+  extend(node.setup, headerPart(parts.init, node));
+  if (!parts.test) {
+    node.expr = integer(1, IntType);
+    Nodes increment = headerPart(parts.increment, node);
+    readBody(*parts.body, node);
+    return endOnJumps(*parts.body, increment, node);
+  }
   if (const clang::VarDecl *tested = testedVariable(parts)) {
     std::optional<Place> cell = frame ? lookUp(*tested, *parts.test).place
                                       : Place{variable(*tested, loop.getSourceRange())};
@@ -247,8 +297,8 @@ void FunctionReader::readOtherLoop(const clang::Stmt &loop, Node &node) {
   extend(node.children, again.later);
   Nodes increment = headerPart(parts.increment, node);
   readBody(*parts.body, node);
-  extend(node.children, increment);
-  extend(node.children, again.now);
+  extend(increment, again.now);
+  endOnJumps(*parts.body, increment, node);
 }
 
 /// A class of the user's is read as C++ defines the loop, through its `begin` and `end`.
@@ -258,7 +308,7 @@ void FunctionReader::readOwnRange(const clang::CXXForRangeStmt &loop, Node &node
   node.expr = test(*loop.getCond());
   node.children = headerPart(loop.getLoopVarStmt(), node);
   readBody(*loop.getBody(), node);
-  extend(node.children, headerPart(loop.getInc(), node));
+  endOnJumps(*loop.getBody(), headerPart(loop.getInc(), node), node);
 }
 
 void FunctionReader::readRangeFor(const clang::CXXForRangeStmt &loop, Node &node) {
@@ -266,7 +316,7 @@ void FunctionReader::readRangeFor(const clang::CXXForRangeStmt &loop, Node &node
   if (!loop.getBeginStmt() || range.isInstantiationDependent())
     throw obstacle(range, "this depends on a template parameter");
   nameLoop(loop, node);
-  node.setup = headerPart(loop.getInit(), node);
+  extend(node.setup, headerPart(loop.getInit(), node));
   if (!range.getType()->isArrayType() && standardName(range.getType()).empty())
     return readOwnRange(loop, node);
   Place whole;
@@ -286,6 +336,7 @@ void FunctionReader::readRangeFor(const clang::CXXForRangeStmt &loop, Node &node
   iterators[clang::cast<clang::ValueDecl>(loop.getBeginStmt()->getSingleDecl())] = *element;
   node.children = headerPart(loop.getLoopVarStmt(), node);
   readBody(*loop.getBody(), node);
+  endOnJumps(*loop.getBody(), {}, node);
   // After a swap the hidden iterator still walks the old elements, but the tree would read the new.
   walkExprs(node.children, [&](const ExprPtr &e) {
     if (e->swaps && !function.lenient &&
@@ -298,10 +349,19 @@ Node &FunctionReader::readLoop(const clang::Stmt &loop) {
   Node &node = add(Node::Loop, loop);
   node.isLoop = !frame;
   const auto *counted = dyn_cast<clang::ForStmt>(&loop);
-  if (const auto *range = dyn_cast<clang::CXXForRangeStmt>(&loop))
+  const auto *range = dyn_cast<clang::CXXForRangeStmt>(&loop);
+  llvm::SaveAndRestore ownBreak(stop, static_cast<const Variable *>(nullptr));
+  if (!function.lenient && breaksOut(range ? range->getBody() : partsOf(loop).body)) {
+    Node &flag = newFlag("stop", loop);
+    flag.parent = &node;
+    flag.inHeader = true;
+    node.setup = {&flag};
+    stop = flag.variable;
+  }
+  if (range)
     readRangeFor(*range, node);
   else if (counted && readCountedHeader(*counted, node))
-    readBody(*counted->getBody(), node);
+    readCountedBody(*counted, node);
   else
     readOtherLoop(loop, node);
   if (frame)

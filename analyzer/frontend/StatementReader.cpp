@@ -11,7 +11,6 @@ using clang::isa;
 
 /// If both branches of an `if` with an early exit may fall through, the code after it is copied
 /// into each. This limits how deeply such copies nest.
-
 constexpr int MaxForks = 4;
 
 /// Sees through `[[likely]]` and `[[unlikely]]`, which change no meaning.
@@ -32,6 +31,8 @@ const clang::Stmt *lastStatementOf(const clang::Stmt *statement) {
     return lastStatementOf(loop->getBody());
   if (const auto *loop = dyn_cast<clang::CXXForRangeStmt>(statement))
     return lastStatementOf(loop->getBody());
+  if (const auto *label = dyn_cast<clang::LabelStmt>(statement))
+    return lastStatementOf(label->getSubStmt());
   const auto *choice = dyn_cast<clang::IfStmt>(statement);
   if (choice && (choice->getElse() || choice->getThen()))
     return lastStatementOf(choice->getElse() ? choice->getElse() : choice->getThen());
@@ -79,6 +80,11 @@ const clang::Stmt *runsOnce(const clang::Stmt &statement) {
   const auto *truth = llvm::dyn_cast_or_null<clang::CXXBoolLiteralExpr>(test);
   return (number && number->getValue() == 0) || (truth && !truth->getValue()) ? loop->getBody()
                                                                               : nullptr;
+}
+
+bool isParallelLoop(const clang::Stmt &statement) {
+  return isa<clang::OMPParallelForDirective, clang::OMPParallelForSimdDirective>(statement) &&
+         statement.getBeginLoc().isFileID();
 }
 
 } // namespace
@@ -170,6 +176,10 @@ Node &FunctionReader::block(const clang::Stmt *statement, Exit exit) {
 }
 
 bool FunctionReader::isIdle(const clang::Stmt &statement) {
+  if (const auto *marked = dyn_cast<clang::AttributedStmt>(&statement))
+    return isa<clang::NullStmt>(marked->getSubStmt()) &&
+           llvm::all_of(marked->getAttrs(),
+                        llvm::IsaPred<clang::CXXAssumeAttr, clang::FallThroughAttr>);
   const auto *empty = dyn_cast<clang::NullStmt>(&statement);
   const auto *expr = dyn_cast<clang::Expr>(&statement);
   if (!empty && !(expr && !expr->isInstantiationDependent() && expr->getType()->isVoidType() &&
@@ -237,7 +247,7 @@ void FunctionReader::appendBranches(const clang::IfStmt &choice, const Statement
     onward.braced = true;
     // The new branch joins the old one to the code after the `if`, which is not one piece of text.
     node.indivisible |= branch || branch != choice.getElse();
-    if (jumps(branch, jump, false)) {
+    if (jumps(branch, jump, false) || (branch && goesOnAfter(*branch))) {
       Statements all = contentsOf(branch);
       all.insert(all.end(), rest.begin(), rest.end());
       appendAll(all, onward, exit);
@@ -265,7 +275,12 @@ void FunctionReader::appendAll(Statements statements, Node &parent, Exit exit) {
     const clang::Stmt &statement = **at;
     if (exit == Exit::None || !jumps(&statement, jump, false)) {
       append(statement, parent);
-      continue;
+      ExprPtr goesOn = at + 1 == statements.end() ? nullptr : goesOnAfter(statement);
+      if (!goesOn)
+        continue;
+      llvm::SaveAndRestore deeper(depth, depth + 1);
+      return appendAll({at + 1, statements.end()},
+                       appendTest(goesOn, *at[1], *statements.back(), parent), exit);
     }
     Statements rest(at + 1, statements.end());
     const auto *choice = dyn_cast<clang::IfStmt>(&statement);
@@ -303,7 +318,17 @@ void FunctionReader::append(const clang::Stmt &statement, Node &parent) {
     if (isa<clang::CompoundStmt>(statement)) {
       adopt(parent, block(&statement));
     } else if (const clang::Stmt *once = runsOnce(statement)) {
+      if (goesOnAfter(*once) && breaksOut(once))
+        throw obstacle(statement, "a 'break' out of 'do ... while (0)' is not modelled");
       appendAsOne({&block(once)}, statement, parent);
+    } else if (isUnusedLabel(statement)) {
+      append(*clang::cast<clang::LabelStmt>(statement).getSubStmt(), parent);
+    } else if (isParallelLoop(statement) && !frame && !function.lenient) {
+      // Rewrites find the pragma in the text, as they must where OpenMP is off.
+      append(*underPragma(statement), parent);
+    } else if (const auto *cases = dyn_cast<clang::SwitchStmt>(&statement);
+               cases && !function.lenient) {
+      appendSwitch(*cases, parent);
     } else if (isLoop(statement)) {
       adopt(parent, readLoop(statement));
     } else if (const auto *choice = dyn_cast<clang::IfStmt>(&statement)) {
@@ -317,7 +342,7 @@ void FunctionReader::append(const clang::Stmt &statement, Node &parent) {
         adopt(parent, add(Node::Statement, statement));
     } else if (expr) {
       appendAsOne(gather(statement, [&] { perform(*expr); }), statement, parent);
-    } else {
+    } else if (!appendFlaggedJump(statement, parent)) {
       throw obstacle(statement, describeControl(statement));
     }
   } catch (const Refusal &refusal) {
@@ -339,6 +364,7 @@ void FunctionReader::append(const clang::Stmt &statement, Node &parent) {
 Node &FunctionReader::opaque(const clang::Stmt &statement, const Finding &why) {
   Node &node = add(Node::Opaque, statement);
   node.obstacle = {why.where, why.message};
+  llvm::SaveAndRestore noBreak(stop, static_cast<const Variable *>(nullptr));
   if (const clang::Stmt *governed = underPragma(statement)) {
     adopt(node, block(governed));
     walk(node.children, [](const Node &inner) {
@@ -371,7 +397,7 @@ void FunctionReader::appendDeclarations(const clang::DeclStmt &group, Node &pare
     clang::QualType type = local->getType();
     if (type->isDependentType() || type->isUndeducedType())
       throw obstacle(group, "this depends on a template parameter");
-    if ((type->isArrayType() && type->isVariablyModifiedType()) || type.isDestructedType())
+    if ((type->isArrayType() && !hasKnownExtents(type, context)) || type.isDestructedType())
       throw obstacle(group, "'" + local->getNameAsString() + "' allocates or frees memory each " +
                                 "time; declare it outside the loop");
     const Variable *declared = nullptr;

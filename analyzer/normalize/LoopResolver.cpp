@@ -203,7 +203,7 @@ const Node &Resolver::asWhileLoop(const Node &loop) {
   Type sum = loop.stepWraps ? Type{Type::Unsigned, 64} : counter->type;
   Node *setup = setCounter(loop.start);
   setup->variable = loop.declaresCounter ? counter : nullptr;
-  result.setup = {setup};
+  result.setup.push_back(setup);
   result.children.push_back(
       setCounter(convert(binary(loop.step > 0 ? Op::Add : Op::Sub, convert(access(counter), sum),
                                 integer(std::abs(loop.step), sum)),

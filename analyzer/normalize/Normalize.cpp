@@ -27,6 +27,8 @@ void checkForm(const Nodes &nodes, size_t depth, size_t &statements, const State
   for (const Node *node : nodes) {
     if (node->kind == Node::Opaque)
       throw unknown(node->obstacle.where, node->obstacle.message);
+    if (node->breaks && depth < 2)
+      throw unknown(node->span, "'break' leaves the loop early, which fixes its order");
     if (node->kind == Node::Statement && node->expr && ++statements > limit.count)
       throw unknown(node->span,
                     "this is past the limit of " + std::to_string(limit.count) + " statements in " +

@@ -106,6 +106,9 @@ std::deque<Buffer> buffersInPlace(const Model &model, const Constraints &constra
 std::deque<Buffer> sharedBuffers(const Model &model, const Constraints &constraints,
                                  VariablePool &pool) {
   std::map<const Variable *, Span, ByOrder> shared = sharedVariables(model, constraints);
+  for (const RowTest &test : model.rowTests)
+    if (test.subscript)
+      throw unbounded(model, model.references[test.reference].variable(), DevicePurpose);
   std::map<const Variable *, std::set<int>> written;
   for (const Reference &reference : model.references)
     if (reference.writes && shared.contains(reference.variable()))

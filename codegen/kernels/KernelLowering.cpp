@@ -8,6 +8,7 @@
 #include "codegen/kernels/Work.h"
 #include "ir/IndexAlgebra.h"
 #include "polyhedral/IslExprs.h"
+#include "polyhedral/NodeSafety.h"
 
 #include <algorithm>
 
@@ -33,9 +34,11 @@ ExprPtr rowsHold(const Model &model, const isl::set &busy) {
 } // namespace
 
 DeviceProgram::DeviceProgram(const Model &model, const Constraints &constraints, LegalPlan plan,
-                             Device device, std::deque<Buffer> shared, VariablePool &pool)
+                             Device device, std::deque<Buffer> shared, VariablePool &pool,
+                             std::vector<double> nanoseconds)
     : legal(std::move(plan)), device(device), buffers(std::move(shared)),
-      statements(model, constraints, legal, buffers, pool), model(model), pool(pool),
+      statements(model, constraints, legal, buffers, pool), model(model), constraints(constraints),
+      pool(pool), nanoseconds(std::move(nanoseconds)),
       registers(statements, pool, device == Device::Threads) {
   if (device == Device::Threads && constraints.ordersErrors) {
     errors = pool.pointer("errors", ErrorRecordType);
@@ -146,10 +149,12 @@ Codes DeviceProgram::launch(const PlanNode &node, const Scope &scope) {
   kernel.body = workItems(node, scope, kernel, counts);
   Code slot = finish(kernel, counts);
   PlanPath path = pathsOf(legal.plan())[scope.units.begin()->first];
-  if (device == Device::Threads && !kernel.ids.empty() &&
-      std::none_of(path.begin(), std::ranges::find(path, &node),
-                   [](auto *loop) { return loop->isLoop() && loop->header().tileLevel > 0; }))
-    slot.arguments.push_back(estimateInstances(model, legal.plan(), scope));
+  bool isOfBlock =
+      std::ranges::any_of(legal.plan().units, [](auto &unit) { return unit.part.has_value(); }) &&
+      std::any_of(path.begin(), std::ranges::find(path, &node),
+                  std::mem_fn(&PlanNode::isOverTiles));
+  if (!nanoseconds.empty() && !kernel.ids.empty() && !isOfBlock)
+    slot.arguments.push_back(estimateTicks(model, legal.plan(), scope, nanoseconds));
   for (const Variable *parameter : node.isHostTask() ? kernels.back().parameters : Variables())
     if (parameter->isArray()) {
       auto [first, count] = rangeTouched(model, legal.plan(), scope,
@@ -187,7 +192,19 @@ Code DeviceProgram::finish(Kernel kernel, std::vector<ExprPtr> counts) {
                    block(kernel.body),
                    {.kind = Code::Evaluate,
                     .expr = helperCall("lw_share_errors", {access(errors), access(own)})}};
-  kernel.body = withoutDeadStores(vectorizeLoops(kernel.body, pool));
+  kernel.body = withoutDeadStores(vectorizeLoops(kernel.body, pool, [&](const PlanNode &loop) {
+    std::vector<int> units = unitsOf(loop);
+    if (device == Device::Threads)
+      return needsMasks(model, constraints, legal.plan(), units) ? LaneForm::Masked
+                                                                 : LaneForm::Plain;
+    return std::ranges::any_of(
+               units,
+               [&](int unit) {
+                 return obstacleToLanes(model, constraints, legal.plan().units[unit]).has_value();
+               })
+               ? LaneForm::Scalar
+               : LaneForm::Plain;
+  }));
   slot.arguments.resize(MaxWorkItemLoops, integer(1));
 
   kernel.group = std::exchange(group, {});

@@ -27,9 +27,11 @@ struct Kernel {
 /// A device plan as code. It owns all that the code points to.
 class DeviceProgram {
 public:
-  /// `shared` is from sharedBuffers, or for threads from buffersInPlace.
+  /// `shared` is from sharedBuffers, or for threads from buffersInPlace. `nanoseconds` is empty,
+  /// or has an estimate for one instance of each statement.
   DeviceProgram(const Model &model, const Constraints &constraints, LegalPlan legal, Device device,
-                std::deque<Buffer> shared, VariablePool &pool);
+                std::deque<Buffer> shared, VariablePool &pool,
+                std::vector<double> nanoseconds = {});
   DeviceProgram(const DeviceProgram &) = delete;
 
   const LegalPlan legal;
@@ -39,8 +41,8 @@ public:
   StatementLowering statements;
   std::vector<Kernel> kernels;
   /// Has a Slot for each launch. Its number is the kernel's, and its arguments are the three counts
-  /// of `ids` and then the kernel's parameters. For threads, an estimate of its statement
-  /// instances comes last, unless it is one of tiles, which are large enough. For a host task, the
+  /// of `ids` and then the kernel's parameters. Given `nanoseconds`, an estimate of its time comes
+  /// last, unless it runs whole tiles, which are large enough. For a host task, the
   /// first element and the count of each buffer's range come last.
   Codes host;
   /// For threads, where the order of `errno`'s values counts: the record that all kernels add to.
@@ -57,7 +59,9 @@ private:
   Codes workItems(const PlanNode &node, Scope scope, Kernel &kernel, std::vector<ExprPtr> &counts);
 
   const Model &model;
+  const Constraints &constraints;
   VariablePool &pool;
+  std::vector<double> nanoseconds;
   RegisterLowering registers;
   ScanPlans scans;
   /// Of the kernel that is being lowered.

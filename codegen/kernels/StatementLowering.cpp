@@ -209,7 +209,7 @@ ExprPtr StatementLowering::expr(const ExprPtr &source, const Substitution &count
     if (e->op != Op::Access)
       return nullptr;
     if (auto counter = counters.find(e->variable); counter != counters.end())
-      return convert(counter->second, e->type);
+      return narrowed(counter->second, e->type);
     if (e->variable->kind == Variable::Constant && !e->type.isReal())
       return e->variable->definition;
     auto reference = referenceOf.find(e.get());

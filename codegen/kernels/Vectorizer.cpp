@@ -1,4 +1,5 @@
 #include "codegen/kernels/Vectorizer.h"
+#include "codegen/kernels/MaskedLanes.h"
 #include "ir/IndexAlgebra.h"
 #include "ir/Speculation.h"
 
@@ -240,10 +241,11 @@ bool isRepeatable(const Codes &body) {
          });
 }
 
-std::optional<Code> vectorize(const Code &loop, VariablePool &pool) {
+std::optional<Code> vectorize(const Code &loop, LaneForm form, VariablePool &pool) {
   const Expr &test = *loop.expr;
   if (loop.step != 1 || (test.op != Op::Lt && test.op != Op::Le) ||
-      test.operands[0]->variable != loop.variable || needsScalarHelpers(loop.body, loop.variable))
+      test.operands[0]->variable != loop.variable || form == LaneForm::Scalar ||
+      (form == LaneForm::Plain && needsScalarHelpers(loop.body, loop.variable)))
     return std::nullopt;
   int lanes = loop.loop->header().lanes;
   Codes result{declare(loop.variable, loop.start)};
@@ -258,7 +260,9 @@ std::optional<Code> vectorize(const Code &loop, VariablePool &pool) {
     if (restIsEmpty || (trips->op == Op::Integer && trips->integer < wide.step))
       continue;
     std::optional<Codes> body =
-        BodyVectorizer(loop.variable, lanes, copies, pool).convert(loop.body);
+        form == LaneForm::Masked
+            ? inMaskedLanes(loop.body, loop.variable, lanes, copies, pool)
+            : BodyVectorizer(loop.variable, lanes, copies, pool).convert(loop.body);
     if (!body)
       return std::nullopt;
     wide.body = *body;
@@ -268,7 +272,7 @@ std::optional<Code> vectorize(const Code &loop, VariablePool &pool) {
   }
   if (restIsEmpty)
     return block(result);
-  if (result.size() > 1 && isRepeatable(loop.body)) {
+  if (result.size() > 1 && form == LaneForm::Plain && isRepeatable(loop.body)) {
     // One more vector, which overlaps the last, is quicker than the remaining iterations one by
     // one.
     Codes last{assign(access(loop.variable), plus(test.operands[1], (test.op == Op::Le) - lanes))};
@@ -307,15 +311,16 @@ ExprPtr laneOf(const ExprPtr &vector, int lane, Type type) {
       Expr{.op = Op::Lane, .type = type, .operands = {vector}, .integer = lane});
 }
 
-Codes vectorizeLoops(Codes codes, VariablePool &pool) {
+Codes vectorizeLoops(Codes codes, VariablePool &pool,
+                     const std::function<LaneForm(const PlanNode &)> &formOf) {
   for (Code &code : codes) {
     if (code.kind == Code::For && code.loop && code.loop->role() == PlanNode::Vector &&
         code.start) {
-      code = vectorize(code, pool).value_or(code);
+      code = vectorize(code, formOf(*code.loop), pool).value_or(code);
       continue;
     }
-    code.body = vectorizeLoops(std::move(code.body), pool);
-    code.otherwise = vectorizeLoops(std::move(code.otherwise), pool);
+    code.body = vectorizeLoops(std::move(code.body), pool, formOf);
+    code.otherwise = vectorizeLoops(std::move(code.otherwise), pool, formOf);
   }
   return codes;
 }

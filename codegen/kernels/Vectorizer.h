@@ -5,9 +5,13 @@
 
 namespace lw {
 
+/// Plain lanes all take one path, and make every access. For masked ones see MaskedLanes.h.
+enum class LaneForm { Scalar, Plain, Masked };
+
 /// Replaces each loop that its plan marks as Vector by loops over whole vectors and a scalar loop
-/// for the rest. One whose lanes would take different paths stays as it is.
-Codes vectorizeLoops(Codes codes, VariablePool &pool);
+/// for the rest. One that cannot have the form that `formOf` gives it stays as it is.
+Codes vectorizeLoops(Codes codes, VariablePool &pool,
+                     const std::function<LaneForm(const PlanNode &)> &formOf);
 
 /// `expr` with vector operators, where `leaf` gives the vector for each Access that differs from
 /// lane to lane and null for the others.

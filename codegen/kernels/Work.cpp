@@ -12,63 +12,86 @@ constexpr Type Real{Type::Real, 64};
 /// A loop that data bounds, with all inside it, counts as a few iterations.
 constexpr double TripsOnData = 16;
 
-/// Sums `weight` over the boxes around the deepest statements.
+/// The volume of the box around the instances; null if that is 1.
+ExprPtr volumeOf(const Model &model, const Statement &statement, const isl::set &instances,
+                 const isl::set &known) {
+  ExprPtr box;
+  for (const Node *loop : statement.loops) {
+    ExprPtr side = real(TripsOnData, Real);
+    if (!model.dataTests.contains(loop)) {
+      auto [lowest, highest] =
+          boundsOf(named(loop->variable), instances, countersOf(statement.loops));
+      side = exprOf(highest.sub(lowest).scale_down(std::abs(loop->step)).floor().add_constant(1),
+                    known);
+    }
+    if (!isLiteral(side, 1))
+      box = box ? binary(Op::Mul, box, convert(side, Real)) : convert(side, Real);
+    if (model.dataTests.contains(loop))
+      break;
+  }
+  return box;
+}
+
+/// Sums, over the innermost loops, their volumes times `scale` of their bodies' nanoseconds.
 ExprPtr estimate(const Model &model, const Plan &plan, const Scope &scope,
-                 const std::function<double(const Nodes &loops)> &weight) {
+                 const std::vector<double> &nanoseconds, double (*scale)(double)) {
+  struct Body {
+    const Statement *first;
+    isl::set instances;
+    double time = 0;
+  };
   // The parts of a statement share its loops but not its instances, so each counts.
-  std::vector<std::tuple<const Statement *, isl::set, int>> running;
-  size_t deepest = 0;
-  std::set<std::tuple<Identity<isl::set>, Identity<isl::set>, Nodes>> met;
+  std::vector<Body> bodies;
+  std::map<std::pair<Nodes, int>, std::optional<size_t>> numbers;
   for (auto &[unit, instances] : scope.units)
     for (int index : plan.units[unit].statements) {
       const Statement &statement = model.statements[index];
-      if (!met.emplace(statement.instances, instances.set, statement.loops).second)
-        continue;
-      if (isl::set own = statement.instances.intersect(instances.set);
-          !own.is_disjoint(scope.known)) {
-        running.emplace_back(&statement, own, instances.isPart ? unit : -1);
-        deepest = std::max(deepest, statement.loops.size());
-      }
+      std::optional<size_t> &number = numbers[{statement.loops, instances.isPart ? unit : -1}];
+      if (!number)
+        if (isl::set own = statement.instances.intersect(instances.set);
+            !own.is_disjoint(scope.known)) {
+          number = bodies.size();
+          bodies.push_back({&statement, own});
+        }
+      if (number)
+        bodies[*number].time += nanoseconds[index];
     }
-  std::set<std::pair<Nodes, int>> seen;
-  ExprPtr total;
-  for (auto &[statement, instances, part] : running) {
-    if (statement->loops.size() < deepest || !seen.emplace(statement->loops, part).second)
+  std::vector<std::pair<ExprPtr, double>> terms;
+  for (const Body &body : bodies) {
+    const Nodes &loops = body.first->loops;
+    if (std::ranges::any_of(bodies, [&](const Body &other) {
+          return other.first->loops.size() > loops.size() &&
+                 sharedDepth(other.first->loops, loops) == loops.size();
+        }))
       continue;
-    Nodes loops(statement->loops.begin(), std::ranges::find_if(statement->loops, [&](auto *loop) {
-                  return model.dataTests.contains(loop);
-                }));
-    ExprPtr box = loops != statement->loops ? real(TripsOnData, Real) : nullptr;
-    for (const Node *loop : loops) {
-      auto [lowest, highest] =
-          boundsOf(named(loop->variable), instances, countersOf(statement->loops));
-      if (ExprPtr side = exprOf(highest.sub(lowest).add_constant(1), scope.known);
-          !isLiteral(side, 1))
-        box = box ? binary(Op::Mul, box, convert(side, Real)) : convert(side, Real);
-    }
-    if (double factor = weight(statement->loops); box && factor != 1)
-      box = binary(Op::Mul, real(factor, Real), box);
-    if (box)
-      total = total ? binary(Op::Add, total, box) : box;
+    ExprPtr box = volumeOf(model, *body.first, body.instances, scope.known);
+    auto same =
+        std::ranges::find_if(terms, [&](auto &term) { return box && sameExpr(*term.first, *box); });
+    if (same != terms.end())
+      same->second += body.time;
+    else if (box)
+      terms.emplace_back(box, body.time);
+  }
+  ExprPtr total;
+  for (auto &[box, time] : terms) {
+    ExprPtr own = binary(Op::Mul, real(scale(time), Real), box);
+    total = total ? binary(Op::Add, total, own) : own;
   }
   return total ? total : real(0, Real);
 }
 
 } // namespace
 
-ExprPtr estimateInstances(const Model &model, const Plan &plan, const Scope &scope) {
-  return estimate(model, plan, scope, [](const Nodes &) { return 1.0; });
+ExprPtr estimateTicks(const Model &model, const Plan &plan, const Scope &scope,
+                      const std::vector<double> &nanoseconds) {
+  return estimate(model, plan, scope, nanoseconds,
+                  [](double time) { return std::ceil(time * TicksPerNanosecond); });
 }
 
 ExprPtr estimateHostSeconds(const Model &model, const std::vector<double> &nanoseconds) {
   Plan plan = finestPlan(model);
-  return estimate(model, plan, wholeScope(model, plan), [&](const Nodes &loops) {
-    double body = 0;
-    for (size_t at = 0; at < model.statements.size(); ++at)
-      if (!loops.empty() && model.statements[at].loops == loops)
-        body += nanoseconds[at];
-    return std::round(body * 10) / 1e10;
-  });
+  return estimate(model, plan, wholeScope(model, plan), nanoseconds,
+                  [](double time) { return std::round(time * 10) / 1e10; });
 }
 
 ExprPtr estimateLaunches(const Codes &host) {
@@ -100,9 +123,18 @@ ExprPtr estimateLaunches(const Codes &host) {
   return !total ? rest : plain ? binary(Op::Add, total, rest) : total;
 }
 
-ExprPtr hasEnoughWork(const Model &model, double least) {
+ExprPtr takesAtLeast(const Model &model, const std::vector<double> &nanoseconds, double least) {
   Plan plan = finestPlan(model);
-  return binary(Op::Ge, estimateInstances(model, plan, wholeScope(model, plan)), real(least, Real));
+  return binary(Op::Ge, estimateTicks(model, plan, wholeScope(model, plan), nanoseconds),
+                real(least * TicksPerNanosecond, Real));
+}
+
+ExprPtr runsAtLeast(const Model &model, const Statement &statement, const Variable *counter,
+                    int64_t trips) {
+  auto [lowest, highest] =
+      boundsOf(named(counter), statement.instances, countersOf(statement.loops));
+  isl::set known = model.assumed().intersect(lowest.domain());
+  return conditionOf(highest.sub(lowest).ge_set(constant(trips - 1)), known);
 }
 
 } // namespace lw

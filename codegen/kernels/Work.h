@@ -5,12 +5,21 @@
 
 namespace lw {
 
-/// The volume of the boxes around the instances of the scope's deepest statements. It is computed
-/// in floating point, where the product cannot overflow.
-ExprPtr estimateInstances(const Model &model, const Plan &plan, const Scope &scope);
+/// Estimates for threads are whole numbers of this unit, so computing them raises no exception
+/// flag.
+inline constexpr double TicksPerNanosecond = 100;
 
-/// Whether that estimate for the whole region reaches `least`.
-ExprPtr hasEnoughWork(const Model &model, double least);
+/// The time that the scope's instances take, in ticks, given the nanoseconds for one instance of
+/// each statement. It takes the boxes around the innermost loops' instances, in floating point,
+/// where the product cannot overflow.
+ExprPtr estimateTicks(const Model &model, const Plan &plan, const Scope &scope,
+                      const std::vector<double> &nanoseconds);
+
+/// Whether that estimate for the whole region reaches `least` nanoseconds.
+ExprPtr takesAtLeast(const Model &model, const std::vector<double> &nanoseconds, double least);
+/// Whether the counter takes at least so many values in the statement's instances.
+ExprPtr runsAtLeast(const Model &model, const Statement &statement, const Variable *counter,
+                    int64_t trips);
 
 /// How long the original loops take, given the nanoseconds of each statement's instances.
 ExprPtr estimateHostSeconds(const Model &model, const std::vector<double> &nanoseconds);

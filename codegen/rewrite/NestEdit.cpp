@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <regex>
 
 namespace lw {
 namespace {
@@ -31,6 +32,18 @@ Lines pins(const Model &model) {
                                     " "));
   }
   return compileTimeCheck(*model.region.function, conditions);
+}
+
+/// A label may stand only once in a function. With `isCopy`, the old text keeps its own.
+void dropLabels(const Function &function, bool isCopy, Lines &lines) {
+  for (const std::string &name : function.unusedLabels) {
+    std::regex label(R"(\b)" + std::regex_replace(name, std::regex(R"(\$)"), R"(\$$)") +
+                     R"(\s*:[ \t]*)");
+    bool isTaken = isCopy;
+    for (std::string &line : lines)
+      if (std::regex_search(line, label) && std::exchange(isTaken, true))
+        line = std::regex_replace(line, label, "");
+  }
 }
 
 /// Without `if constexpr`, a template's other instantiations compile the new text too.
@@ -71,6 +84,7 @@ Edit printNest(const SourceFile &file, const Model &model, const Constraints &co
                                              !variables.allocation().pointers.empty()))
     throw unknown(span, "a constexpr function can neither start threads, allocate, nor test "
                         "whether arrays overlap");
+  dropLabels(*model.region.function, !guard.conditions.empty(), lines);
   std::vector<Lines> support;
   FoldedCalls folded = findFoldedCalls(model, file.c89);
   if (variables.usesThreads()) {
@@ -80,8 +94,8 @@ Edit printNest(const SourceFile &file, const Model &model, const Constraints &co
   }
   if (constraints.ordersErrors)
     require(support, Support::ErrorOrder);
-  if (guard.allocates)
-    require(support, Support::Errno);
+  for (Support piece : guard.support)
+    require(support, piece);
   if (!support.empty())
     checkPreamble(file, model.region);
   Lines all = relevelled(pins(model), layout);

@@ -42,8 +42,8 @@ private:
   }
 
   /// The variables from outside a parallel loop that each thread needs its own of.
-  std::vector<std::string> threadPrivate(const Code &loop) const {
-    VariableSet own;
+  std::string privateClauses(const Code &loop) const {
+    VariableSet own, copiedIn;
     walk(loop.body, [&](const Code &code) {
       if (code.kind != Code::Slot)
         return;
@@ -56,13 +56,17 @@ private:
     for (size_t at = 0; at < constraints.privates.size(); ++at)
       walk(*loop.loop, [&](const PlanNode &node) {
         if (&node == legal.placements()[at].scope)
-          own.insert(constraints.privates[at].variable->object());
+          (constraints.privates[at].writtenAt ? copiedIn : own)
+              .insert(constraints.privates[at].variable->object());
       });
-    std::vector<std::string> names;
-    for (const Variable *variable : own)
-      if (!model.usage.declared.contains(variable) && variable != loop.variable)
-        names.push_back(variable->text());
-    return names;
+    auto clause = [&](const std::string &word, const VariableSet &listed) {
+      std::vector<std::string> names;
+      for (const Variable *variable : listed)
+        if (!model.usage.declared.contains(variable) && variable != loop.variable)
+          names.push_back(variable->text());
+      return names.empty() ? "" : " " + word + "(" + joined(names, ", ") + ")";
+    };
+    return clause("private", own) + clause("firstprivate", copiedIn);
   }
 
   /// The lines that start a For or an If. `leave` must follow when its body is done.
@@ -73,10 +77,8 @@ private:
       return {"if (" + printer.expr(code.expr) + ")"};
     Lines lines;
     if (code.loop->role() == PlanNode::Parallel) {
-      std::vector<std::string> names = threadPrivate(code);
       lines = sharedLoopPragmas(hasFloatingPoint(model.region.nodes) ? "!LW_TRAPS" : "1",
-                                (names.empty() ? "" : " private(" + joined(names, ", ") + ")") +
-                                    variables.reductionClauses(*code.loop),
+                                privateClauses(code) + variables.reductionClauses(*code.loop),
                                 printer.c89);
     }
     const Node &origin = *code.loop->header().origin;

@@ -113,6 +113,9 @@ void UnitVariables::planCells(size_t index) {
   if (own.counters.empty())
     return;
   checkHidden(variable);
+  if (value.writtenAt)
+    throw unknown(model.region.span(), "the steps would need a copy of '" + variable->name +
+                                           "' for each iteration, with its earlier value");
   std::vector<int> unitOf = unitsOfStatements(model, plan);
   isl::set lives = nothing();
   for (int at : value.references) {

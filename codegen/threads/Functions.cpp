@@ -212,7 +212,7 @@ private:
   }
 
   std::vector<std::string> declareParameters(const Codes &host, const Workspace &shared) {
-    Code uses{.kind = Code::Slot, .body = host, .arguments = {request.worthwhile, shared.size}};
+    Code uses{.kind = Code::Slot, .body = host, .arguments = {shared.size}};
     for (const KernelFunction &kernel : kernels)
       uses.arguments.push_back(kernel.workspace.size);
     VariableSet needed = freeVariables({uses});
@@ -289,9 +289,6 @@ private:
     std::vector<std::string> parameters = declareParameters(host, shared);
 
     Lines declarations, body;
-    if (request.worthwhile)
-      append(body, {"/* The original loops are faster for little work. */",
-                    "if (!(" + printer.expr(request.worthwhile) + "))", "  return 0;"});
     if (hasFloatingPoint(model.region.nodes)) {
       require(result.support, Support::FloatState);
       append(body, {"/* A trap must come where the original loops would raise it. */",

@@ -8,9 +8,7 @@ namespace lw {
 
 struct FunctionRequest {
   std::string name;
-  /// Null, or the test without which the function returns 0.
-  ExprPtr worthwhile;
-  /// Launches with fewer statement instances run on the calling thread.
+  /// Launches with a lower estimate of their time run on the calling thread.
   double leastForThreads = 0;
   /// What the caller calls its table of each array's rows, and the variables of their boxes.
   std::map<const Variable *, std::string> callerNames;

@@ -2,10 +2,10 @@
 #include "codegen/FinalValues.h"
 #include "codegen/FoldedCalls.h"
 #include "codegen/Guard.h"
+#include "codegen/LoopPragma.h"
 #include "codegen/Rows.h"
 #include "codegen/Support.h"
 #include "codegen/kernels/Arguments.h"
-#include "codegen/kernels/Work.h"
 #include "codegen/threads/Functions.h"
 
 namespace lw {
@@ -36,12 +36,19 @@ std::string addTable(const Model &model, const Buffer &buffer, Allocation &alloc
 } // namespace
 
 Outlined printThreads(const SourceFile &file, const Model &model, const DeviceProgram &program,
-                      VariablePool &pool, const std::string &name, Thresholds least) {
+                      VariablePool &pool, const std::string &name, const Thresholds &least) {
   Span span = model.region.span();
+  Layout layout = layoutAt(file, span);
+  std::optional<LoopPragma> pragma = pragmaOf(file, model.region);
+  Lines original = linesOf(file, span);
+  if (pragma) {
+    Lines above = linesOf(file, {pragma->begin, span.begin});
+    original.insert(original.begin(), above.begin(), above.end() - 1);
+    span.begin = pragma->begin;
+  }
   Printer printer(Dialect::C, namesBeside(file), file.c89);
   HostArithmetic arithmetic(model);
-  FunctionRequest request{name, least.region > 0 ? hasEnoughWork(model, least.region) : nullptr,
-                          least.threads};
+  FunctionRequest request{name, least.threads};
   FoldedCalls folded = findFoldedCalls(model, file.c89);
   request.constants = folded.constants;
   Allocation allocation;
@@ -53,13 +60,17 @@ Outlined printThreads(const SourceFile &file, const Model &model, const DevicePr
     }
   Functions functions = printFunctions(file, model, program, request, pool);
   Lines finals = finalValues(model, arithmetic, printer);
-  Guard guard = buildGuard(model, allocation, arithmetic, printer, true);
-  if (guard.allocates)
-    require(functions.support, Support::Errno);
+  ExprPtr worthwhile = replaceParts(least.worthwhile, [&](const ExprPtr &e) {
+    return e->type == IndexType ? arithmetic.narrow(e, model.assumed()) : nullptr;
+  });
+  Guard guard = buildGuard(model, allocation, arithmetic, printer, true, worthwhile);
+  for (Support piece : guard.support)
+    require(functions.support, piece);
   append(guard.conditions, folded.conditions);
   append(guard.conditions, folded.constantTests);
 
-  Lines lines = guard.preparation;
+  Lines lines = pragma ? pragma->hidePrivates() : Lines();
+  append(lines, guard.preparation);
   append(lines, pins(model, functions.scalars));
   std::string start = finals.empty() ? "if (!(" : "if ((";
   for (std::string &condition : guard.conditions)
@@ -74,9 +85,8 @@ Outlined printThreads(const SourceFile &file, const Model &model, const DevicePr
     append(lines, indented(finals));
     lines.emplace_back("} else {");
   }
-  Layout layout = layoutAt(file, span);
   lines = relevelled(lines, layout);
-  append(lines, indented(linesOf(file, span), layout.level));
+  append(lines, indented(original, layout.level));
   lines.emplace_back("}");
   for (const std::string &pointer : allocation.pointers)
     lines.push_back("__builtin_free(" + pointer + ");");

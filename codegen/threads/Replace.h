@@ -7,14 +7,19 @@
 
 namespace lw {
 
-/// Below these numbers of statement instances the original loops run, and a launch uses no threads.
+/// When the new code pays. By default it always does.
 struct Thresholds {
-  double region = 0, threads = 0;
+  /// Of the sizes, in index arithmetic. Where it is false, the original loops run.
+  ExprPtr worthwhile;
+  /// A launch that is estimated to take less uses no threads. In the units of kernels/Work.h.
+  double threads = 0;
+  /// For each statement, the estimate for one of its instances in the new code.
+  std::vector<double> nanoseconds;
 };
 
-/// The functions are called `name` and the like. The original loops stay behind the call. `pool` is
-/// the program's.
+/// The functions are called `name` and the like. The original loops stay behind the call, with
+/// their `omp parallel for` if they have one. `pool` is the program's.
 Outlined printThreads(const SourceFile &file, const Model &model, const DeviceProgram &program,
-                      VariablePool &pool, const std::string &name, Thresholds least);
+                      VariablePool &pool, const std::string &name, const Thresholds &least);
 
 } // namespace lw

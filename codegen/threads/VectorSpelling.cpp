@@ -1,5 +1,6 @@
 #include "codegen/threads/VectorSpelling.h"
 #include "codegen/Support.h"
+#include "codegen/kernels/MaskedLanes.h"
 #include "codegen/kernels/Vectorizer.h"
 #include "ir/MathFunctions.h"
 
@@ -133,6 +134,31 @@ Lines squareRootMacro(Type vector) {
   return lines;
 }
 
+Lines anyLaneMacro(Type mask) {
+  std::string name = anyLaneHelper(mask), define = "#define " + name + "(lw_x) ";
+  int bytes = mask.lanes * mask.bytes();
+  auto as = [&](const char *lane) {
+    return joined(
+        {"(", lane, " __attribute__((__vector_size__(", std::to_string(bytes), "))))(lw_x)"}, "");
+  };
+  const std::map<int, std::pair<const char *, std::string>> x86 = {
+      {16, {"__SSE2__", "__builtin_ia32_movmskps(" + as("float") + ")"}},
+      {32, {"__AVX__", "__builtin_ia32_movmskps256(" + as("float") + ")"}},
+      {64,
+       {"__AVX512F__", "__builtin_ia32_cmpd512_mask(" + as("int") + ", " + as("int") + " ^ " +
+                           as("int") + ", 4, 0xffff)"}}};
+  std::vector<std::string> each(mask.lanes);
+  for (int lane = 0; lane < mask.lanes; ++lane)
+    each[lane] = "(lw_x)[" + std::to_string(lane) + "]";
+  Lines lines{define + "((" + joined(each, " | ") + ") != 0)"};
+  if (auto found = x86.find(bytes); found != x86.end())
+    lines = {std::string("#ifdef ") + found->second.first, define + found->second.second, "#else",
+             lines[0], "#endif"};
+  lines.insert(lines.begin(), "#ifndef " + name);
+  append(lines, {"#endif", ""});
+  return lines;
+}
+
 Codes spellAll(const Codes &codes, VariablePool &pool, Variables &badLanes) {
   Codes result;
   for (Code code : codes) {
@@ -156,6 +182,8 @@ Lines vectorMacros(const Codes &spelled) {
     walk(code.expr, [&](const ExprPtr &e) {
       if (e->op == Op::Call && e->type.lanes > 1)
         macros.insert(squareRootMacro(e->type));
+      if (e->op == Op::Helper && e->operands.size() == 1 && e->operands[0]->type.lanes > 1)
+        macros.insert(anyLaneMacro(e->operands[0]->type));
     });
   });
   Lines lines;

@@ -12,6 +12,8 @@ namespace {
 constexpr double GuessedElements = 2e6;
 /// For a loop that no subscript follows, such as a time loop.
 constexpr double GuessedRepeats = 100;
+/// For a loop that data bounds, such as one over a sparse row.
+constexpr double GuessedOnData = 32;
 
 } // namespace
 
@@ -34,12 +36,20 @@ double CostModel::estimateTrips(const Node *loop) {
       constantBounds(named(loop->variable).sub(domain.start), domain.iterations);
   if (lowest && highest)
     return double(*highest - *lowest) / double(std::abs(loop->step)) + 1;
+  if (model.dataTests.contains(loop)) {
+    guesses.insert(loop);
+    return GuessedOnData;
+  }
   std::optional<double> declared, guessed;
   for (const Reference &reference : model.references) {
     if (!std::ranges::count(model.statementOf(reference).loops, loop))
       continue;
     const auto &extents = reference.variable()->extents;
     size_t rank = reference.subscripts.size();
+    if (!reference.affine() && reference.writes && mentions(reference.expr, loop->variable))
+      guessed = std::min(
+          guessed.value_or(INFINITY),
+          std::pow(GuessedElements, 1.0 / double(model.statementOf(reference).loops.size())));
     for (size_t at = 0; at < rank; ++at) {
       if (!reference.subscripts[at] || !involves(*reference.subscripts[at], loop->variable))
         continue;
@@ -117,15 +127,25 @@ int CostModel::gathers(int unit, const Node *loop) const {
       std::ranges::count_if(references, [&](int r) { return stride(r, loop) == Stride::Far; }));
 }
 
-int CostModel::elementBytes(int unit) const {
+int CostModel::elementBytes(const Statement &statement) const {
   int bytes = IntType.bytes();
+  // Of a test, lanes compute only what comes from data.
+  bool isTest = statement.node->kind != Node::Statement;
   std::function<void(const ExprPtr &)> widen = [&](const ExprPtr &e) {
-    bytes = std::max(bytes, e->type.bytes());
+    if (!isTest || e->type.isReal() ||
+        (e->variable && (e->variable->isArray() || model.usage.assigned.contains(e->variable))))
+      bytes = std::max(bytes, e->type.bytes());
     if (e->op != Op::Access)
       std::ranges::for_each(e->operands, widen);
   };
+  widen(statement.node->expr);
+  return bytes;
+}
+
+int CostModel::elementBytes(int unit) const {
+  int bytes = IntType.bytes();
   for (int statement : plan.units[unit].statements)
-    widen(model.statements[statement].node->expr);
+    bytes = std::max(bytes, elementBytes(model.statements[statement]));
   return bytes;
 }
 

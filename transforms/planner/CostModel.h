@@ -22,6 +22,7 @@ public:
   int gathers(int unit, const Node *loop) const;
   /// Of the widest value that the unit computes with.
   int elementBytes(int unit) const;
+  int elementBytes(const Statement &statement) const;
 
   /// For one instance, in code that a compiler has optimised but not reordered.
   double nanoseconds(const Statement &statement) const;

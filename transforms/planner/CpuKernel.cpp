@@ -3,6 +3,7 @@
 #include "polyhedral/Storage.h"
 #include "transforms/Step.h"
 #include "transforms/planner/KernelMapping.h"
+#include "transforms/planner/MaskedVectors.h"
 #include "transforms/planner/RegisterTiling.h"
 
 #include <algorithm>
@@ -212,6 +213,13 @@ std::vector<PlanNode> vectorPart(const Group &group) {
       if (PlanNode nest = registerNest(group, *reuse); group.allows(nest))
         return {nest};
   std::vector<LoopChoice> parallel = group.parallelLoops();
+  if (std::optional<LoopChoice> masked = loopForMaskedLanes(group)) {
+    // The parallel loops inside it stay there, where they share what the lanes have worked out.
+    if (parallel.front() != *masked)
+      return {loopOver(group, parallel.front(), vectorNest)};
+    PlanNode loop = maskedVectorLoop(group, *masked);
+    return {around(loop, sequentialNest(group.inside(loop)))};
+  }
   const Node *lanes = chooseLanes(group, parallel);
   if (parallel.size() == 1 && (!lanes || !repaysGathers(group, lanes)))
     if (std::optional<PlanNode> nest = jamChains(group, parallel.front()))
@@ -292,6 +300,25 @@ tilesForVectors(const Group &group, const std::vector<LoopChoice> &parallel, con
   return loops;
 }
 
+/// The loops outside the lanes' own, and tiles of that one if they are too few.
+std::vector<WorkItemLoop> tilesForMasks(const Group &group, const std::vector<LoopChoice> &parallel,
+                                        const LoopChoice &lanes) {
+  int lead = group.heaviest();
+  double wanted = std::max(ItemsWanted, group.work() / WorkPerItem);
+  std::vector<WorkItemLoop> loops;
+  for (const LoopChoice &choice : parallel) {
+    double trips = group.trips(lead, choice.at(lead));
+    int64_t size = powerOfTwoBelow(trips / wanted);
+    loops.push_back({choice, choice == lanes
+                                 ? std::clamp<int64_t>(size, int64_t(8) * lanesFor(group), 1024)
+                                 : size});
+    wanted /= std::max(1.0, trips / double(size));
+    if (choice == lanes || trips >= ItemsWanted || loops.size() == MaxWorkItemLoops)
+      break;
+  }
+  return loops;
+}
+
 /// Of the scalars that statements of the group share, if each had a cell for every point of a tile.
 int64_t expandedBytes(const Group &group, const std::vector<WorkItemLoop> &loops) {
   const Planning &planning = group.planning();
@@ -362,6 +389,8 @@ std::vector<PlanNode> mapToCpu(const Group &group) {
     if (std::vector<PlanNode> nest = mapTo(tilesForReuse(parallel, *reuse), true);
         holdsInRegisters(nest, group.planning().original, reuse->unit))
       return nest;
+  if (std::optional<LoopChoice> masked = loopForMaskedLanes(group))
+    return mapTo(tilesForMasks(group, parallel, *masked), false);
   const Node *lanes = chooseLanes(group, parallel);
   return mapTo(tilesForVectors(group, parallel, lanes), lanes && walksColumns(group, lanes));
 }

@@ -14,7 +14,7 @@ void vectorize(const Step &step, Plan &plan, const StepContext &context) {
   CostModel cost(context.model, context.constraints, plan);
   int bytes = 1;
   for (int unit : unitsOf(loop)) {
-    if (auto why = obstacleToLanes(context.model, context.constraints, plan.units[unit]))
+    if (auto why = obstacleToMaskedLanes(context.constraints, plan.units[unit]))
       throw unknown(why->where, why->message);
     bytes = std::max(bytes, cost.elementBytes(unit));
   }

@@ -1,0 +1,185 @@
+#include "codegen/LoopPragma.h"
+
+#include <algorithm>
+#include <regex>
+
+namespace lw {
+namespace {
+
+/// Longer lines are left to the refusal of any pragma, which spares the regular expressions.
+constexpr size_t MaxLine = 2000;
+
+struct Line {
+  /// Of its first character that is no blank.
+  size_t begin;
+  /// With the lines that continue it, and without comments.
+  std::string text;
+};
+
+/// The nearest line above the one that `offset` is on, other than blank lines and comments.
+std::optional<Line> lineAbove(std::string_view text, size_t offset) {
+  static const std::regex noise(R"(\\\r?\n|/\*.*?\*/|//.*)"), ends(R"(^\s+|\s+$)");
+  auto startOf = [&](size_t at) { return at == 0 ? 0 : text.rfind('\n', at - 1) + 1; };
+  for (size_t end = startOf(offset); end > 0;) {
+    size_t start = startOf(end - 1);
+    while (start > 0 &&
+           (text.substr(0, start).ends_with("\\\n") || text.substr(0, start).ends_with("\\\r\n")))
+      start = startOf(start - 1);
+    if (end - start > MaxLine)
+      break;
+    std::string own = std::regex_replace(
+        std::regex_replace(std::string(text.substr(start, end - start)), noise, " "), ends, "");
+    if (!own.empty())
+      return Line{text.find_first_not_of(" \t", start), own};
+    end = start;
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> namesIn(const std::string &list) {
+  static const std::regex separators(R"([\s,]+)");
+  std::vector<std::string> names(
+      std::sregex_token_iterator(list.begin(), list.end(), separators, -1), {});
+  std::erase(names, "");
+  return names;
+}
+
+class ClauseReader {
+public:
+  ClauseReader(const SourceFile &file, const Region &region, Span where)
+      : file(file), loop(*region.source().front()), usage(usageOf(region.source())), where(where) {}
+
+  VariableSet privatesIn(std::string clauses) {
+    static const std::regex clause(R"(^[\s,]*(\w+)\s*(?:\(((?:[^()]|\([^()]*\))*)\))?)");
+    for (std::smatch match; std::regex_search(clauses, match, clause); clauses = match.suffix())
+      read(match[1], match[2]);
+    if (!clauses.empty())
+      throw refusal("'" + clauses + "'");
+    const Node *shared = &loop;
+    for (int level = 0; level < collapsed && shared && shared->kind == Node::Loop; ++level) {
+      if (const Variable *counter = shared->follows ? shared->follows : shared->variable;
+          !counter->implicit)
+        for (const Variable *own :
+             lasting.contains(counter->name) ? VariableSet() : variablesCalled(counter->name))
+          privates.insert(own);
+      do
+        shared = shared->children.empty() ? nullptr : shared->children.front();
+      while (shared && shared->kind == Node::Block);
+    }
+    return privates;
+  }
+
+private:
+  Refusal refusal(const std::string &what) const {
+    return unknown(where, "a rewrite would not keep " + what + " of this pragma");
+  }
+
+  /// Those from outside the loop that it uses.
+  VariableSet variablesCalled(const std::string &name) const {
+    if (file.macros.contains(name))
+      throw refusal("the macro '" + name + "'");
+    VariableSet found;
+    for (const VariableSet *used : {&usage.mentioned, &usage.counters})
+      for (const Variable *variable : *used) {
+        const Variable *object = variable->object();
+        if (object->name != name || object->implicit || usage.declared.contains(object))
+          continue;
+        if (!object->automatic || !object->spelling.empty())
+          throw refusal("the copies of '" + name + "', which is no local variable,");
+        found.insert(object);
+      }
+    return found;
+  }
+
+  void read(const std::string &name, const std::string &arguments) {
+    static const std::set<std::string> harmless{"simd",    "shared",  "reduction", "simdlen",
+                                                "safelen", "aligned", "schedule"};
+    std::vector<std::string> names = namesIn(arguments);
+    if (name == "private") {
+      for (const std::string &own : names) {
+        // A member is named through `this`, which no declaration can hide.
+        if (variablesCalled(own).empty() && std::ranges::any_of(usage.mentioned, [&](auto *used) {
+              return used->object()->name == "this";
+            }))
+          throw refusal("the copies of '" + own + "'");
+        privates.merge(variablesCalled(own));
+      }
+    } else if (name == "firstprivate") {
+      for (const std::string &own : names)
+        for (const Variable *copied : variablesCalled(own))
+          if (std::ranges::any_of(usage.assigned,
+                                  [&](const Variable *target) {
+                                    return target->object() == copied &&
+                                           target->kind != Variable::Pointer;
+                                  }) ||
+              usage.counters.contains(copied))
+            throw refusal("each thread's own changes to '" + own + "'");
+    } else if (name == "lastprivate" && arguments.find(':') == std::string::npos) {
+      lasting.insert(names.begin(), names.end());
+    } else if (name == "collapse" && names.size() == 1 && names[0].size() == 1 &&
+               std::isdigit(names[0][0])) {
+      collapsed = names[0][0] - '0';
+    } else if (name == "default"
+                   ? names != std::vector<std::string>{"none"} &&
+                         names != std::vector<std::string>{"shared"}
+                   : !harmless.contains(name) || arguments.find("inscan") != std::string::npos ||
+                         (name == "schedule" &&
+                          std::regex_search(arguments, std::regex(R"(\(|\+\+|--|=)")))) {
+      throw refusal("the clause '" + name + "'");
+    }
+  }
+
+  const SourceFile &file;
+  const Node &loop;
+  Usage usage;
+  Span where;
+  VariableSet privates;
+  std::set<std::string> lasting;
+  int collapsed = 1;
+};
+
+} // namespace
+
+Lines LoopPragma::hidePrivates() const {
+  if (privates.empty())
+    return {};
+  Lines lines{"#ifdef _OPENMP", "#pragma GCC diagnostic push",
+              "#pragma GCC diagnostic ignored \"-Wshadow\""};
+  for (const Variable *own : privates)
+    lines.push_back("__typeof__(" + own->name + ") " + own->name + " __attribute__((__unused__));");
+  append(lines, {"#pragma GCC diagnostic pop", "#endif"});
+  if (!condition.empty()) {
+    lines.insert(lines.begin(), condition);
+    lines.emplace_back("#endif");
+  }
+  return lines;
+}
+
+std::optional<LoopPragma> pragmaOf(const SourceFile &file, const Region &region) {
+  static const std::regex parallel(R"(#\s*pragma\s+omp\s+parallel\s+for\b(.*))"),
+      opens(R"(#\s*if.*)"), closes(R"(#\s*endif)"),
+      asksForOpenMp(R"(#\s*if(def\s+|\s+(defined\s*\(?\s*)?)_OPENMP\s*\)?)");
+  const Node &loop = *region.source().front();
+  if (region.source().size() > 1 || !loop.isLoop || !loop.span.line ||
+      file.text.find_last_not_of(" \t", loop.span.begin - 1) !=
+          file.text.rfind('\n', loop.span.begin))
+    return std::nullopt;
+  std::optional<Line> line = lineAbove(file.text, loop.span.begin);
+  bool isConditional = line && std::regex_match(line->text, closes);
+  if (isConditional)
+    line = lineAbove(file.text, line->begin);
+  std::smatch match;
+  if (!line || !std::regex_match(line->text, match, parallel))
+    return std::nullopt;
+  std::optional<Line> first = isConditional ? lineAbove(file.text, line->begin) : line;
+  if (!first || (isConditional && !std::regex_match(first->text, opens)))
+    return std::nullopt;
+  auto at = unsigned(line->begin);
+  Span where{at, at + 1, file.lineAt(at), at - unsigned(file.text.rfind('\n', at))};
+  return LoopPragma{unsigned(first->begin),
+                    isConditional && !std::regex_match(first->text, asksForOpenMp) ? first->text
+                                                                                   : "",
+                    ClauseReader(file, region, where).privatesIn(match[1])};
+}
+
+} // namespace lw

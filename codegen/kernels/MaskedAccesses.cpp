@@ -1,0 +1,151 @@
+#include "codegen/kernels/LaneWriter.h"
+#include "codegen/kernels/Vectorizer.h"
+#include "ir/IndexAlgebra.h"
+#include "ir/Speculation.h"
+#include "polyhedral/IslExprs.h"
+
+#include <algorithm>
+
+namespace lw {
+namespace {
+
+/// A longer access is not written out for each lane.
+constexpr size_t MaxRepeatedNodes = 30;
+
+} // namespace
+
+ExprPtr LaneWriter::vectorOf(const Variable *scalar, int copy) {
+  const Variable *&own = vectors[{scalar, copy}];
+  if (!own)
+    own = pool.scalar(scalar->name + (copies > 1 ? std::to_string(copy) : ""),
+                      scalar->type.withLanes(lanes));
+  return access(own);
+}
+
+ExprPtr LaneWriter::standIn(const ExprPtr &first, const Path &path, Codes &before) {
+  const Variable *scalar = pool.scalar("element", first->type.withLanes(1));
+  before.push_back(declare(vectorOf(scalar, path.copy)->variable, first));
+  return access(scalar);
+}
+
+ExprPtr LaneWriter::inLane(const ExprPtr &expr, int copy, const ExprPtr &lane, const Cells &cells) {
+  const Variable *variable = expr->variable;
+  if (variable == counter)
+    return plus(plus(expr, lane), int64_t(copy) * lanes);
+  if (cells.contains(variable))
+    return access(cells.at(variable), {lane});
+  if (auto found = vectors.find({variable, copy}); found != vectors.end())
+    return laneOf(access(found->second), int(lane->integer), expr->type);
+  std::vector<ExprPtr> operands;
+  for (const ExprPtr &operand : expr->operands) {
+    ExprPtr own = inLane(operand, copy, lane, cells);
+    operands.push_back(expr->op == Op::Access ? simplifyIndex(own) : own);
+  }
+  if (arrays.contains(variable))
+    return access(arrays.at(variable),
+                  {plus(times(plus(times(operands[0], copies), copy), lanes), lane)});
+  return operands == expr->operands ? expr : withOperands(*expr, operands);
+}
+
+ExprPtr LaneWriter::whole(const ExprPtr &element, int copy) {
+  auto readsLanes = [&](const ExprPtr &subscript) {
+    return anyNode(subscript, [&](const Expr &e) { return values.isPerLane(e.variable); });
+  };
+  bool isWhole =
+      arrays.contains(element->variable)
+          ? !values.varies(element->operands[0])
+          : movesAlong(*element, counter) && std::ranges::none_of(element->operands, readsLanes);
+  return isWhole ? vectorAccess(inLane(element, copy, integer(0)), lanes) : nullptr;
+}
+
+ExprPtr LaneWriter::areSteady(const LaneValues::Witnesses &witnesses, int copy) {
+  ExprPtr all;
+  // The original may never compute a witness, but then its value does not matter.
+  for (const ExprPtr &witness : witnesses)
+    all = both(all, binary(Op::Eq, alwaysDefined(inLane(witness, copy, integer(0))),
+                           alwaysDefined(inLane(witness, copy, integer(lanes - 1)))));
+  return all ? all : integer(1, IntType);
+}
+
+Codes LaneWriter::allOrEach(const Path &path, Codes full, const Code &code) {
+  if (!path.mask)
+    return full;
+  Codes result;
+  ExprPtr idle = except({path.copy, nullptr}, path.mask, result);
+  result.push_back({.kind = Code::If,
+                    .expr = any({{path.copy, idle}}),
+                    .body = {laneByLane(code, path)},
+                    .otherwise = std::move(full)});
+  return result;
+}
+
+/// Into the stand-in `target`, with all lanes on.
+Codes LaneWriter::loadAll(const ExprPtr &target, const ExprPtr &element, int copy) {
+  ExprPtr all = vectorOf(target->variable, copy);
+  auto gathered = [&](const std::function<ExprPtr(int)> &elementOf) {
+    std::vector<ExprPtr> each(lanes);
+    for (int lane = 0; lane < lanes; ++lane)
+      each[lane] = elementOf(lane);
+    return assign(all, operation(Op::Lanes, all->type, each));
+  };
+  if (ExprPtr contiguous = whole(element, copy))
+    return {assign(all, contiguous)};
+  const std::vector<ExprPtr> &subscripts = element->operands;
+  LaneValues::Witnesses witnesses;
+  if (arrays.contains(element->variable) || slope(subscripts.back(), counter) ||
+      std::any_of(subscripts.begin(), subscripts.end() - 1,
+                  [&](auto &row) { return values.varies(row); }) ||
+      !values.isLinear(subscripts.back(), witnesses)) {
+    if (nodeCount(element) > MaxRepeatedNodes)
+      return {laneByLane(assign(target, element), {copy, nullptr})};
+    return {gathered([&](int lane) { return inLane(element, copy, integer(lane)); })};
+  }
+  Codes steady;
+  ExprPtr first = named("first", inLane(subscripts.back(), copy, integer(0)), steady);
+  ExprPtr step = named("step", minus(inLane(subscripts.back(), copy, integer(1)), first), steady);
+  auto at = [&](int lane) {
+    std::vector<ExprPtr> own = subscripts;
+    own.back() = plus(first, times(step, lane));
+    return withOperands(*element, own);
+  };
+  steady.push_back({.kind = Code::If,
+                    .expr = binary(Op::Eq, step, integer(1)),
+                    .body = {assign(all, vectorAccess(at(0), lanes))},
+                    .otherwise = {gathered(at)}});
+  if (witnesses.empty())
+    return {block(steady)};
+  return {{.kind = Code::If,
+           .expr = areSteady(witnesses, copy),
+           .body = steady,
+           .otherwise = {laneByLane(assign(target, element), {copy, nullptr})}}};
+}
+
+ExprPtr LaneWriter::load(const ExprPtr &element, const Path &path, Codes &before) {
+  // An idle lane's part of the body's own array exists, whatever it holds.
+  if (ExprPtr contiguous =
+          !path.mask || arrays.contains(element->variable) ? whole(element, path.copy) : nullptr)
+    return contiguous;
+  ExprPtr target = standIn(zeros(element->type), path, before);
+  append(before, allOrEach(path, loadAll(target, element, path.copy), assign(target, element)));
+  return vectorOf(target->variable, path.copy);
+}
+
+Codes LaneWriter::store(const ExprPtr &element, const ExprPtr &stored, const Path &path) {
+  ExprPtr contiguous = whole(element, path.copy);
+  if (contiguous && (!path.mask || arrays.contains(element->variable)))
+    return {assign(contiguous, blend(path.mask, stored, contiguous))};
+  Codes result, full;
+  ExprPtr source = standIn(stored, path, result);
+  Code each = assign(element, source);
+  if (contiguous)
+    full = {assign(contiguous, vectorOf(source->variable, path.copy))};
+  else if (nodeCount(element) > MaxRepeatedNodes)
+    full = {laneByLane(each, {path.copy, nullptr})};
+  else
+    for (int lane = 0; lane < lanes; ++lane)
+      full.push_back({.kind = Code::Evaluate, .expr = inLane(each.expr, path.copy, integer(lane))});
+  append(result, allOrEach(path, full, each));
+  return result;
+}
+
+} // namespace lw

@@ -1,0 +1,84 @@
+// The addresses that a region may touch in each array, and the tests that they are apart.
+#pragma once
+
+#include "codegen/ranges/ValueRanges.h"
+
+namespace lw {
+
+/// Addresses are compared as integers, in which no arithmetic is undefined. This name needs no
+/// header in GCC and Clang.
+inline const std::string AddressType = "__UINTPTR_TYPE__";
+/// For refusals: why a range is needed.
+inline const std::string OverlapPurpose = "it may overlap other memory of the nest";
+
+/// The names of the first address and of the one past the last.
+struct AddressRange {
+  std::string begin, end;
+  bool operator==(const AddressRange &) const = default;
+};
+std::string areApart(const AddressRange &a, const AddressRange &b);
+std::string asAddress(const std::string &value);
+/// Of what the first `count` subscripts pick, with none of the members after them.
+std::string sizeOfPart(const Model &model, const Variable *array, size_t count);
+/// Whether the array's range may take in addresses that the original never computes. Those can lie
+/// below zero, where a range's ends change places.
+bool mayWrap(const Model &model, const Variable *array);
+
+/// A scan that follows loaded values is safe only once the region is known not to change those. So
+/// the tests come in stages, each of which runs if all before it have passed.
+class AddressTests {
+public:
+  AddressTests(const Model &model, HostArithmetic &arithmetic, Printer &printer)
+      : model(model), arithmetic(arithmetic), printer(printer), values(model, arithmetic, printer) {
+  }
+
+  /// Of an array without rows, or of a scalar. Throws a Refusal if nothing bounds it.
+  const AddressRange &rangeOf(const Variable *variable) { return locate(variable).range; }
+  void requireApart(const Variable *a, const Variable *b);
+  /// Tests those of the model's `rowTests` that have a subscript of their own.
+  void requireRows();
+
+  struct Stage {
+    /// In this order. The declarations and the conditions may use the scans.
+    Lines scanDeclarations, scans, declarations;
+    std::vector<std::string> conditions;
+  };
+  /// The first has no scans.
+  const std::deque<Stage> &stages() const { return all; }
+  /// All stages as statements that clear `flag`, and then `rest` in their scope.
+  Lines statements(const std::string &flag, Lines rest) const;
+  /// Whether they need Support::Ranges.
+  bool usesRanges() const { return hasRanges; }
+
+private:
+  struct Located {
+    AddressRange range;
+    size_t stage = 0;
+  };
+
+  const Located &locate(const Variable *variable);
+  std::string text(const isl::pw_aff &value);
+  std::string addressOf(const Variable *array, const std::vector<isl::pw_aff> &subscripts,
+                        int beyond);
+  /// The addresses of each part of the accesses, where the sizes tell them.
+  std::vector<AddressRange> partsOf(const Variable *variable);
+  /// The same where they do not. Sets the stage in which they are known.
+  AddressRange byValues(const Variable *array, size_t &stage);
+  /// Adds the scans that the range needs, and gives the first stage that can use it.
+  size_t schedule(const ExprPtr &range, const Reference &user);
+  Stage &stageAt(size_t stage);
+  std::string declared(size_t stage, const std::string &type, const std::string &wish,
+                       const std::string &value);
+
+  const Model &model;
+  HostArithmetic &arithmetic;
+  Printer &printer;
+  ValueRanges values;
+  std::deque<Stage> all{1};
+  std::map<const Variable *, Located> located;
+  VariableSet locating;
+  std::map<const ValueRanges::Scan *, size_t> scheduled;
+  bool hasRanges = false;
+};
+
+} // namespace lw
