@@ -31,9 +31,10 @@ Constraints constraintsOf(const Model &model, const std::vector<Dependence> &all
 Constraints constraintsOnText(const Model &model, const std::vector<Dependence> &all,
                               bool reassociate);
 
-/// Nothing unless the region only accumulates into the variable, with one operation.
-std::optional<Reduction> reductionOf(const Model &model, const Variable *variable,
-                                     bool reassociate);
+/// Nothing unless the region only accumulates into the variable, with one operation. With
+/// `loop`, only the code inside that counts.
+std::optional<Reduction> reductionOf(const Model &model, const Variable *variable, bool reassociate,
+                                     const Node *loop = nullptr);
 
 /// Floating-point ones count only with `reassociate`.
 std::vector<Accumulation> findAccumulations(const Model &model, bool reassociate);

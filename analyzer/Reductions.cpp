@@ -13,6 +13,8 @@ struct Update {
   std::set<const Expr *> accesses;
   /// The widest signed type that partial results pass through; 0 if there is none.
   int signedBits = 0;
+  /// For floating point.
+  Reduction::Merging merging = Reduction::Inexact;
 };
 
 const ExprPtr &unwidened(const ExprPtr &expr) {
@@ -37,6 +39,8 @@ bool accumulates(const ExprPtr &expr, const Expr &target, Update &update) {
   if (!own || (update.operation && own != update.operation))
     return false;
   update.operation = own;
+  if (expr->op == Op::Call && expr->type == target.type)
+    update.merging = Reduction::ExactByCall;
   if (expr->type.kind == Type::Signed)
     update.signedBits = std::max(update.signedBits, expr->type.bits);
   bool first = mentions(expr->operands[0], target.variable);
@@ -65,7 +69,11 @@ std::optional<Update> extreme(const ExprPtr &condition, const ExprPtr &yes, cons
     return std::nullopt;
   bool less = test->op == Op::Lt || test->op == Op::Le;
   return Update{less == picksLeft ? Combiner::Min : Combiner::Max,
-                {ownIsLeft ? &left : &right, sameExpr(a, target) ? &a : &b}};
+                {ownIsLeft ? &left : &right, sameExpr(a, target) ? &a : &b},
+                0,
+                (test->op == Op::Lt || test->op == Op::Gt) && sameExpr(b, target)
+                    ? Reduction::Exact
+                    : Reduction::Inexact};
 }
 
 std::optional<Update> updateIn(const Node &node) {
@@ -90,25 +98,31 @@ std::optional<Update> updateIn(const Node &node) {
 
 } // namespace
 
-std::optional<Reduction> reductionOf(const Model &model, const Variable *variable,
-                                     bool reassociate) {
+std::optional<Reduction> reductionOf(const Model &model, const Variable *variable, bool reassociate,
+                                     const Node *loop) {
+  auto counts = [&](const Reference &reference) {
+    return reference.variable() == variable &&
+           (!loop || encloses(loop, model.statementOf(reference).node));
+  };
   Update all;
   bool inCallee = false;
   for (const Reference &write : model.references) {
-    if (write.variable() != variable || !write.writes)
+    if (!counts(write) || !write.writes)
       continue;
     const Node &node = *model.statementOf(write).node;
     std::optional<Update> update =
         node.expr->operands[0] == write.expr ? updateIn(node) : std::nullopt;
     if (!update || (all.operation && all.operation != update->operation))
       return std::nullopt;
+    all.merging =
+        !all.operation || all.merging == update->merging ? update->merging : Reduction::Inexact;
     all.operation = update->operation;
     all.accesses.merge(update->accesses);
     all.signedBits = std::max(all.signedBits, update->signedBits);
     inCallee |= node.inlines;
   }
   if (!all.operation || std::ranges::any_of(model.references, [&](const Reference &reference) {
-        return reference.variable() == variable && !all.accesses.contains(reference.expr.get());
+        return counts(reference) && !all.accesses.contains(reference.expr.get());
       }))
     return std::nullopt;
 
@@ -116,7 +130,8 @@ std::optional<Reduction> reductionOf(const Model &model, const Variable *variabl
                variable->spelling.empty() && !model.usage.declared.contains(variable);
   Reduction result{.variable = variable,
                    .operation = *all.operation,
-                   .combinable = plain && !variable->isEnumeration};
+                   .combinable = plain && !variable->isEnumeration,
+                   .merging = variable->type.isReal() ? all.merging : Reduction::Exact};
   if (variable->type.isReal() && !reassociate)
     result.obstacle =
         "reordering a floating-point reduction changes its rounding; --fp=fast allows it";

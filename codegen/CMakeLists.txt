@@ -14,7 +14,7 @@ loopwright_layer(loopwright-codegen
           kernels/Arguments.cpp kernels/Buffers.cpp kernels/KernelLowering.cpp
           kernels/LocalTiles.cpp kernels/OutlinedFile.cpp kernels/Packing.cpp
           kernels/LaneValues.cpp kernels/MaskedAccesses.cpp kernels/MaskedLanes.cpp
-          kernels/MaskedValues.cpp
+          kernels/MaskedValues.cpp kernels/Interior.cpp
           kernels/RegisterLowering.cpp kernels/StatementLowering.cpp kernels/Transfers.cpp
           kernels/Trees.cpp kernels/Vectorizer.cpp kernels/Waves.cpp kernels/Work.cpp
           offload/CallSite.cpp offload/Commands.cpp offload/ErrorChecks.cpp offload/Exactness.cpp

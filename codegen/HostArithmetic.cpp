@@ -13,6 +13,12 @@ ExprPtr spelledOut(const Variable *variable) {
                                                                     : access(variable);
 }
 
+bool isNarrow(const ExprPtr &value) {
+  const ExprPtr &own = withoutExactCasts(value);
+  return own->type.bits < 64 || ((own->op == Op::Div || own->op == Op::Rem) &&
+                                 own->type.kind == Type::Signed && isNarrow(own->operands[0]));
+}
+
 } // namespace
 
 HostArithmetic::HostArithmetic(const Model &model) : limits(sizeLimits(model)) {}
@@ -70,7 +76,8 @@ ExprPtr HostArithmetic::limitsUsed() const {
 ExprPtr sizeLimitTest(const VariableSet &sizes) {
   ExprPtr test;
   for (const Variable *size : sizes) {
-    if (size->type.bits < 64)
+    // Compilers warn of a test that cannot fail.
+    if (size->type.bits < 64 || (size->definition && isNarrow(size->definition)))
       continue;
     if (size->type.kind == Type::Signed)
       test = both(test, binary(Op::Ge, spelledOut(size), integer(-MaxSize)));

@@ -45,6 +45,11 @@ Piece pieceOf(Support support) {
         {Support::Errno},
 #include "error_order.h.inc"
     };
+  case Support::Extremes:
+    return {
+        {},
+#include "extremes.h.inc"
+    };
   case Support::Ranges:
     return {
         {},

@@ -5,7 +5,16 @@
 
 namespace lw {
 
-enum class Support { DomainError, FloatState, Team, ThreadNumbers, ErrorOrder, Ranges, Errno };
+enum class Support {
+  DomainError,
+  FloatState,
+  Team,
+  ThreadNumbers,
+  ErrorOrder,
+  Extremes,
+  Ranges,
+  Errno
+};
 
 /// Adds its pieces, after those that they use, unless `pieces` has them. Each may be repeated in a
 /// file without harm.

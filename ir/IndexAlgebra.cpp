@@ -90,7 +90,35 @@ struct Sum {
   }
 };
 
+/// Rewritten code runs only where 64-bit sizes are far from their limits.
+ExprPtr atom(const ExprPtr &value) {
+  if (value->op == Op::Integer)
+    return integer(value->integer);
+  return value->type.bits == 64 ? narrowed(value, IndexType) : convert(value, IndexType);
+}
+
+ExprPtr lifted(const ExprPtr &value, int bits) {
+  bool modular = bits > 0 && value->type.bits >= bits;
+  if (value->op == Op::Cast && !value->operands[0]->type.isReal() &&
+      (modular || withoutExactCasts(value) != value))
+    return lifted(value->operands[0], modular ? bits : 0);
+  if (!isRingOperation(value->op) || (!modular && value->type.kind != Type::Signed))
+    return atom(value);
+  std::vector<ExprPtr> operands;
+  for (const ExprPtr &operand : value->operands)
+    operands.push_back(lifted(operand, modular ? bits : 0));
+  return operation(value->op, IndexType, operands);
+}
+
 } // namespace
+
+bool isRingOperation(Op op) {
+  return op == Op::Add || op == Op::Sub || op == Op::Mul || op == Op::Negate;
+}
+
+ExprPtr asIndex(const ExprPtr &value, int bits) {
+  return simplifyIndex(lifted(value, bits));
+}
 
 ExprPtr simplifyIndex(const ExprPtr &index) {
   if (index->type != IndexType) {

@@ -50,7 +50,7 @@ ExprPtr withDefinedDivisions(const ExprPtr &expr) {
             right = withDefinedDivisions(e->operands[1]), defined;
     if (e->op == Op::Div || e->op == Op::Rem) {
       defined = binary(Op::Ne, right, integer(0, right->type));
-      if (e->type.kind == Type::Signed)
+      if (e->type.kind == Type::Signed && withoutExactCasts(left)->type.bits >= e->type.bits)
         defined = binary(
             Op::And, defined,
             binary(Op::Or, binary(Op::Ne, right, integer(-1, right->type)),

@@ -51,6 +51,12 @@ std::vector<std::string> gainsOf(const Prepared &nest, const Plan &plan) {
   return gains;
 }
 
+bool hasWavefront(const Plan &plan) {
+  bool found = false;
+  walk(plan.root, [&](const PlanNode &node) { found |= node.isWavefront(); });
+  return found;
+}
+
 /// In nanoseconds, at the guessed sizes. This needs no dependences, and errs on the long side.
 double roughTime(const Model &model) {
   Plan plan = finestPlan(model);
@@ -120,11 +126,14 @@ std::set<std::string> statementsIn(const std::vector<Step> &steps) {
 
 /// `all` gets the steps.
 std::vector<Note> explanation(const Prepared &nest, const Plan &plan, const Target &target,
-                              std::vector<Step> &all) {
+                              const std::vector<std::string> &privatized, std::vector<Step> &all) {
   const Model &model = nest.model();
   Span span = model.region.span();
   std::vector<ReasonedStep> steps{
       {outlineStep(model.region), "these loops move into functions of their own"}};
+  if (!privatized.empty())
+    steps.push_back({{.name = "privatize", .words = privatized},
+                     "iterations share these only as work space or accumulators"});
   std::ranges::copy(stepsFor(plan, {model, nest.constraints, target}), std::back_inserter(steps));
   std::vector<Note> notes;
   for (auto &[step, reason] : steps) {
@@ -156,26 +165,60 @@ public:
   }
 
 private:
+  struct Choice {
+    Prepared nest;
+    LegalPlan plan;
+    /// The predicted speed-up.
+    double gain;
+    /// What was made private to that end.
+    std::vector<std::string> privatized;
+    /// Its index, once there is one.
+    size_t remark = 0;
+  };
+
+  Choice planned(Prepared nest) const {
+    LegalPlan plan = choosePlan(nest, Device::Threads, target, log);
+    CostModel cost(nest.model(), nest.constraints, plan.plan());
+    double gain = Timing(nest.model(), nest.constraints, cost, target).gainOf(plan.plan());
+    return {std::move(nest), plan, gain};
+  }
+
+  /// The nest as it is, or with private storage if that is predicted to be faster.
+  Choice choose(Prepared nest) const {
+    Choice plain = planned(std::move(nest));
+    bool usesRegisters = false;
+    walk(plain.plan.plan().root,
+         [&](const PlanNode &node) { usesRegisters |= node.tiling() != nullptr; });
+    std::optional<PrivateNest> other =
+        usesRegisters ? std::nullopt
+                      : withPrivateStorage(plain.nest, request.rules == FloatingPoint::Fast, log);
+    if (!other)
+      return plain;
+    Choice freed = planned(std::move(other->nest));
+    freed.privatized = other->names;
+    return freed.gain >= plain.gain || hasWavefront(plain.plan.plan()) ? std::move(freed)
+                                                                       : std::move(plain);
+  }
+
   void optimizeRegion(const Region &region) {
     std::optional<LoopPragma> pragma = pragmaOf(file, region);
     std::unique_ptr<NestAnalysis> simplified = simplify(file, region, log, pragma);
     if (!request.always && roughTime(simplified->model()) < LeastForRewrite)
       return leave(region, "it has too little work");
-    Prepared nest = prepare(std::move(simplified), log);
+    Choice choice = choose(prepare(std::move(simplified), log));
+    const Prepared &nest = choice.nest;
     const Model &model = nest.model();
-
-    LegalPlan plan = choosePlan(nest, Device::Threads, target, log);
+    const LegalPlan &plan = choice.plan;
     std::vector<std::string> gains = gainsOf(nest, plan.plan());
     Thresholds least;
     if (!request.always) {
       CostModel cost(model, nest.constraints, plan.plan());
       Timing timing(model, nest.constraints, cost, target);
       bool onlyThreads = gains == std::vector<std::string>{"threads"};
-      if (gains.empty() || timing.gainOf(plan.plan()) < LeastGain)
+      if (gains.empty() || choice.gain < LeastGain)
         return leave(region, "no order was found that beats what a compiler does with it" +
                                  whatOrders(nest));
-      if (pragma && pragma->condition.empty() &&
-          timing.gainOf(plan.plan()) < LeastGain * ThreadGain)
+      if (pragma && pragma->condition.empty() && choice.gain < LeastGain * ThreadGain)
         return leave(region, "no order was found that beats the threads of its pragma");
       least = thresholdsOf(model, plan.plan(), timing, onlyThreads);
       if (timing.totalOf(timing.ofOriginal()) < (onlyThreads ? LeastForThreads : LeastForRewrite) ||
@@ -187,11 +230,11 @@ private:
     output.add(region, outlined);
 
     const std::string &instance = region.function->instance;
-    size_t remark =
+    choice.remark =
         search.say(region.span(), "optimized" + (instance.empty() ? "" : " for " + instance) +
                                       (gains.empty() ? "" : " with " + joined(gains, ", ")));
     if (request.explain)
-      choices.push_back({std::move(nest), plan, remark});
+      choices.push_back(std::move(choice));
   }
 
   /// Nothing inside would gain either, so this is no Refusal, which would have the parts offered.
@@ -207,7 +250,8 @@ private:
       try {
         std::vector<Step> steps;
         withinBudget(remark.where, [&] {
-          remark.notes = explanation(choice.nest, choice.plan.plan(), target, steps);
+          remark.notes =
+              explanation(choice.nest, choice.plan.plan(), target, choice.privatized, steps);
         });
         std::ranges::copy(steps, std::back_inserter(all));
       } catch (const std::runtime_error &failure) {
@@ -217,13 +261,6 @@ private:
     }
     return all;
   }
-
-  /// What `explanation` needs of a region, and the index of its remark.
-  struct Choice {
-    Prepared nest;
-    LegalPlan plan;
-    size_t remark;
-  };
 
   const SourceFile &file;
   const RewriteRequest &request;

@@ -5,6 +5,7 @@
 #include "polyhedral/ModelPrinter.h"
 #include "transforms/InPlace.h"
 #include "transforms/LastValues.h"
+#include "transforms/Privatize.h"
 #include "transforms/Simplify.h"
 #include "transforms/planner/DevicePlanner.h"
 
@@ -20,6 +21,19 @@ constexpr size_t MaxGrowth = 20, LeastNestBytes = 4 << 10;
 std::unique_ptr<NestAnalysis> analysisOf(const Region &region) {
   return std::make_unique<NestAnalysis>(region, false,
                                         ModelOptions{.flags = FlagTests::FewAreExact});
+}
+
+/// For a region that a pass has changed.
+Prepared reanalysed(const Region &changed) {
+  Prepared nest{analysisOf(changed)};
+  nest.constraints = constraintsOf(nest.model(), nest.analysis->dependences(), Renaming::Yes, true);
+  return nest;
+}
+
+void show(const Prepared &nest, const StageLog &log) {
+  log.show(Stage::Prepared, nest.model().region);
+  log.show(nest.model());
+  log.show(nest.model(), nest.constraints);
 }
 
 void reportPlannerBug(const Model &model, const std::string &what) {
@@ -54,21 +68,29 @@ std::unique_ptr<NestAnalysis> simplify(const SourceFile &file, const Region &reg
 Prepared prepare(std::unique_ptr<NestAnalysis> simplified, const StageLog &log) {
   Prepared nest{std::move(simplified)};
   nest.constraints = constraintsOf(nest.model(), nest.analysis->dependences(), Renaming::Yes);
-  auto replace = [&](const Region &changed) {
-    nest = {analysisOf(changed)};
-    nest.constraints =
-        constraintsOf(nest.model(), nest.analysis->dependences(), Renaming::Yes, true);
-  };
   if (!nest.constraints.lastWrites.empty() ||
       std::ranges::any_of(nest.constraints.privates,
                           [](auto &own) { return own.writtenAt.has_value(); }))
-    replace(keepLastValues(nest.model(), nest.constraints));
+    nest = reanalysed(keepLastValues(nest.model(), nest.constraints));
   if (std::optional<Region> moved = accumulateInPlace(nest.model(), nest.constraints))
-    replace(*moved);
-  log.show(Stage::Prepared, nest.model().region);
-  log.show(nest.model());
-  log.show(nest.model(), nest.constraints);
+    nest = reanalysed(*moved);
+  show(nest, log);
   return nest;
+}
+
+std::optional<PrivateNest> withPrivateStorage(const Prepared &nest, bool reassociate,
+                                              const StageLog &log,
+                                              const std::vector<std::string> &only) {
+  std::optional<Privatized> first = privatize(nest.model(), nest.constraints, reassociate, only);
+  if (!first)
+    return std::nullopt;
+  PrivateNest result{reanalysed(first->region), first->names};
+  if (auto rest = first->isHalfDone
+                      ? privatize(result.nest.model(), result.nest.constraints, reassociate, only)
+                      : std::nullopt)
+    result.nest = reanalysed(rest->region);
+  show(result.nest, log);
+  return result;
 }
 
 LegalPlan choosePlan(const Prepared &nest, Device device, const Target &target,

@@ -27,6 +27,16 @@ struct Prepared {
 };
 Prepared prepare(std::unique_ptr<NestAnalysis> simplified, const StageLog &log);
 
+/// The nest with its scratch arrays and accumulators made private (transforms/Privatize.h), and
+/// their names. Nothing if it has none.
+struct PrivateNest {
+  Prepared nest;
+  std::vector<std::string> names;
+};
+std::optional<PrivateNest> withPrivateStorage(const Prepared &nest, bool reassociate,
+                                              const StageLog &log,
+                                              const std::vector<std::string> &only = {});
+
 /// The planner's plan, through `checkedOrOriginal`.
 LegalPlan choosePlan(const Prepared &nest, Device device, const Target &target,
                      const StageLog &log);

@@ -78,6 +78,17 @@ Outlined transformOutlined(const SourceFile &file, const NestSteps &named,
                            const RewriteRequest &request, OutlinedFile &output,
                            const StageLog &log) {
   Prepared nest = prepare(simplify(file, named.region, log, pragmaOf(file, named.region)), log);
+  for (const Step &step : named.steps) {
+    if (step.name != "privatize")
+      continue;
+    if (&step == named.steps.data() || (&step)[-1].name != "outline")
+      throw UsageError(toString(step) + " must come right after outline(LINE)");
+    auto own = withPrivateStorage(nest, request.rules == FloatingPoint::Fast, log, step.words);
+    if (!own)
+      throw unknown(named.region.span(), "no loop is ordered by these alone, as work space or as "
+                                         "accumulators whose result stays the same");
+    nest = std::move(own->nest);
+  }
   const Model &model = nest.model();
 
   Plan plan = planAfterOutlining({model, nest.constraints, request.target}, named.steps);

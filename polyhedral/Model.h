@@ -230,6 +230,10 @@ struct Reduction {
   std::string obstacle;
   /// Whether threads can each accumulate a copy.
   bool combinable = false;
+  /// How the partial results of consecutive blocks, taken in order, give just what one pass does.
+  /// Integers always can. A floating-point extreme can if it passes over NaNs and keeps the first
+  /// of equal values, as `if (x > best) best = x` does, or if it calls `fmax` or `fmin`.
+  enum Merging { Inexact, Exact, ExactByCall } merging = Inexact;
 };
 
 /// One statement whose instances may update an element in any order, and in partial results.

@@ -96,7 +96,8 @@ Plan planAfterOutlining(const StepContext &context, const std::vector<Step> &ste
   if (plan.units.empty())
     throw unknown(context.model.region.span(), "the loop has no statement");
   for (const Step &step : steps) {
-    if (step.name == "bundle" && (&step == steps.data() || (&step)[-1].name != "outline"))
+    if (step.name == "bundle" && (&step == steps.data() || ((&step)[-1].name != "outline" &&
+                                                            (&step)[-1].name != "privatize")))
       throw UsageError(toString(step) + " must come right after outline(LINE)");
     plan = apply(step, std::move(plan), context);
   }

@@ -60,7 +60,12 @@ const Reference *findHome(const Model &model, const PrivateValue &value) {
     users.insert(model.references[index].statement);
     deepest = std::max(deepest, model.statementOf(model.references[index]).loops.size());
   }
-  if (value.variable->isArray() || deepest < 3 || deepest == value.loops.size())
+  // Under a test on data there is no register tile to gain, and a register to lose.
+  bool isConditional = std::ranges::any_of(value.references, [&](int index) {
+    const Node *node = model.statementOf(model.references[index]).node;
+    return std::ranges::any_of(model.dataTests, [&](auto *test) { return encloses(test, node); });
+  });
+  if (value.variable->isArray() || isConditional || deepest < 3 || deepest == value.loops.size())
     return nullptr;
   auto found = std::ranges::find_if(model.references, [&](const Reference &store) {
     return store.writes && users.contains(store.statement) && canHold(model, value, store);

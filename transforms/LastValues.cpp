@@ -1,14 +1,13 @@
 #include "transforms/LastValues.h"
-#include "ir/TreeRewriter.h"
-#include "polyhedral/IslExprs.h"
+#include "transforms/NodeMaker.h"
 
 namespace lw {
 namespace {
 
-class Keeper : public TreeRewriter {
+class Keeper : public NodeMaker {
 public:
   Keeper(const Model &model, const Constraints &constraints)
-      : model(model), constraints(constraints) {
+      : NodeMaker(model), constraints(constraints) {
     for (const LastWrite &write : constraints.lastWrites)
       addStandIn(model.references[write.reference].variable());
     for (const PrivateValue &value : constraints.privates)
@@ -16,7 +15,7 @@ public:
         addStandIn(value.variable);
         for (int index : value.references)
           if (const Reference &read = model.references[index]; !read.writes)
-            isWritten[read.expr.get()] = inSource(*value.writtenAt, read.instances);
+            isWritten[read.expr.get()] = inTree(*value.writtenAt, read.instances);
         // The x of `x += y` is read only where it is written.
         for (int index : value.references)
           if (model.references[index].writes)
@@ -27,12 +26,7 @@ public:
 private:
   void addStandIn(const Variable *scalar) {
     if (!standIns.contains(scalar))
-      standIns[scalar] = &model.region.function->add(
-          {.name = scalar->name, .type = scalar->type, .automatic = true, .implicit = true});
-  }
-
-  ExprPtr inSource(const isl::set &set, const isl::set &instances) const {
-    return withSizesSpelledOut(conditionOf(set, instances.intersect(model.assumed())));
+      standIns[scalar] = newScalar(scalar->name, scalar->type);
   }
 
   Nodes leave(const Node &source, Node &copy) override {
@@ -56,21 +50,12 @@ private:
 
   /// `if (this is the last instance) scalar = its stand-in;`
   Node &keep(const Reference &write, const isl::set &last) {
-    const Statement &statement = model.statementOf(write);
-    auto add = [&](Node::Kind kind, Nodes children, ExprPtr expr) -> Node & {
-      return make({.kind = kind,
-                   .span = statement.node->span,
-                   .children = std::move(children),
-                   .expr = std::move(expr)});
-    };
-    ExprPtr isLast = inSource(last, statement.instances);
-    Node &store = add(Node::Statement, {},
-                      binary(Op::Assign, clone(write.expr), access(standIns.at(write.variable()))));
-    return add(Node::If, {&add(Node::Block, {&store}, nullptr), &add(Node::Block, {}, nullptr)},
-               isLast);
+    const Statement &own = model.statementOf(write);
+    return onlyIf(*own.node, inTree(last, own.instances),
+                  {&statement(*own.node, binary(Op::Assign, clone(write.expr),
+                                                access(standIns.at(write.variable()))))});
   }
 
-  const Model &model;
   const Constraints &constraints;
   std::map<const Variable *, const Variable *> standIns;
   /// For each read that may see the value from before the region, the test that it does not.

@@ -39,6 +39,7 @@ constexpr StepKind Kinds[] = {
     {"register-tile", "register-tile(i:6,j:8)", 0, "ss", steps::registerTile, true},
     {"outline", "outline(12,30)", 2, "ww?", nullptr, true},
     {"bundle", "bundle(32)", 1, "w", steps::bundle, true},
+    {"privatize", "privatize(sum,row)", 16, "w+", nullptr, true},
     {"cut", "cut(S2,i)", 1, "wl", steps::cut, true},
     {"move", "move(S2,S1)", 2, "ww", steps::move, true},
     {"wrap", "wrap(S1,k)", 2, "ww", steps::wrap, true},

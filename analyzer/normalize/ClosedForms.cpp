@@ -6,46 +6,18 @@
 namespace lw {
 namespace {
 
-bool isRingOperation(Op op) {
-  return op == Op::Add || op == Op::Sub || op == Op::Mul || op == Op::Negate;
-}
-
-bool keepsValue(const Expr &cast) {
-  return cast.fits || holdsAllOf(cast.type, cast.operands[0]->type);
-}
-
-/// Rewritten code runs only where 64-bit sizes are far from their limits.
-ExprPtr atom(const ExprPtr &value) {
-  if (value->op == Op::Integer)
-    return integer(value->integer);
-  return value->type.bits == 64 ? narrowed(value, IndexType) : convert(value, IndexType);
-}
-
-ExprPtr distributed(const Expr &value, const std::function<ExprPtr(const ExprPtr &)> &lift) {
-  std::vector<ExprPtr> operands;
-  std::ranges::transform(value.operands, std::back_inserter(operands), lift);
-  return operation(value.op, IndexType, operands);
-}
-
-ExprPtr lifted(const ExprPtr &value, int bits) {
-  bool modular = bits > 0 && value->type.bits >= bits;
-  if (value->op == Op::Cast && !value->operands[0]->type.isReal() &&
-      (modular || keepsValue(*value)))
-    return lifted(value->operands[0], modular ? bits : 0);
-  if (isRingOperation(value->op) && (modular || value->type.kind == Type::Signed))
-    return distributed(*value, [&](auto &operand) { return lifted(operand, modular ? bits : 0); });
-  return atom(value);
-}
-
 /// One side of a loop's test, in which nothing that involves the counter wraps.
 ExprPtr sideOfTest(const ExprPtr &side, const Variable *counter) {
   if (!mentions(side, counter))
-    return lifted(side, 0);
+    return asIndex(side);
   if (side->op == Op::Cast && !side->operands[0]->type.isReal())
     return sideOfTest(side->operands[0], counter);
-  if (isRingOperation(side->op))
-    return distributed(*side, [&](auto &operand) { return sideOfTest(operand, counter); });
-  return atom(side);
+  if (!isRingOperation(side->op))
+    return asIndex(side);
+  std::vector<ExprPtr> operands;
+  for (const ExprPtr &operand : side->operands)
+    operands.push_back(sideOfTest(operand, counter));
+  return operation(side->op, IndexType, operands);
 }
 
 ExprPtr choice(const ExprPtr &test, const ExprPtr &yes, const ExprPtr &no) {
@@ -102,12 +74,9 @@ ExprPtr tripsUnder(const ExprPtr &test, const Node &loop, const ExprPtr &limit) 
 
 } // namespace
 
-ExprPtr asIndex(const ExprPtr &value, int bits) {
-  return simplifyIndex(lifted(value, bits));
-}
-
 bool neverWraps(const ExprPtr &value) {
-  if (value->type.kind != Type::Signed || (value->op == Op::Cast && !keepsValue(*value)))
+  if (value->type.kind != Type::Signed ||
+      (value->op == Op::Cast && withoutExactCasts(value) == value))
     return false;
   return !isRingOperation(value->op) || std::ranges::all_of(value->operands, neverWraps);
 }

@@ -6,8 +6,6 @@
 
 namespace lw {
 
-/// An index expression that equals `value` modulo 2^bits, or exactly if `bits` is 0.
-ExprPtr asIndex(const ExprPtr &value, int bits = 0);
 /// Whether no wrapping arithmetic or conversion decides the value.
 bool neverWraps(const ExprPtr &value);
 /// The closed form `index` with the index expression `value` in place of a counter.

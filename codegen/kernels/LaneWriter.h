@@ -8,7 +8,8 @@ namespace lw {
 
 class LaneWriter {
 public:
-  LaneWriter(const Codes &body, const Variable *counter, int lanes, int copies, VariablePool &pool);
+  LaneWriter(const Codes &body, const Variable *counter, Type maskType, int copies,
+             VariablePool &pool);
 
   /// One of the vectors, and which of its lanes are on: all if `mask` is null, and else those that
   /// are -1 in that variable.

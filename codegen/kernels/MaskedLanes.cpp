@@ -8,18 +8,60 @@
 
 namespace lw {
 
-LaneWriter::LaneWriter(const Codes &body, const Variable *counter, int lanes, int copies,
-                       VariablePool &pool)
-    : counter(counter), lanes(lanes), copies(copies), pool(pool), values(body, counter),
-      maskType(IntType.withLanes(lanes)) {
+namespace {
+
+/// As wide as the widest value that differs from lane to lane.
+Type maskLaneOf(const Codes &body, const Variable *counter, const LaneValues &values) {
+  Type lane = IntType;
   walk(body, [&](const Code &code) {
     walk(code.expr, [&](const ExprPtr &e) {
       if (e->type.bits == 64 && e->variable != counter && (e->variable || e->type.isReal()) &&
           values.varies(e))
-        maskType.bits = 64;
+        lane.bits = 64;
     });
   });
+  return lane;
 }
+
+/// Makes the body's integers as wide as masks if they are only ever given literals, as the flags of
+/// jumps are. Converting to and from masks would cost more than all else that is done with them.
+Codes withWideFlags(const Codes &body, Type lane, VariablePool &pool) {
+  VariableSet flags;
+  walk(body, [&](const Code &code) {
+    if (code.kind == Code::Declare && !code.expr && !code.variable->isArray() &&
+        code.variable->type == IntType)
+      flags.insert(code.variable);
+  });
+  walk(body, [&](const Code &code) {
+    walk(code.expr, [&](const ExprPtr &e) {
+      if (e->op == Op::Assign && e->operands[1]->op != Op::Integer)
+        flags.erase(e->operands[0]->variable);
+    });
+  });
+  std::map<const Variable *, const Variable *> wide;
+  for (const Variable *flag : lane == IntType ? VariableSet() : flags)
+    wide[flag] = pool.scalar(flag->name, lane);
+  Codes result = mapExprs(body, [&](const ExprPtr &whole) {
+    return replaceParts(whole, [&](const ExprPtr &e) -> ExprPtr {
+      if (e->op == Op::Assign && wide.contains(e->operands[0]->variable))
+        return binary(Op::Assign, access(wide.at(e->operands[0]->variable)),
+                      integer(e->operands[1]->integer, lane));
+      return wide.contains(e->variable) ? narrowed(access(wide.at(e->variable)), e->type) : nullptr;
+    });
+  });
+  walk(result, [&](const Code &code) {
+    if (wide.contains(code.variable))
+      const_cast<Code &>(code).variable = wide.at(code.variable);
+  });
+  return result;
+}
+
+} // namespace
+
+LaneWriter::LaneWriter(const Codes &body, const Variable *counter, Type maskType, int copies,
+                       VariablePool &pool)
+    : counter(counter), lanes(maskType.lanes), copies(copies), pool(pool), values(body, counter),
+      maskType(maskType) {}
 
 Codes LaneWriter::statements(const Codes &codes, const Paths &paths) {
   Codes result;
@@ -176,7 +218,9 @@ std::optional<Codes> inMaskedLanes(const Codes &body, const Variable *counter, i
   for (int copy = 0; copy < copies; ++copy)
     paths[copy].copy = copy;
   try {
-    return LaneWriter(body, counter, lanes, copies, pool).statements(body, paths);
+    Type lane = maskLaneOf(body, counter, LaneValues(body, counter));
+    Codes own = withWideFlags(body, lane, pool);
+    return LaneWriter(own, counter, lane.withLanes(lanes), copies, pool).statements(own, paths);
   } catch (const LaneWriter::Unsupported &) {
     return std::nullopt;
   }

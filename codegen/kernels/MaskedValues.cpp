@@ -167,7 +167,9 @@ ExprPtr LaneWriter::where(const ExprPtr &test, const Path &path, Codes &before) 
   if (test->op == Op::Cast && isPredicate(operands[0]->op))
     return where(operands[0], path, before);
   if (!isPredicate(test->op))
-    return where(binary(Op::Ne, test, convert(integer(0), test->type)), path, before);
+    return where(
+        binary(Op::Ne, withoutExactCasts(test), convert(integer(0), withoutExactCasts(test)->type)),
+        path, before);
   if (!values.varies(test))
     return within(
         broadcast(convert(operation(Op::Negate, IntType, {test}), maskType.withLanes(1))));

@@ -12,11 +12,12 @@ namespace {
 /// A work-item's stack is small.
 constexpr int64_t MaxLocalArrayBytes = 64 << 10;
 
-int64_t elementsOf(const Variable &local) {
-  int64_t count = 1;
+ExprPtr elementsOf(const Variable &local) {
+  ExprPtr count = integer(1);
   for (const ExprPtr &extent : local.extents)
-    count *= extent->integer;
-  return std::max<int64_t>(count, 1);
+    count = simplifyIndex(binary(Op::Mul, count, asIndex(extent)));
+  return count->op == Op::Integer ? integer(std::max<int64_t>(count->integer, 1))
+                                  : binary(Op::Max, count, integer(1));
 }
 
 std::pair<ExprPtr, ExprPtr> sideOf(const Model &model, const PrivateValue &value,
@@ -68,12 +69,11 @@ StatementLowering::StatementLowering(const Model &model, const Constraints &cons
     const PrivateValue &value = constraints.privates[at];
     const Variable &source = *value.variable;
     Private &own = privates.emplace_back(Private{&legal.placements()[at], nullptr, nullptr});
-    int64_t count = elementsOf(source);
-    if (count * source.type.bytes() > MaxLocalArrayBytes)
+    ExprPtr cells = elementsOf(source);
+    if (cells->op == Op::Integer && cells->integer * source.type.bytes() > MaxLocalArrayBytes)
       throw unknown(model.references[value.references[0]].expr->span,
                     "the local array '" + source.name + "' is past the limit of " +
                         std::to_string(MaxLocalArrayBytes >> 10) + " KiB for a work-item");
-    ExprPtr cells = integer(count);
     for (const Placement::Expansion &expansion : own.placement->expansions) {
       own.sides.push_back(sideOf(model, value, expansion));
       cells = simplifyIndex(binary(Op::Mul, cells, own.sides.back().second));
@@ -110,7 +110,7 @@ Codes StatementLowering::declarations(const PlanNode &node) const {
 ExprPtr StatementLowering::subscript(const Reference &reference, size_t at,
                                      const Substitution &counters) const {
   if (!reference.subscripts[at])
-    return convert(expr(reference.expr->operands[at], counters), IndexType);
+    return asIndex(expr(reference.expr->operands[at], counters));
   ExprPtr &index = affineSubscripts[{reference.expr, at}];
   if (!index)
     index = exprOf(*reference.subscripts[at], everything());
@@ -130,7 +130,7 @@ ExprPtr StatementLowering::flatSubscript(const Reference &reference, size_t coun
   }
   ExprPtr index;
   for (size_t at = 0; at < array.extents.size(); ++at) {
-    ExprPtr own = convert(expr(reference.expr->operands[at], counters), IndexType);
+    ExprPtr own = asIndex(expr(reference.expr->operands[at], counters));
     index = at == 0 ? own
                     : plus(binary(Op::Mul, index, convert(expr(array.extents[at], {}), IndexType)),
                            own);
@@ -196,7 +196,7 @@ ExprPtr StatementLowering::element(const ExprPtr &source, int number,
   for (size_t at = 0; at < own.sides.size(); ++at)
     life = plus(binary(Op::Mul, life, own.sides[at].second),
                 minus(counters.at(own.placement->expansions[at].counter), own.sides[at].first));
-  return access(own.storage, {plus(times(life, elementsOf(*source->variable)), index)});
+  return access(own.storage, {plus(binary(Op::Mul, life, elementsOf(*source->variable)), index)});
 }
 
 ExprPtr StatementLowering::expr(const ExprPtr &source, const Substitution &counters,
@@ -209,7 +209,7 @@ ExprPtr StatementLowering::expr(const ExprPtr &source, const Substitution &count
     if (e->op != Op::Access)
       return nullptr;
     if (auto counter = counters.find(e->variable); counter != counters.end())
-      return narrowed(counter->second, e->type);
+      return narrowed(withoutExactCasts(counter->second), e->type);
     if (e->variable->kind == Variable::Constant && !e->type.isReal())
       return e->variable->definition;
     auto reference = referenceOf.find(e.get());
@@ -237,16 +237,18 @@ Codes StatementLowering::nodes(const Nodes &sources, const Substitution &counter
                         .otherwise = nodes({node->children[1]}, counters)});
     } else if (node->kind == Node::Loop) {
       const LoopDomain &domain = model.loops.at(node);
-      const Variable *counter = pool.scalar(node->variable->name);
-      Substitution inner = counters;
-      inner[node->variable] = access(counter);
       bool onData = model.dataTests.contains(node);
+      // Compilers count the trips of the user's test only with a counter of the user's type.
+      const Variable *counter = pool.scalar(
+          node->variable->name, onData && node->variable->type == IntType ? IntType : IndexType);
+      Substitution inner = counters;
+      inner[node->variable] = indexOf(counter);
       result.push_back(
           {.kind = Code::For,
            .variable = counter,
            .expr = onData ? expr(node->expr, inner)
                           : withCounters(conditionOf(domain.iterations, domain.entries), inner),
-           .start = onData ? convert(expr(node->start, counters), IndexType)
+           .start = onData ? convert(expr(node->start, counters), counter->type)
                            : withCounters(exprOf(domain.start, domain.entries), counters),
            .step = node->step,
            .body = nodes(node->children, inner)});

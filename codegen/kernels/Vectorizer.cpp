@@ -1,4 +1,5 @@
 #include "codegen/kernels/Vectorizer.h"
+#include "codegen/kernels/Interior.h"
 #include "codegen/kernels/MaskedLanes.h"
 #include "ir/IndexAlgebra.h"
 #include "ir/Speculation.h"
@@ -241,6 +242,33 @@ bool isRepeatable(const Codes &body) {
          });
 }
 
+/// A loop that takes several vectors at once wherever they are clear of all edges, and else one.
+/// `each` is the loop over single vectors, without a body.
+std::optional<Code> overInteriors(Code each, const Code &loop, VariablePool &pool) {
+  const Variable *counter = loop.variable;
+  int lanes = loop.loop->header().lanes, copies = loop.loop->header().vectors;
+  std::optional<Interior> interior = interiorOf(loop.body, counter, lanes * copies, pool);
+  std::optional<Codes> wide =
+      interior ? inMaskedLanes(interior->body, counter, lanes, copies, pool) : std::nullopt;
+  std::optional<Codes> single =
+      wide ? inMaskedLanes(loop.body, counter, lanes, 1, pool) : std::nullopt;
+  if (!single)
+    return std::nullopt;
+  auto fits = [&](int count) {
+    return binary(loop.expr->op, plus(access(counter), count - 1), loop.expr->operands[1]);
+  };
+  if (copies > 1)
+    wide->push_back(assign(access(counter), plus(access(counter), int64_t(copies - 1) * lanes)));
+  each.step = lanes;
+  each.expr = fits(lanes);
+  each.body = interior->before;
+  each.body.push_back({.kind = Code::If,
+                       .expr = binary(Op::And, fits(lanes * copies), interior->test),
+                       .body = *wide,
+                       .otherwise = *single});
+  return each;
+}
+
 std::optional<Code> vectorize(const Code &loop, LaneForm form, VariablePool &pool) {
   const Expr &test = *loop.expr;
   if (loop.step != 1 || (test.op != Op::Lt && test.op != Op::Le) ||
@@ -252,6 +280,9 @@ std::optional<Code> vectorize(const Code &loop, LaneForm form, VariablePool &poo
   Code rest = loop;
   rest.start = nullptr;
   rest.hint = Code::Keep;
+  if (std::optional<Code> blocks =
+          form == LaneForm::Masked ? overInteriors(rest, loop, pool) : std::nullopt)
+    return block({result.front(), *blocks, rest});
   ExprPtr trips = minus(plus(test.operands[1], test.op == Op::Le), loop.start);
   bool restIsEmpty = false;
   for (int copies : std::set<int, std::greater<>>{loop.loop->header().vectors, 1}) {

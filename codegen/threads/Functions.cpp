@@ -4,6 +4,7 @@
 #include "codegen/threads/VectorSpelling.h"
 #include "codegen/threads/Workspace.h"
 #include "ir/IndexAlgebra.h"
+#include "ir/MathFunctions.h"
 #include "ir/Path.h"
 #include "polyhedral/IslExprs.h"
 
@@ -115,6 +116,12 @@ private:
     walk(body, [&](const Code &code) {
       if (code.expr && code.expr->op == Op::Helper && code.expr->text == "lw_domain_error")
         require(result.support, Support::DomainError);
+    });
+
+    walk(kernel.body, [&](const Code &code) {
+      for (const ExprPtr &expr : {code.start, code.expr})
+        if (anyNode(expr, [](const Expr &e) { return e.op == Op::Call && functionOf(e).combiner; }))
+          require(result.support, Support::Extremes);
     });
 
     Printer own = newPrinter();

@@ -38,6 +38,8 @@ public:
     if (expr->op == Op::Cast && !type.isReal() && !operands[0]->type.isReal() &&
         type.bits == operands[0]->type.bits)
       return reinterpreted(operands[0], type);
+    if (expr->op == Op::Cast && !type.isReal() && !operands[0]->type.isReal())
+      return resized(operands[0], type);
     if (expr->op == Op::Select && operands[0]->type.lanes > 1)
       return blend(named("mask", operands[0]), operands[1], operands[2]);
     if (expr->op == Op::Call && functionOf(*expr).vectorForm == MathFunction::SquareRoot)
@@ -64,9 +66,29 @@ private:
     return access(temporaries.back().variable);
   }
 
+  /// GCC 12 takes a vector apart to convert it to integers of another size. It does better on a
+  /// list of the lanes where they grow, and on halving steps where they shrink.
+  ExprPtr resized(ExprPtr value, Type type) {
+    if (value->type.bits > type.bits) {
+      while (value->type.bits > 2 * type.bits)
+        value = convert(value, {type.kind, value->type.bits / 2, type.lanes});
+      return convert(value, type);
+    }
+    value = named("narrow", value);
+    std::vector<ExprPtr> each(type.lanes);
+    for (int lane = 0; lane < type.lanes; ++lane)
+      each[lane] = convert(laneOf(value, lane, value->type.withLanes(1)), type.withLanes(1));
+    return operation(Op::Lanes, type, each);
+  }
+
   static ExprPtr blend(const ExprPtr &mask, const ExprPtr &yes, const ExprPtr &no) {
     Type bits = mask->type;
     ExprPtr taken = operation(Op::BitAnd, bits, {reinterpreted(yes, bits), mask});
+    auto isZero = [](const ExprPtr &e) {
+      return e->operands.empty() && sameExpr(*e, *convert(integer(0), e->type));
+    };
+    if (no->op == Op::Lanes && std::ranges::all_of(no->operands, isZero))
+      return reinterpreted(taken, yes->type);
     ExprPtr left = operation(Op::BitAnd, bits,
                              {reinterpreted(no, bits), operation(Op::Complement, bits, {mask})});
     return reinterpreted(operation(Op::BitOr, bits, {taken, left}), yes->type);
@@ -159,6 +181,17 @@ Lines anyLaneMacro(Type mask) {
   return lines;
 }
 
+/// Compilers call the library for these, to honour NaNs. support/extremes.h does so only for NaNs.
+ExprPtr withInlineExtremes(const ExprPtr &expr) {
+  return replaceParts(expr, [](const ExprPtr &e) -> ExprPtr {
+    if (e->op != Op::Call || !functionOf(*e).combiner)
+      return nullptr;
+    return helperCall("lw_" + e->text + (e->type.bits == 32 ? "f" : ""),
+                      {withInlineExtremes(e->operands[0]), withInlineExtremes(e->operands[1])},
+                      e->type);
+  });
+}
+
 Codes spellAll(const Codes &codes, VariablePool &pool, Variables &badLanes) {
   Codes result;
   for (Code code : codes) {
@@ -194,7 +227,7 @@ Lines vectorMacros(const Codes &spelled) {
 
 Codes spellVectors(const Codes &codes, VariablePool &pool) {
   Variables badLanes;
-  Codes body = spellAll(codes, pool, badLanes), result;
+  Codes body = mapExprs(spellAll(codes, pool, badLanes), withInlineExtremes), result;
   ExprPtr anyBad;
   for (const Variable *bad : badLanes) {
     Type lane = bad->type.withLanes(1);

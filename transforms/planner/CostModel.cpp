@@ -26,6 +26,26 @@ CostModel::CostModel(const Model &model, const Constraints &constraints, const P
     if (node.kind == Node::Loop)
       tripCounts[&node] = estimateTrips(&node);
   });
+  for (const Statement &statement : model.statements)
+    shares.push_back(estimateShare(statement));
+}
+
+/// Only for the stores of last values, which passes add behind a test of their own.
+double CostModel::estimateShare(const Statement &statement) const {
+  // Whatever the guesses for its own loops, it is a small part of the nest.
+  constexpr double Discount = 0.1;
+  const Node *test = nearest(
+      statement.node, [](const Node &node) { return node.kind == Node::If && !node.original; });
+  if (!test || !model.reach.contains(test) || model.dataTests.contains(test))
+    return 1;
+  double share = 1;
+  for (const Node *loop : statement.loops) {
+    auto [lowest, highest] =
+        boundsOf(named(loop->variable), statement.instances, countersOf(statement.loops));
+    if (encloses(loop, test) && asConstant(highest.sub(lowest)) == 0)
+      share *= Discount / trips(loop);
+  }
+  return share;
 }
 
 double CostModel::estimateTrips(const Node *loop) {
@@ -46,6 +66,8 @@ double CostModel::estimateTrips(const Node *loop) {
       continue;
     const auto &extents = reference.variable()->extents;
     size_t rank = reference.subscripts.size();
+    // The columns of `v[i * step]` are the model's own.
+    size_t fixed = rank > extents.size() && reference.constants.back() ? 1 : 0;
     if (!reference.affine() && reference.writes && mentions(reference.expr, loop->variable))
       guessed = std::min(
           guessed.value_or(INFINITY),
@@ -55,7 +77,8 @@ double CostModel::estimateTrips(const Node *loop) {
         continue;
       if (rank == extents.size() && extents[at] && extents[at]->op == Op::Integer)
         declared = std::min(declared.value_or(INFINITY), double(extents[at]->integer));
-      guessed = std::min(guessed.value_or(INFINITY), std::pow(GuessedElements, 1.0 / double(rank)));
+      guessed = std::min(guessed.value_or(INFINITY),
+                         std::pow(GuessedElements, 1.0 / double(rank - fixed)));
     }
   }
   if (!declared)
@@ -67,7 +90,7 @@ double CostModel::work(int unit, const Nodes &loops) const {
   double inside = 0;
   for (int statement : plan.units[unit].statements) {
     const Nodes &all = model.statements[statement].loops;
-    double instances = 1;
+    double instances = shares[statement];
     for (size_t at = plan.units[unit].loops.size(); at < all.size(); ++at)
       instances *= trips(all[at]);
     inside += instances;

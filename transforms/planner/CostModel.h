@@ -12,6 +12,8 @@ public:
   /// From constant bounds, else from the arrays that the counter runs along, else a guess.
   double trips(const Node *loop) const { return tripCounts.at(loop); }
   bool isGuess(const Node *loop) const { return guesses.contains(loop); }
+  /// Of its loops' iterations, the share that runs the statement: less than 1 if only one does.
+  double shareOf(int statement) const { return shares[statement]; }
   /// Statement instances that the unit runs for one value of all its loops but `loops`.
   double work(int unit, const Nodes &loops) const;
 
@@ -33,11 +35,13 @@ public:
 
 private:
   double estimateTrips(const Node *loop);
+  double estimateShare(const Statement &statement) const;
 
   const Model &model;
   const Plan &plan;
   std::map<const Node *, double> tripCounts;
   std::set<const Node *> guesses;
+  std::vector<double> shares;
   std::map<int, const PrivateValue *> privates;
 };
 

@@ -147,10 +147,12 @@ bool repaysGathers(const Group &group, const Node *lanes) {
   return operations > 3 * group.planning().cost.gathers(lead, lanes);
 }
 
+/// Or gathers through subscripts that are not affine.
 bool scatters(const Group &group, const Node *lanes) {
   const Planning &planning = group.planning();
   return std::ranges::any_of(planning.cost.referencesOf(group.heaviest()), [&](int index) {
-    return planning.model.references[index].writes && !planning.cost.privateValueOf(index) &&
+    const Reference &reference = planning.model.references[index];
+    return (reference.writes || !reference.affine()) && !planning.cost.privateValueOf(index) &&
            planning.cost.stride(index, lanes) == CostModel::Stride::Far;
   });
 }

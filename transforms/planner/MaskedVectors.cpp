@@ -79,7 +79,14 @@ PlanNode maskedVectorLoop(const Group &group, const LoopChoice &choice) {
   PlanNode loop = group.header(choice, PlanNode::Vector);
   loop.header().lanes = lanesOf(group);
   // Several vectors in flight hide the latency of what an inner loop carries.
-  loop.header().vectors = 4 * sizeOf(group) <= MaxNodes ? 4 : 2 * sizeOf(group) <= MaxNodes ? 2 : 1;
+  // Lanes that leave a loop at different times wait for the slowest, and have masks to keep too.
+  const Model &model = group.planning().model;
+  bool diverges = std::ranges::any_of(model.dataTests, [&](const Node *test) {
+    return test->kind == Node::Loop && encloses(choice.begin()->second, test);
+  });
+  loop.header().vectors = 4 * sizeOf(group) <= MaxNodes && !diverges ? 4
+                          : 2 * sizeOf(group) <= MaxNodes            ? 2
+                                                                     : 1;
   return because(loop, "its iterations are independent, and masks let each take its own path");
 }
 

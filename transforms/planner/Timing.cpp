@@ -14,7 +14,7 @@ constexpr double Operation = 0.1, Latency = 1;
 /// An element that is next to the last in the cache, and one that is not.
 constexpr double NearAccess = 0.15, FarAccess = 0.5;
 /// Moving one element into a lane or out of it, with all lanes on and without.
-constexpr double LaneMove = 0.3, MaskedLaneMove = 1.2;
+constexpr double LaneMove = 0.3, MaskedLaneMove = 3;
 /// Copying one element of an operand into a packed block.
 constexpr double Packing = 0.4;
 /// Masks and the tests for steady vectors, as a factor on each operation.
@@ -53,7 +53,7 @@ Timing::Timing(const Model &model, const Constraints &constraints, const CostMod
     : model(model), constraints(constraints), cost(cost), target(target) {}
 
 double Timing::instancesOf(int statement) const {
-  double instances = 1;
+  double instances = cost.shareOf(statement);
   for (const Node *loop : model.statements[statement].loops)
     instances *= cost.trips(loop);
   return instances;
