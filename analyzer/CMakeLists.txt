@@ -1,6 +1,7 @@
 loopwright_layer(loopwright-frontend HEADERS clang
   SOURCES frontend/Annotations.cpp frontend/Approximation.cpp frontend/BlockCalls.cpp
-          frontend/CallReader.cpp frontend/ClangQueries.cpp frontend/JumpReader.cpp
+          frontend/CallReader.cpp frontend/ClangQueries.cpp frontend/ComplexReader.cpp
+          frontend/JumpReader.cpp
           frontend/CompileFlags.cpp frontend/DirectiveReader.cpp
           frontend/EffectReader.cpp frontend/ExpressionReader.cpp
           frontend/Frontend.cpp frontend/HostCalls.cpp frontend/Instances.cpp frontend/Iterators.cpp

@@ -24,6 +24,19 @@ void checkCounters(const Model &model) {
     throw unknown(where, "the counter '" + counter->name + "' is read outside its loop");
 }
 
+void checkExtents(const Model &model) {
+  for (const Variable *local : model.usage.declared)
+    for (const ExprPtr &extent : local->extents)
+      if (anyNode(extent, [&](const Expr &e) {
+            return e.variable &&
+                   (e.variable->isArray() || model.usage.declared.contains(e.variable) ||
+                    model.region.resolution->declarations.contains(e.variable));
+          }))
+        throw unknown(local->object()->declaration.value_or(model.region.span()),
+                      "the size of '" + local->name +
+                          "' may differ from one iteration to the next");
+}
+
 /// What the header of `outer`, a Loop or an If, says of the sizes of the code in `inner`.
 isl::set factsFrom(const Function &function, const Node &outer, const Node *inner) {
   Usage inside = usageOf(outer.children);
@@ -342,6 +355,7 @@ Model buildModel(const Region &region, const ModelOptions &options) {
   Model model{.region = normalize(region)};
   model.usage = usageOf(model.region.nodes);
   checkCounters(model);
+  checkExtents(model);
   // Last values are computed after the region, from what it must leave unchanged.
   for (auto &[variable, value] : model.region.resolution->finals)
     walk(value, [&](const ExprPtr &e) {

@@ -161,6 +161,27 @@ Codes withoutDeadStores(Codes codes) {
   return withoutDeadStores(std::move(codes));
 }
 
+Codes withUnreadMarked(Codes codes) {
+  VariableSet read;
+  walk(codes, [&](const Code &code) {
+    const Variable *target = code.kind == Code::Evaluate && code.expr->op == Op::Assign
+                                 ? code.expr->operands[0]->variable
+                                 : nullptr;
+    walkOwnExprs(code, [&](const ExprPtr &e) {
+      if (e->variable != target)
+        read.insert(e->variable);
+    });
+  });
+  for (Code &code : codes) {
+    if ((code.kind == Code::Declare || (code.kind == Code::For && code.start)) &&
+        code.hint == Code::NoHint && !read.contains(code.variable))
+      code.hint = Code::Unread;
+    code.body = withUnreadMarked(std::move(code.body));
+    code.otherwise = withUnreadMarked(std::move(code.otherwise));
+  }
+  return codes;
+}
+
 Variable &VariablePool::add(const std::string &name, Type type) {
   // After the user's variables and before the plan's.
   int order = (1 << 20) + int(variables.size());

@@ -36,8 +36,8 @@ struct Code {
   const PlanNode *loop = nullptr;
   /// For the compiler. `Unroll` comes from `unrolled`. `Keep` stops a device's compiler from
   /// vectorising and unrolling a loop that is in its final form, which would only lengthen the
-  /// build.
-  enum Hint { NoHint, Unroll, Keep } hint = NoHint;
+  /// build. `Unread` comes from `withUnreadMarked`.
+  enum Hint { NoHint, Unroll, Keep, Unread } hint = NoHint;
   std::string text;
   int slot = 0;
   std::vector<ExprPtr> arguments;
@@ -71,6 +71,9 @@ VariableSet storedIn(const Codes &codes);
 
 /// Without the variables that the statements declare and never read, of which compilers warn.
 Codes withoutDeadStores(Codes codes);
+/// Marks each Declare and For whose variable is not read in its own scope, so that compilers do not
+/// warn. The stores stay, for their exception flags.
+Codes withUnreadMarked(Codes codes);
 
 /// Owns the variables of generated code.
 class VariablePool {

@@ -44,10 +44,16 @@ std::vector<std::string> namesIn(const std::string &list) {
   return names;
 }
 
+/// Whether copying the declared object leaves it where it is.
+bool isBehindPointer(const Variable &variable) {
+  return !variable.path.empty() && variable.path.front().kind == Selector::Follow &&
+         !variable.path.front().owns && !variable.object()->isReference;
+}
+
 class ClauseReader {
 public:
   ClauseReader(const SourceFile &file, const Region &region, Span where)
-      : file(file), loop(*region.source().front()), usage(usageOf(region.source())), where(where) {}
+      : file(file), loop(*region.source().front()), usage(usageOf(region.source())), where(where), isCxx(region.function->isCxx) {}
 
   VariableSet privatesIn(std::string clauses) {
     static const std::regex clause(R"(^[\s,]*(\w+)\s*(?:\(((?:[^()]|\([^()]*\))*)\))?)");
@@ -55,6 +61,7 @@ public:
       read(match[1], match[2]);
     if (!clauses.empty())
       throw refusal("'" + clauses + "'");
+    VariableSet listed = privates;
     const Node *shared = &loop;
     for (int level = 0; level < collapsed && shared && shared->kind == Node::Loop; ++level) {
       if (const Variable *counter = shared->follows ? shared->follows : shared->variable;
@@ -66,8 +73,12 @@ public:
         shared = shared->children.empty() ? nullptr : shared->children.front();
       while (shared && shared->kind == Node::Block);
     }
+    if (isSimd && privates != listed)
+      throw refusal("the last values that 'simd' gives the counters");
     return privates;
   }
+
+  std::map<std::string, std::string> reductions;
 
 private:
   Refusal refusal(const std::string &what) const {
@@ -92,9 +103,9 @@ private:
   }
 
   void read(const std::string &name, const std::string &arguments) {
-    static const std::set<std::string> harmless{"simd",    "shared",  "reduction", "simdlen",
-                                                "safelen", "aligned", "schedule"};
+    static const std::set<std::string> harmless{"simd", "shared", "simdlen", "safelen", "aligned", "schedule"};
     std::vector<std::string> names = namesIn(arguments);
+    isSimd |= name == "simd";
     if (name == "private") {
       for (const std::string &own : names) {
         // A member is named through `this`, which no declaration can hide.
@@ -102,15 +113,22 @@ private:
               return used->object()->name == "this";
             }))
           throw refusal("the copies of '" + own + "'");
+        for (const Variable *copied : variablesCalled(own))
+          if (isCxx && copied->kind == Variable::Object && copied->extents.empty() &&
+              copied->declarator.find('*') == std::string::npos)
+            throw refusal("the constructors of each thread's '" + own + "'");
         privates.merge(variablesCalled(own));
       }
+    } else if (size_t colon = arguments.find(':');
+               name == "reduction" && colon != std::string::npos) {
+      for (const std::string &own : namesIn(arguments.substr(colon + 1)))
+        reductions[own] = joined(namesIn(arguments.substr(0, colon)), " ");
     } else if (name == "firstprivate") {
       for (const std::string &own : names)
         for (const Variable *copied : variablesCalled(own))
           if (std::ranges::any_of(usage.assigned,
                                   [&](const Variable *target) {
-                                    return target->object() == copied &&
-                                           target->kind != Variable::Pointer;
+                                    return target->object() == copied && !isBehindPointer(*target);
                                   }) ||
               usage.counters.contains(copied))
             throw refusal("each thread's own changes to '" + own + "'");
@@ -122,7 +140,7 @@ private:
     } else if (name == "default"
                    ? names != std::vector<std::string>{"none"} &&
                          names != std::vector<std::string>{"shared"}
-                   : !harmless.contains(name) || arguments.find("inscan") != std::string::npos ||
+                   : !harmless.contains(name) ||
                          (name == "schedule" &&
                           std::regex_search(arguments, std::regex(R"(\(|\+\+|--|=)")))) {
       throw refusal("the clause '" + name + "'");
@@ -133,9 +151,11 @@ private:
   const Node &loop;
   Usage usage;
   Span where;
+  bool isCxx;
   VariableSet privates;
   std::set<std::string> lasting;
   int collapsed = 1;
+  bool isSimd = false;
 };
 
 } // namespace
@@ -145,8 +165,14 @@ Lines LoopPragma::hidePrivates() const {
     return {};
   Lines lines{"#ifdef _OPENMP", "#pragma GCC diagnostic push",
               "#pragma GCC diagnostic ignored \"-Wshadow\""};
-  for (const Variable *own : privates)
-    lines.push_back("__typeof__(" + own->name + ") " + own->name + " __attribute__((__unused__));");
+  for (const Variable *own : privates) {
+    // The code for last values may read a number or a pointer.
+    bool isPlain = own->kind == Variable::Scalar ? !own->isEnumeration
+                                                 : own->declarator.ends_with("*" + own->name);
+    lines.push_back(joined({"__typeof__(", own->name, ") ", own->name,
+                            " __attribute__((__unused__))", isPlain ? " = 0;" : ";"},
+                           ""));
+  }
   append(lines, {"#pragma GCC diagnostic pop", "#endif"});
   if (!condition.empty()) {
     lines.insert(lines.begin(), condition);
@@ -174,12 +200,18 @@ std::optional<LoopPragma> pragmaOf(const SourceFile &file, const Region &region)
   std::optional<Line> first = isConditional ? lineAbove(file.text, line->begin) : line;
   if (!first || (isConditional && !std::regex_match(first->text, opens)))
     return std::nullopt;
+  // A comment that is still open there may hide it.
+  if (size_t opened = file.text.rfind("/*", first->begin);
+      opened != std::string::npos && file.text.find("*/", opened + 2) > first->begin)
+    return std::nullopt;
   auto at = unsigned(line->begin);
   Span where{at, at + 1, file.lineAt(at), at - unsigned(file.text.rfind('\n', at))};
-  return LoopPragma{unsigned(first->begin),
+  ClauseReader clauses(file, region, where);
+  VariableSet privates = clauses.privatesIn(match[1]);
+  return LoopPragma{where, unsigned(first->begin),
                     isConditional && !std::regex_match(first->text, asksForOpenMp) ? first->text
                                                                                    : "",
-                    ClauseReader(file, region, where).privatesIn(match[1])};
+                    privates, clauses.reductions};
 }
 
 } // namespace lw

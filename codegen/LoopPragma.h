@@ -10,11 +10,14 @@
 namespace lw {
 
 struct LoopPragma {
+  Span where;
   /// Of its first line, or of the #if around it.
   unsigned begin = 0;
   /// That #if, unless it only asks for OpenMP itself.
   std::string condition;
   VariableSet privates;
+  /// What each `reduction` clause lists, and its operator.
+  std::map<std::string, std::string> reductions;
 
   /// Declarations that hide the private variables from the rest of a block, wherever it is on.
   Lines hidePrivates() const;

@@ -43,6 +43,8 @@ void Printer::statement(const Code &code, Lines &out) {
   case Code::Block:
     return governed("", code.body, true, out);
   case Code::For:
+    if (code.hint == Code::Unread)
+      return governed("while (" + expr(code.expr) + ")", code.body, true, out);
     names.open();
     if (code.start)
       names.declare(code.variable);
@@ -80,6 +82,8 @@ void Printer::statement(const Code &code, Lines &out) {
     std::string text = type(code.variable->type) + " " + names.declare(code.variable);
     if (code.variable->isArray())
       text += "[" + expr(code.variable->extents[0]) + "] __attribute__((__aligned__(64)))";
+    if (code.hint == Code::Unread)
+      text += " __attribute__((__unused__))";
     return out.push_back(text + initial + ";");
   }
   case Code::Comment:

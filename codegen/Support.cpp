@@ -45,10 +45,15 @@ Piece pieceOf(Support support) {
         {Support::Errno},
 #include "error_order.h.inc"
     };
-  case Support::Extremes:
+  case Support::ExactFlags:
     return {
         {},
-#include "extremes.h.inc"
+#include "exact_flags.h.inc"
+    };
+  case Support::Functions:
+    return {
+        {Support::ExactFlags},
+#include "functions.h.inc"
     };
   case Support::Ranges:
     return {

@@ -11,7 +11,8 @@ enum class Support {
   Team,
   ThreadNumbers,
   ErrorOrder,
-  Extremes,
+  ExactFlags,
+  Functions,
   Ranges,
   Errno
 };

@@ -41,7 +41,14 @@ struct MathFunction {
   bool failsOnlyIfNegative = false;
   /// What `x = f(x, y)` accumulates with.
   std::optional<Combiner> combiner;
+  /// It is none of the library's, but stands for what the compiler does. No device has it.
+  bool isOfCompiler = false;
 };
+
+/// The real and imaginary parts of `(a + bi) * (c + di)`, of the arguments a, b, c and d, with the
+/// infinities that the plain formula turns into NaNs.
+inline constexpr std::string_view ProductReal = "lw_product_real",
+                                  ProductImaginary = "lw_product_imag";
 
 /// By its name for `double`; null for any other function.
 const MathFunction *findMathFunction(std::string_view name);

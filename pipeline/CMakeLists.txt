@@ -1,4 +1,5 @@
 loopwright_layer(loopwright-pipeline
-  SOURCES Deps.cpp Diagnostics.cpp LoopHeaders.cpp Offload.cpp Optimize.cpp Outline.cpp Rewrite.cpp
+  SOURCES Deps.cpp Diagnostics.cpp LoopHeaders.cpp Offload.cpp Optimize.cpp Outline.cpp Payoff.cpp
+          Rewrite.cpp
           Search.cpp Stages.cpp Transform.cpp
   USES loopwright-transforms loopwright-codegen)

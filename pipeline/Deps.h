@@ -15,7 +15,7 @@ struct RegionReport {
     unsigned line = 0;
     size_t depth = 0;
     bool parallel = false;
-    std::vector<std::string> privates;
+    std::vector<std::string> privates, firstPrivates;
     /// Why it is not parallel.
     std::string obstacle;
     /// As OpenMP writes them, such as "+:sum".

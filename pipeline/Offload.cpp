@@ -4,6 +4,7 @@
 #include "codegen/offload/CallSite.h"
 #include "codegen/offload/Exactness.h"
 #include "codegen/offload/GraphDot.h"
+#include "ir/MathFunctions.h"
 #include "pipeline/Outline.h"
 #include "pipeline/Rewrite.h"
 #include "pipeline/Search.h"
@@ -75,6 +76,10 @@ public:
 
 private:
   void offloadRegion(const Region &region) {
+    walkExprs(region.nodes, [&](const ExprPtr &e) {
+      if (e->op == Op::Call && functionOf(*e).isOfCompiler)
+        throw unknown(e->span, "kernels would not give a complex product its infinities");
+    });
     std::vector<Note> inexact = inexactCalls(region);
     if (isExact && !inexact.empty())
       throw unknown(inexact[0].where, inexact[0].message + "; --fp=contract allows that");

@@ -1,5 +1,4 @@
 // `optimize`: plans each region for the CPU's threads and vectors, and writes it as C.
-#include "codegen/kernels/Work.h"
 #include "ir/ExprPrinter.h"
 #include "pipeline/Outline.h"
 #include "pipeline/Rewrite.h"
@@ -12,6 +11,7 @@
 #include "transforms/StepsForPlan.h"
 #include "transforms/planner/CostModel.h"
 #include "transforms/planner/Timing.h"
+#include "pipeline/Payoff.h"
 
 #include <algorithm>
 
@@ -20,8 +20,6 @@ namespace {
 
 /// The planner leaves a loop with fewer statement instances, at its guessed sizes, without threads.
 constexpr double LaunchCost = 30'000;
-/// A plan that is predicted to gain less might as well lose.
-constexpr double LeastGain = 1.15;
 
 /// What the plan does that a compiler would not, in words.
 std::vector<std::string> gainsOf(const Prepared &nest, const Plan &plan) {
@@ -69,27 +67,6 @@ double roughTime(const Model &model) {
     total += time;
   }
   return total;
-}
-
-/// The sizes at which the plan pays: the original takes long enough, and no block that is packed is
-/// too narrow to repay that.
-Thresholds thresholdsOf(const Model &model, const Plan &plan, const Timing &timing,
-                        bool onlyThreads) {
-  ExprPtr pays =
-      takesAtLeast(model, timing.ofOriginal(), onlyThreads ? LeastForThreads : LeastForRewrite);
-  std::set<int> packed;
-  walk(plan.root, [&](const PlanNode &node) {
-    const RegisterTiling *tiling = node.tiling();
-    if (!tiling || !packed.insert(plan.units[tiling->unit].statements.front()).second)
-      return;
-    int index = plan.units[tiling->unit].statements.front();
-    for (const Variable *side : {tiling->rows.counter, tiling->columns.counter})
-      if (ExprPtr test =
-              runsAtLeast(model, model.statements[index], side, timing.leastSideToPack(index));
-          !anyNode(pays, [&](const Expr &e) { return sameExpr(e, *test); }))
-        pays = both(pays, test);
-  });
-  return {pays, LeastForThreads * TicksPerNanosecond, timing.ofPlan(plan)};
 }
 
 /// What keeps the outermost loop in its order, in words; empty if nothing does.
@@ -172,6 +149,8 @@ private:
     double gain;
     /// What was made private to that end.
     std::vector<std::string> privatized;
+    /// Of the sizes, or null: whether partial results are merged seldom enough.
+    ExprPtr repaysMerging;
     /// Its index, once there is one.
     size_t remark = 0;
   };
@@ -196,6 +175,8 @@ private:
       return plain;
     Choice freed = planned(std::move(other->nest));
     freed.privatized = other->names;
+    if (other->leastPerIteration > 0 && !request.always)
+      freed.repaysMerging = hasLongIterations(plain.nest.model(), other->leastPerIteration);
     return freed.gain >= plain.gain || hasWavefront(plain.plan.plan()) ? std::move(freed)
                                                                        : std::move(plain);
   }
@@ -220,7 +201,8 @@ private:
                                  whatOrders(nest));
       if (pragma && pragma->condition.empty() && choice.gain < LeastGain * ThreadGain)
         return leave(region, "no order was found that beats the threads of its pragma");
-      least = thresholdsOf(model, plan.plan(), timing, onlyThreads);
+      least = thresholdsOf(nest, plan.plan(), timing, onlyThreads);
+      least.worthwhile = both(least.worthwhile, choice.repaysMerging);
       if (timing.totalOf(timing.ofOriginal()) < (onlyThreads ? LeastForThreads : LeastForRewrite) ||
           isLiteral(least.worthwhile, 0))
         return leave(region, "it has too little work");

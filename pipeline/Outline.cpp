@@ -36,6 +36,20 @@ void show(const Prepared &nest, const StageLog &log) {
   log.show(nest.model(), nest.constraints);
 }
 
+/// Threads that start from the identity and merge at the end must give what one pass does.
+void checkReductions(const Model &model, const LoopPragma &pragma) {
+  for (auto &[name, operation] : pragma.reductions) {
+    auto variable = std::ranges::find(model.usage.assigned, name, &Variable::name);
+    std::optional<Reduction> found = variable == model.usage.assigned.end()
+                                         ? std::nullopt
+                                         : reductionOf(model, *variable, false);
+    if (!found || found->merging == Reduction::Inexact || operation != nameOf(found->operation) ||
+        operation == "&&" || operation == "||")
+      throw unknown(pragma.where, "a rewrite would not keep how this pragma's threads combine '" +
+                                      name + "'");
+  }
+}
+
 void reportPlannerBug(const Model &model, const std::string &what) {
   if (std::getenv("LOOPWRIGHT_STRICT_PLANS"))
     throw std::logic_error("the plan for line " + std::to_string(model.region.span().line) +
@@ -59,6 +73,8 @@ std::unique_ptr<NestAnalysis> simplify(const SourceFile &file, const Region &reg
         model.dataTests.contains(loop))
       throw unknown(headOf(*loop), "the bounds of loop '" + loop->variable->name +
                                        "' are not affine in unchanging sizes");
+  if (pragma)
+    checkReductions(model, *pragma);
   checkPreamble(file, region);
   checkReplaceable(file, region, pragma ? std::optional(pragma->begin) : std::nullopt);
   checkSettings(model, true);
@@ -84,7 +100,7 @@ std::optional<PrivateNest> withPrivateStorage(const Prepared &nest, bool reassoc
   std::optional<Privatized> first = privatize(nest.model(), nest.constraints, reassociate, only);
   if (!first)
     return std::nullopt;
-  PrivateNest result{reanalysed(first->region), first->names};
+  PrivateNest result{reanalysed(first->region), first->names, first->leastPerIteration};
   if (auto rest = first->isHalfDone
                       ? privatize(result.nest.model(), result.nest.constraints, reassociate, only)
                       : std::nullopt)

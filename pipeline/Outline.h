@@ -32,6 +32,7 @@ Prepared prepare(std::unique_ptr<NestAnalysis> simplified, const StageLog &log);
 struct PrivateNest {
   Prepared nest;
   std::vector<std::string> names;
+  int64_t leastPerIteration = 0;
 };
 std::optional<PrivateNest> withPrivateStorage(const Prepared &nest, bool reassociate,
                                               const StageLog &log,

@@ -51,6 +51,8 @@ void write(OStream &out, const RegionReport &region) {
     out.attribute("line", loop.line);
     out.attribute("parallel", loop.parallel);
     row(out, "private", texts(loop.privates));
+    if (!loop.firstPrivates.empty())
+      row(out, "firstprivate", texts(loop.firstPrivates));
     row(out, "reductions", texts(loop.reductions));
     out.attribute("bounded_by_data", loop.boundedByData);
   });

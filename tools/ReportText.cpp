@@ -106,11 +106,12 @@ std::string titleOf(const RegionReport &region) {
 
 std::string verdictOn(const RegionReport::Loop &loop) {
   std::string verdict = loop.parallel ? "parallel" : "serial";
-  if (!loop.privates.empty())
-    verdict += " with private " + joined(loop.privates, ", ");
-  if (!loop.reductions.empty())
-    verdict += (loop.privates.empty() ? " with reduction " : " and reduction ") +
-               joined(loop.reductions, ", ");
+  const char *link = " with ";
+  for (auto [clause, names] : {std::pair("private ", &loop.privates),
+                               {"firstprivate ", &loop.firstPrivates},
+                               {"reduction ", &loop.reductions}})
+    if (!names->empty())
+      verdict += std::exchange(link, " and ") + (clause + joined(*names, ", "));
   if (!loop.obstacle.empty())
     verdict += ": " + loop.obstacle;
   return verdict;

@@ -63,9 +63,12 @@ LoopFacts loopFacts(const Model &model, const std::vector<Dependence> &all, cons
   VariableSet ownCopies;
   try {
     NestAnalysis &nest = judge.nestOf(loop);
-    for (const PrivateValue &value : nest.constraints().privates)
+    for (const PrivateValue &value : nest.constraints().privates) {
       if (!value.loops.empty())
         ownCopies.insert(value.variable);
+      if (value.writtenAt)
+        facts.copiedIn.insert(value.variable);
+    }
     for (int index : plan ? plan->reordered() : std::set<int>())
       facts.reductions.push_back(nest.constraints().reductions[index]);
   } catch (const Refusal &refusal) {

@@ -10,6 +10,8 @@ struct LoopFacts {
   bool parallel = false;
   /// If parallel: the variables from outside the loop that each iteration needs its own of.
   VariableSet privates;
+  /// Those of them whose copies must start with the value from before the loop.
+  VariableSet copiedIn;
   /// If not: a dependence that it carries.
   std::optional<Dependence> carried;
   /// If parallel: the reductions that threads share.

@@ -21,7 +21,7 @@ constexpr int64_t RowsPerBlock = 16;
 bool hasInnerLoop(const Model &model, const Node *loop) {
   return std::ranges::any_of(model.loops, [&](auto &entry) {
     return entry.first != loop && encloses(loop, entry.first) &&
-           !model.dataTests.contains(entry.first) &&
+           !model.dataTests.contains(entry.first) && !entry.second.iterations.is_empty() &&
            !constantBounds(named(entry.first->variable).sub(entry.second.start),
                            entry.second.iterations)
                 .highest;
@@ -184,6 +184,10 @@ std::optional<PartialResult> asPartialResult(const Model &model, const Variable 
   if ((variable->isArray() && !result.cells) || (blockOf(model, result) > 1 && !canBlock))
     return std::nullopt;
   return result;
+}
+
+int64_t leastPerIteration(const Model &model, const PartialResult &result) {
+  return hasInnerLoop(model, result.loop) ? std::max<int64_t>(32, 4 * result.cells / RowsPerBlock) : 0;
 }
 
 Region withPartialResults(const Model &model, const std::vector<PartialResult> &results) {

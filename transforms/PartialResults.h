@@ -21,6 +21,9 @@ struct PartialResult {
 /// Nothing unless the loop only accumulates into the variable, which is a scalar or a small table.
 std::optional<PartialResult> asPartialResult(const Model &model, const Variable *variable,
                                              const Node *loop, bool reassociate);
+/// The inner iterations that each of the loop's own needs, for merging to cost little; 0 if its
+/// blocks see to that.
+int64_t leastPerIteration(const Model &model, const PartialResult &result);
 Region withPartialResults(const Model &model, const std::vector<PartialResult> &results);
 
 } // namespace lw

@@ -71,15 +71,18 @@ std::optional<Privatized> privatize(const Model &model, const Constraints &const
   std::set<std::string> names;
   for (const ScratchArray &each : search.arrays)
     names.insert(each.array->name);
-  for (const PartialResult &each : search.results)
+  int64_t least = 0;
+  for (const PartialResult &each : search.results) {
     names.insert(each.reduction.variable->name);
+    least = std::max(least, leastPerIteration(model, each));
+  }
   if (names.empty())
     return std::nullopt;
   // Each pass needs the model of the tree that it changes, so the caller comes back for the rest.
   return Privatized{search.arrays.empty() ? withPartialResults(model, search.results)
                                           : withOwnScratch(model, search.arrays),
                     {names.begin(), names.end()},
-                    !search.arrays.empty() && !search.results.empty()};
+                    !search.arrays.empty() && !search.results.empty(), least};
 }
 
 } // namespace lw

@@ -11,6 +11,8 @@ struct Privatized {
   std::vector<std::string> names;
   /// The scratch arrays are done, and a call on the new region will do the partial results.
   bool isHalfDone = false;
+  /// The iterations that inner loops need in all, to repay partial results for the outer one.
+  int64_t leastPerIteration = 0;
 };
 
 /// A copy of the region with scratch arrays (ScratchArrays.h) and partial results

@@ -69,6 +69,12 @@ const Node *userToMoveInto(const Node &definition, const Nodes &later, bool orde
       !alwaysEvaluates(users[0]->expr, *access(temporary)))
     return nullptr;
 
+  // Under a test, the value would not always raise its flags.
+  bool isTested = false;
+  walk(later, [&](const Node &node) { isTested |= node.kind == Node::If && encloses(&node, users[0]); });
+  if (isTested && !canSpeculate(value, ~unsigned(RaisesFlags)))
+    return nullptr;
+
   // A statement reads before it writes, so only a user inside a loop can spoil its own operands.
   auto holder = std::ranges::find_if(later, [&](auto *node) { return encloses(node, users[0]); });
   Usage between = usageOf({later.begin(), *holder == users[0] ? holder : holder + 1});

@@ -295,13 +295,16 @@ void FunctionReader::within(Frame &callee, const std::function<void()> &work) {
 /// Whether the body only chooses a value, so that the call can stand inside an expression.
 bool FunctionReader::isFormula(const clang::FunctionDecl &callee) {
   return !callee.getReturnType()->isVoidType() && !callee.getReturnType()->isRecordType() &&
+         !isComplex(callee.getReturnType()) &&
+         llvm::none_of(callee.parameters(),
+                       [&](auto *each) { return isComplex(each->getType()); }) &&
          !anyWithin(callee.getBody(), [&](const clang::Stmt &statement) {
            if (const auto *group = dyn_cast<clang::DeclStmt>(&statement))
              return llvm::any_of(group->decls(), [](const clang::Decl *declaration) {
                const auto *local = dyn_cast<clang::VarDecl>(declaration);
                return local && local->hasLocalStorage() &&
                       (!local->hasInit() || local->getType()->isRecordType() ||
-                       local->getType()->isArrayType());
+                       local->getType()->isArrayType() || local->getType()->isAnyComplexType());
              });
            if (isa<clang::CompoundStmt, clang::IfStmt>(statement))
              return llvm::any_of(statement.children(), [&](const clang::Stmt *child) {

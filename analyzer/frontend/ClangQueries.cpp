@@ -17,36 +17,6 @@ int64_t bytesOf(QualType type, const ASTContext &context) {
              : context.getTypeSizeInChars(type).getQuantity();
 }
 
-std::optional<int64_t> knownExtent(const ArrayType &array, const ASTContext &context) {
-  if (const auto *fixed = dyn_cast<ConstantArrayType>(&array))
-    return fixed->getSExtSize();
-  const auto *sized = dyn_cast<VariableArrayType>(&array);
-  const clang::Expr *size = sized ? sized->getSizeExpr() : nullptr;
-  clang::Expr::EvalResult result;
-  // A macro may differ under other settings, and nothing would test it.
-  if (!size || size->isValueDependent() ||
-      anyWithin(size,
-                [](const Stmt &part) {
-                  const auto *name = dyn_cast<DeclRefExpr>(&part);
-                  const auto *constant = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
-                  return part.getBeginLoc().isMacroID() ||
-                         (name &&
-                          !(constant && constant->getInit() &&
-                            isa<IntegerLiteral>(constant->getInit()->IgnoreParenImpCasts()) &&
-                            constant->getInit()->getBeginLoc().isFileID()));
-                }) ||
-      !size->EvaluateAsInt(result, context))
-    return std::nullopt;
-  std::optional<int64_t> extent = result.Val.getInt().tryExtValue();
-  return extent > 0 ? extent : std::nullopt;
-}
-
-bool hasKnownExtents(QualType array, const ASTContext &context) {
-  const ArrayType &own = *context.getAsArrayType(array);
-  return !array->isVariablyModifiedType() ||
-         (own.getElementType()->isArithmeticType() && knownExtent(own, context));
-}
-
 StringRef standardName(QualType type) {
   const auto *record = llvm::dyn_cast_or_null<ClassTemplateSpecializationDecl>(
       type.getNonReferenceType()->getAsCXXRecordDecl());

@@ -9,11 +9,6 @@ namespace lw {
 
 /// The type's size, or 0 if that is not a constant.
 int64_t bytesOf(clang::QualType type, const clang::ASTContext &context);
-/// For an array whose size names only constants. C makes that a variable-length array if one is a
-/// `const int`.
-std::optional<int64_t> knownExtent(const clang::ArrayType &array, const clang::ASTContext &context);
-/// Whether the array is one of those, of numbers, or has no variable length at all.
-bool hasKnownExtents(clang::QualType array, const clang::ASTContext &context);
 /// The name of a class template of the standard library that `type` instantiates, or nothing.
 llvm::StringRef standardName(clang::QualType type);
 bool isFromLibrary(const clang::FunctionDecl &callee);

@@ -169,6 +169,9 @@ void FunctionReader::copy(const Place &target, const std::optional<Place> &sourc
          use);
     return;
   }
+  if (isComplex(type))
+    return storeComplex(target, type,
+                        source ? partsAt(*source, type, use) : Complex{integer(0), nullptr}, use);
   if (!type->isRecordType() && !type->isConstantArrayType()) {
     Type number = typeOf(type, use.getSourceRange());
     emit(binary(Op::Assign, at(target), source ? at(*source) : convert(integer(0), number)), use);
@@ -255,6 +258,8 @@ void FunctionReader::initialize(const Place &target, clang::QualType type,
   };
   if (!iteratedType(type).isNull())
     return store(pointerTo(iteratorTarget(expr)));
+  if (isComplex(type))
+    return storeComplex(target, type, complexValue(expr), expr);
   if (!type->isRecordType() && !type->isArrayType()) {
     if (!type->isPointerType() || type.isVolatileQualified())
       typeOf(type, expr.getSourceRange());
@@ -295,6 +300,8 @@ void FunctionReader::perform(const clang::Expr &statement) {
         effects->now.push_back(node);
     return;
   }
+  if (performComplex(expr))
+    return;
   bool copiesStruct = (pair && pair->isAssignmentOp() && expr.getType()->isRecordType()) ||
                       (invocation && isa<clang::CXXOperatorCallExpr>(expr) &&
                        copiesBytes(invocation->getDirectCallee()));

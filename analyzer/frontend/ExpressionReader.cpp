@@ -98,6 +98,8 @@ ExprPtr FunctionReader::exactValue(const clang::Expr &expr) {
     return value(*inner);
   if (const auto *cast = dyn_cast<clang::CastExpr>(&expr))
     return castValue(*cast);
+  if (ExprPtr part = partOfValue(expr))
+    return part;
   // C++20 makes `!=` of `==`, and `<` of `<=>`.
   if (const auto *rewritten = dyn_cast<clang::CXXRewrittenBinaryOperator>(&expr)) {
     auto form = rewritten->getDecomposedForm();

@@ -193,6 +193,29 @@ private:
   /// The flow of the callee whose body is being read, or else of the function itself.
   const VariableFlow &presentFlow() { return frame ? flowOf(*frame->callee) : flow; }
 
+  // ComplexReader.cpp: `_Complex` and `std::complex`, as structs of two numbers.
+  struct Complex {
+    /// The imaginary part is null for a real operand, which C does not turn into a complex one.
+    ExprPtr real, imaginary;
+  };
+  /// `float` or `double` for a complex type of those; null for any other, and in a lenient reading.
+  clang::QualType partOfComplex(clang::QualType type) const;
+  bool isComplex(clang::QualType type) const { return !partOfComplex(type).isNull(); }
+  Complex partsAt(const Place &whole, clang::QualType type, const clang::Expr &use);
+  /// Also for a real expression.
+  Complex complexValue(const clang::Expr &expr);
+  Complex complexCast(const clang::CastExpr &cast);
+  std::optional<Complex> complexCall(const clang::CallExpr &call);
+  Complex combine(clang::BinaryOperatorKind kind, Complex left, Complex right,
+                  const clang::Expr &use);
+  Complex multiply(Complex left, Complex right, const clang::Expr &use);
+  void storeComplex(const Place &target, clang::QualType type, Complex value,
+                    const clang::Expr &use);
+  /// Null unless it takes a part of a complex value, as `creal(z)` and `z.imag()` do.
+  ExprPtr partOfValue(const clang::Expr &expr);
+  /// False unless it is an assignment to a complex object, plain or compound.
+  bool performComplex(const clang::Expr &expr);
+
   // BlockCalls.cpp
   /// Reads `memcpy`, `memset`, `std::copy`, `std::fill` and their kin as loops. False for any other
   /// call, and for one that does not work on whole numbers of one type.
@@ -242,6 +265,8 @@ private:
   void append(const clang::Stmt &statement, Node &parent);
   void appendJump(const clang::Stmt &jump, Node &parent);
   void appendAsOne(const NewNodes &parts, const clang::Stmt &whole, Node &parent);
+  /// False for a variable-length array, unless it is one of numbers whose sizes never change.
+  bool hasKnownExtents(clang::QualType type);
   void appendDeclarations(const clang::DeclStmt &group, Node &parent);
   Node &appendIf(const clang::IfStmt &choice, Node &parent);
   Node &opaque(const clang::Stmt &statement, const Finding &why);

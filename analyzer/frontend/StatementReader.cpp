@@ -384,6 +384,16 @@ Node &FunctionReader::opaque(const clang::Stmt &statement, const Finding &why) {
   return node;
 }
 
+bool FunctionReader::hasKnownExtents(clang::QualType type) {
+  if (!type->isArrayType() || !type->isVariablyModifiedType())
+    return true;
+  for (; const clang::ArrayType *array = context.getAsArrayType(type);
+       type = array->getElementType())
+    if (!indexInto(*array).value)
+      return false;
+  return numberType(type) && !function.lenient;
+}
+
 void FunctionReader::appendDeclarations(const clang::DeclStmt &group, Node &parent) {
   for (const clang::Decl *declaration : group.decls()) {
     const auto *local = dyn_cast<clang::VarDecl>(declaration);
@@ -397,7 +407,7 @@ void FunctionReader::appendDeclarations(const clang::DeclStmt &group, Node &pare
     clang::QualType type = local->getType();
     if (type->isDependentType() || type->isUndeducedType())
       throw obstacle(group, "this depends on a template parameter");
-    if ((type->isArrayType() && !hasKnownExtents(type, context)) || type.isDestructedType())
+    if (!hasKnownExtents(type) || type.isDestructedType())
       throw obstacle(group, "'" + local->getNameAsString() + "' allocates or frees memory each " +
                                 "time; declare it outside the loop");
     const Variable *declared = nullptr;

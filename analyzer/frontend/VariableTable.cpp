@@ -70,10 +70,8 @@ Selector FunctionReader::indexInto(const clang::ArrayType &array) {
   Selector index{.kind = Selector::Index,
                  .bytes = sizeOf(array.getElementType()),
                  .number = numberType(array.getElementType())};
-  if (std::optional<int64_t> extent = knownExtent(array, context)) {
-    index.value = integer(*extent);
-    return index;
-  }
+  if (const auto *fixed = dyn_cast<clang::ConstantArrayType>(&array))
+    index.value = integer(fixed->getSExtSize());
   const auto *sized = dyn_cast<clang::VariableArrayType>(&array);
   index.sizedAtRunTime = sized && sized->getSizeExpr();
   if (!index.sizedAtRunTime || frame)

@@ -106,6 +106,12 @@ std::deque<Buffer> buffersInPlace(const Model &model, const Constraints &constra
 std::deque<Buffer> sharedBuffers(const Model &model, const Constraints &constraints,
                                  VariablePool &pool) {
   std::map<const Variable *, Span, ByOrder> shared = sharedVariables(model, constraints);
+  for (const Variable *local : model.usage.declared)
+    if (std::ranges::any_of(local->extents,
+                            [](auto &extent) { return extent && extent->op != Op::Integer; }) &&
+        local->kind == Variable::Array)
+      throw unknown(model.region.span(),
+                    "OpenCL C has no variable-length arrays such as '" + local->name + "'");
   for (const RowTest &test : model.rowTests)
     if (test.subscript)
       throw unbounded(model, model.references[test.reference].variable(), DevicePurpose);

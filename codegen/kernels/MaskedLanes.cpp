@@ -127,6 +127,29 @@ Codes LaneWriter::assignment(const ExprPtr &expr, const Paths &paths) {
 Codes LaneWriter::onPaths(const Codes &codes, const Paths &paths) {
   bool quiet = true;
   walk(codes, [&](const Code &code) { quiet &= code.kind != Code::For && isQuiet(code.expr); });
+  // Under a partial mask, each load in a loop would go lane by lane, which is slower than no vectors.
+  bool loadsInLoop = false;
+  walk(codes, [&](const Code &loop) {
+    if (loop.kind == Code::For && !values.varies(loop.expr))
+      walk(loop.body, [&](const Code &code) {
+        walk(code.expr, [&](const ExprPtr &e) {
+          loadsInLoop |= e->variable && e->variable->isArray() && !arrays.contains(e->variable) &&
+                         values.varies(e);
+        });
+      });
+  });
+  if (loadsInLoop) {
+    Codes idle, each;
+    Paths off, all;
+    for (const Path &path : paths) {
+      all.push_back({path.copy, nullptr});
+      off.push_back({path.copy, except(all.back(), path.mask, idle)});
+      each.push_back(laneByLane(block(codes), path));
+    }
+    idle.push_back(
+        {.kind = Code::If, .expr = any(off), .body = each, .otherwise = statements(codes, all)});
+    return onlyIf(any(paths), idle);
+  }
   Codes own = statements(codes, paths);
   return own.empty() ? own : quiet ? Codes{block(own)} : onlyIf(any(paths), own);
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace lw {
 namespace {
@@ -12,11 +13,11 @@ constexpr Type Real{Type::Real, 64};
 /// A loop that data bounds, with all inside it, counts as a few iterations.
 constexpr double TripsOnData = 16;
 
-/// The volume of the box around the instances; null if that is 1.
+/// The volume of the box around the instances, without the `skipped` outer loops; null if that is 1.
 ExprPtr volumeOf(const Model &model, const Statement &statement, const isl::set &instances,
-                 const isl::set &known) {
+                 const isl::set &known, size_t skipped = 0) {
   ExprPtr box;
-  for (const Node *loop : statement.loops) {
+  for (const Node *loop : statement.loops | std::views::drop(skipped)) {
     ExprPtr side = real(TripsOnData, Real);
     if (!model.dataTests.contains(loop)) {
       auto [lowest, highest] =
@@ -127,6 +128,12 @@ ExprPtr takesAtLeast(const Model &model, const std::vector<double> &nanoseconds,
   Plan plan = finestPlan(model);
   return binary(Op::Ge, estimateTicks(model, plan, wholeScope(model, plan), nanoseconds),
                 real(least * TicksPerNanosecond, Real));
+}
+
+ExprPtr innerLoopsRunAtLeast(const Model &model, const Statement &statement, size_t skipped,
+                             double instances) {
+  ExprPtr volume = volumeOf(model, statement, statement.instances, model.assumed(), skipped);
+  return volume ? binary(Op::Ge, volume, real(std::ceil(instances), Real)) : nullptr;
 }
 
 ExprPtr runsAtLeast(const Model &model, const Statement &statement, const Variable *counter,

@@ -21,6 +21,11 @@ ExprPtr takesAtLeast(const Model &model, const std::vector<double> &nanoseconds,
 ExprPtr runsAtLeast(const Model &model, const Statement &statement, const Variable *counter,
                     int64_t trips);
 
+/// Whether the box of its loops, other than the `skipped` outer ones, holds so many instances. Null
+/// if there are no such loops.
+ExprPtr innerLoopsRunAtLeast(const Model &model, const Statement &statement, size_t skipped,
+                             double instances);
+
 /// How long the original loops take, given the nanoseconds of each statement's instances.
 ExprPtr estimateHostSeconds(const Model &model, const std::vector<double> &nanoseconds);
 

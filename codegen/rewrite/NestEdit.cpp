@@ -79,7 +79,8 @@ Edit printNest(const SourceFile &file, const Model &model, const Constraints &co
   append(lines, relevelled(finalValues(model, arithmetic, printer), layout));
   bool oneStatement = nest.oneStatement && lines.size() == nest.lines.size();
 
-  Guard guard = buildGuard(model, variables.allocation(), arithmetic, printer);
+  Guard guard =
+      buildGuard(model, variables.allocation(), arithmetic, printer, false, variables.fitsStack());
   if (model.region.function->isConstexpr && (variables.usesThreads() || !model.overlaps.empty() ||
                                              !variables.allocation().pointers.empty()))
     throw unknown(span, "a constexpr function can neither start threads, allocate, nor test "

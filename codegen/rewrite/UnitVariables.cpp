@@ -1,5 +1,6 @@
 #include "codegen/rewrite/UnitVariables.h"
 #include "codegen/Support.h"
+#include "ir/Speculation.h"
 #include "polyhedral/IslExprs.h"
 
 #include <algorithm>
@@ -15,19 +16,29 @@ void appendOriginals(const Nodes &copies, Nodes &originals) {
       appendOriginals(copy->children, originals);
 }
 
-/// OpenMP's threads may have as little as 2 MiB of stack, whatever the caller has.
-void checkStackUse(const Model &model) {
+/// OpenMP's threads may have as little as 2 MiB of stack, whatever the caller has. Gives the test
+/// for variable-length arrays, or null.
+ExprPtr checkStackUse(const Model &model) {
   constexpr int64_t MaxBytes = 1 << 20;
+  constexpr Type Real{Type::Real, 64};
   int64_t total = 0;
+  ExprPtr atRunTime;
   for (const Variable *local : model.usage.declared) {
     int64_t bytes = local->isArray() ? local->type.bytes() : 0;
+    ExprPtr count;
     for (const ExprPtr &extent : local->extents)
-      bytes *= extent && extent->op == Op::Integer ? extent->integer : 1;
+      if (extent && extent->op == Op::Integer)
+        bytes *= extent->integer;
+      else if (ExprPtr side = extent ? convert(alwaysDefined(extent), Real) : nullptr)
+        count = count ? binary(Op::Mul, count, side) : side;
+    if (ExprPtr own = count ? binary(Op::Mul, real(double(bytes), Real), count) : nullptr)
+      atRunTime = atRunTime ? binary(Op::Add, atRunTime, own) : own;
     total += bytes;
     if (total > MaxBytes)
       throw unknown(model.region.span(), "with '" + local->name + "', the loop's own arrays are " +
                                              "past the limit of 1 MiB for a thread's stack");
   }
+  return atRunTime ? binary(Op::Le, atRunTime, real(double(MaxBytes - total), Real)) : nullptr;
 }
 
 std::string declaratorWithName(const Variable &variable, const std::string &name) {
@@ -68,7 +79,7 @@ UnitVariables::UnitVariables(const SourceFile &file, const Model &model,
   for (size_t index = 0; index < constraints.privates.size(); ++index)
     planCells(index);
   if (threaded)
-    checkStackUse(model);
+    stackTest = checkStackUse(model);
   planSurvivors();
   for (int unit = 0; unit < int(plan.units.size()); ++unit) {
     planBindings(unit);

@@ -32,6 +32,8 @@ public:
   /// The nest with what keeps last values and wraps sums around it.
   Lines around(Lines nest, const Layout &layout) const;
   bool usesThreads() const { return threaded; }
+  /// Null, or what must be true for the loops' own arrays to fit the stacks of threads.
+  const ExprPtr &fitsStack() const { return stackTest; }
   const Allocation &allocation() const { return memory; }
 
 private:
@@ -80,6 +82,7 @@ private:
   HostArithmetic &arithmetic;
   Printer &printer;
   bool threaded = false;
+  ExprPtr stackTest;
   Allocation memory;
   std::vector<Cells> cells;
   std::map<const Variable *, Survivor, ByOrder> survivors;

@@ -9,6 +9,7 @@
 extern int lw_at_fork(void (*)(void), void (*)(void), void (*)(void)) LW_SYMBOL("pthread_atfork");
 extern char lw_single_threaded LW_SYMBOL("__libc_single_threaded") __attribute__((__weak__));
 extern int lw_most_threads(void) LW_SYMBOL("omp_get_max_threads");
+extern int lw_is_dynamic(void) LW_SYMBOL("omp_get_dynamic");
 extern void lw_limit_levels(int) LW_SYMBOL("omp_set_max_active_levels");
 extern int lw_mask_signals(int, const void *, void *) LW_SYMBOL("pthread_sigmask");
 static int lw_had_threads, lw_lost_threads, lw_made_first_threads;
@@ -29,20 +30,30 @@ static void lw_in_child(void) {
 #endif
 }
 static __attribute__((__constructor__)) void lw_watch_forks(void) {
+#ifdef __clang__
+  /* Clang would start its library ahead of any code here, and that may set errno. */
+  int lw_old_errno = LW_ERRNO;
+  (void)lw_is_dynamic();
+  LW_ERRNO = lw_old_errno;
+#endif
   lw_at_fork(lw_before_fork, 0, lw_in_child);
 }
 struct lw_team {
   unsigned long lw_old_mode;
   unsigned lw_old_flags, lw_new_flags;
-  int lw_old_errno, lw_new_errno, lw_open, lw_threads;
+  int lw_old_errno, lw_new_errno, lw_open, lw_threads, lw_saved;
 };
 LW_STATE struct lw_team lw_save(int lw_threads) {
-  struct lw_team lw_own = {0, 0, 0, 0, 0, 1, 0};
-  if (lw_threads) {
+  struct lw_team lw_own = {0, 0, 0, 0, 0, 1, 0, 0};
+  lw_own.lw_threads = lw_own.lw_saved = lw_threads;
+#ifdef __clang__
+  /* Its library clears the flags even in a region without threads. */
+  lw_own.lw_saved = 1;
+#endif
+  if (lw_own.lw_saved) {
     lw_own.lw_old_mode = lw_mode();
     lw_own.lw_old_flags = lw_flags(0);
     lw_own.lw_old_errno = LW_ERRNO;
-    lw_own.lw_threads = 1;
   }
   return lw_own;
 }
@@ -78,7 +89,7 @@ LW_STATE struct lw_team lw_fork(int lw_wanted) {
 }
 LW_STATE struct lw_team lw_enter(const struct lw_team *lw_all) {
   struct lw_team lw_own = lw_save(lw_all->lw_threads);
-  if (lw_own.lw_threads) {
+  if (lw_own.lw_saved) {
     lw_set_state(lw_all->lw_old_mode, lw_all->lw_old_flags);
     LW_ERRNO = 0;
   }
@@ -86,16 +97,16 @@ LW_STATE struct lw_team lw_enter(const struct lw_team *lw_all) {
 }
 LW_STATE void lw_restore(struct lw_team *lw_own) {
   lw_own->lw_open = 0;
-  if (lw_own->lw_threads) {
+  if (lw_own->lw_saved) {
     lw_set_state(lw_own->lw_old_mode, lw_own->lw_old_flags | lw_own->lw_new_flags);
     LW_ERRNO = lw_own->lw_new_errno ? lw_own->lw_new_errno : lw_own->lw_old_errno;
   }
 }
 LW_STATE void lw_leave(struct lw_team *lw_all, struct lw_team *lw_own) {
-  unsigned lw_raised = lw_own->lw_threads ? lw_flags(0) & ~lw_all->lw_old_flags : 0;
+  unsigned lw_raised = lw_own->lw_saved ? lw_flags(0) & ~lw_all->lw_old_flags : 0;
   if (lw_raised)
     __atomic_fetch_or(&lw_all->lw_new_flags, lw_raised, __ATOMIC_RELAXED);
-  if (lw_own->lw_threads && LW_ERRNO)
+  if (lw_own->lw_saved && LW_ERRNO)
     __atomic_store_n(&lw_all->lw_new_errno, LW_ERRNO, __ATOMIC_RELAXED);
   lw_restore(lw_own);
 }

@@ -4,9 +4,10 @@
 #include "codegen/threads/VectorSpelling.h"
 #include "codegen/threads/Workspace.h"
 #include "ir/IndexAlgebra.h"
-#include "ir/MathFunctions.h"
 #include "ir/Path.h"
 #include "polyhedral/IslExprs.h"
+#include "ir/MathFunctions.h"
+#include "ir/Speculation.h"
 
 #include <algorithm>
 
@@ -36,6 +37,18 @@ Lines helpers(const std::string &index) {
 /// The caller's types may differ from those here in name, as `long` does from `long long`. This
 /// keeps a compiler from concluding that the two sides touch different memory.
 const std::string Barrier = R"(__asm__ __volatile__("" : : : "memory");)";
+
+bool isExtremeCall(const Expr &expr) {
+  return expr.op == Op::Call && functionOf(expr).combiner;
+}
+
+/// Whether idle lanes are given harmless operands for a floating-point operation.
+bool blendsOperand(const Expr &expr) {
+  return expr.type.lanes > 1 && (hazardOf(expr) & RaisesFlags) &&
+         std::ranges::any_of(expr.operands, [](const ExprPtr &operand) {
+           return operand->op == Op::Select && operand->operands[0]->op == Op::Access;
+         });
+}
 
 class FunctionWriter {
 public:
@@ -118,11 +131,16 @@ private:
         require(result.support, Support::DomainError);
     });
 
+    bool guardsFlags = false;
     walk(kernel.body, [&](const Code &code) {
-      for (const ExprPtr &expr : {code.start, code.expr})
-        if (anyNode(expr, [](const Expr &e) { return e.op == Op::Call && functionOf(e).combiner; }))
-          require(result.support, Support::Extremes);
+      for (const ExprPtr &expr : {code.start, code.expr}) {
+        if (anyNode(expr, callsOwnFunction))
+          require(result.support, Support::Functions);
+        guardsFlags |= anyNode(expr, isExtremeCall) || anyNode(expr, blendsOperand);
+      }
     });
+    if (guardsFlags)
+      require(result.support, Support::ExactFlags);
 
     Printer own = newPrinter();
     Lines constants;
@@ -149,9 +167,11 @@ private:
     // Inlined, it would lose what `restrict` says of its parameters.
     append(out, wrappedList("static __attribute__((__noinline__)) void " + function.name + "(",
                             parameters.empty() ? Lines{"void"} : parameters, ") {"));
+    if (guardsFlags)
+      out.emplace_back("  LW_EXACT_FLAGS");
     append(out, indented(vectorTypes(body)));
     append(out, indented(constants));
-    append(out, wrapped(indented(own.statements(body))));
+    append(out, wrapped(indented(own.statements(withUnreadMarked(body)))));
     append(out, {"}", ""});
   }
 

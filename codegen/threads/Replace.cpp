@@ -61,7 +61,10 @@ Outlined printThreads(const SourceFile &file, const Model &model, const DevicePr
   Functions functions = printFunctions(file, model, program, request, pool);
   Lines finals = finalValues(model, arithmetic, printer);
   ExprPtr worthwhile = replaceParts(least.worthwhile, [&](const ExprPtr &e) {
-    return e->type == IndexType ? arithmetic.narrow(e, model.assumed()) : nullptr;
+    if (e->op == Op::Helper)
+      require(functions.support, Support::ThreadNumbers);
+    bool loads = anyNode(e, [](const Expr &part) { return part.variable && part.variable->isArray(); });
+    return e->type == IndexType && !loads ? arithmetic.narrow(e, model.assumed()) : nullptr;
   });
   Guard guard = buildGuard(model, allocation, arithmetic, printer, true, worthwhile);
   for (Support piece : guard.support)

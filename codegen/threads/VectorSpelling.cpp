@@ -181,14 +181,15 @@ Lines anyLaneMacro(Type mask) {
   return lines;
 }
 
-/// Compilers call the library for these, to honour NaNs. support/extremes.h does so only for NaNs.
-ExprPtr withInlineExtremes(const ExprPtr &expr) {
+ExprPtr withOwnFunctions(const ExprPtr &expr) {
   return replaceParts(expr, [](const ExprPtr &e) -> ExprPtr {
-    if (e->op != Op::Call || !functionOf(*e).combiner)
+    if (!callsOwnFunction(*e))
       return nullptr;
-    return helperCall("lw_" + e->text + (e->type.bits == 32 ? "f" : ""),
-                      {withInlineExtremes(e->operands[0]), withInlineExtremes(e->operands[1])},
-                      e->type);
+    std::vector<ExprPtr> arguments;
+    std::ranges::transform(e->operands, std::back_inserter(arguments), withOwnFunctions);
+    return helperCall((functionOf(*e).isOfCompiler ? "" : "lw_") + e->text + "_" +
+                          ExprPrinter().type(e->type),
+                      arguments, e->type);
   });
 }
 
@@ -209,6 +210,10 @@ Codes spellAll(const Codes &codes, VariablePool &pool, Variables &badLanes) {
 
 } // namespace
 
+bool callsOwnFunction(const Expr &expr) {
+  return expr.op == Op::Call && (functionOf(expr).combiner || functionOf(expr).isOfCompiler);
+}
+
 Lines vectorMacros(const Codes &spelled) {
   std::set<Lines> macros;
   walk(spelled, [&](const Code &code) {
@@ -227,7 +232,7 @@ Lines vectorMacros(const Codes &spelled) {
 
 Codes spellVectors(const Codes &codes, VariablePool &pool) {
   Variables badLanes;
-  Codes body = mapExprs(spellAll(codes, pool, badLanes), withInlineExtremes), result;
+  Codes body = mapExprs(spellAll(codes, pool, badLanes), withOwnFunctions), result;
   ExprPtr anyBad;
   for (const Variable *bad : badLanes) {
     Type lane = bad->type.withLanes(1);

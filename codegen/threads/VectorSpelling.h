@@ -14,4 +14,7 @@ Codes spellVectors(const Codes &codes, VariablePool &pool);
 /// Defines what the result of `spellVectors` calls on whole vectors.
 Lines vectorMacros(const Codes &spelled);
 
+/// Whether it is spelled as a call into support/functions.h.
+bool callsOwnFunction(const Expr &expr);
+
 } // namespace lw

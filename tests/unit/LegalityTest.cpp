@@ -1,6 +1,7 @@
 // The legality check on plans that no step or planner made.
 #include "polyhedral/Legality.h"
 #include "polyhedral/ModelPrinter.h"
+#include "polyhedral/NodeSafety.h"
 #include "tests/unit/Snippet.h"
 
 #include <catch2/catch.hpp>
@@ -100,20 +101,23 @@ bool isUnsafe(const Snippet &snippet, const Plan &plan) {
   return violation && violation->kind == Violation::Unsafe;
 }
 
-TEST_CASE("Lanes may not load, store or call what only some iterations do") {
-  auto [statement, isSafe] = GENERATE(table<std::string, bool>({
-      {"a[0][i] = b[0][i] > 0 ? b[0][i] : 0;", true},
-      {"a[0][i] = b[0][i] > 0 ? c[0][i] : 0;", false},
-      {"a[0][i] = i > 0 ? c[0][i - 1] : 0;", false},
-      {"if (b[0][i] > 0) a[0][i] = 1;", false},
-      {"a[0][i] = b[0][i] = 1;", false},
-      {"a[0][i] = __builtin_log(b[0][i]);", false},
+TEST_CASE("Lanes need masks for what only some iterations do, and cannot order errno") {
+  enum Verdict { Plain, Masked, Unsafe };
+  auto [statement, verdict] = GENERATE(table<std::string, Verdict>({
+      {"a[0][i] = b[0][i] > 0 ? b[0][i] : 0;", Plain},
+      {"a[0][i] = b[0][i] > 0 ? c[0][i] : 0;", Masked},
+      {"a[0][i] = i > 0 ? c[0][i - 1] : 0;", Masked},
+      {"if (b[0][i] > 0) a[0][i] = 1;", Masked},
+      {"a[0][i] = b[0][i] = 1;", Unsafe},
+      {"a[0][i] = __builtin_log(b[0][i]);", Unsafe},
   }));
   CAPTURE(statement);
   Snippet snippet("for (int i = 0; i < n; i++) " + statement);
   Plan plan = planOf(snippet);
   innermostAs(plan, PlanNode::Vector);
-  CHECK(isUnsafe(snippet, plan) == !isSafe);
+  CHECK(isUnsafe(snippet, plan) == (verdict == Unsafe));
+  CHECK(needsMasks(snippet.model, snippet.constraints, plan, unitsOf(plan.root)) ==
+        (verdict != Plain));
 }
 
 TEST_CASE("A register tile may compute only what is harmless in cells that do not exist") {

@@ -40,9 +40,11 @@ double CostModel::estimateShare(const Statement &statement) const {
     return 1;
   double share = 1;
   for (const Node *loop : statement.loops) {
+    if (!encloses(loop, test) || model.dataTests.contains(loop))
+      break;
     auto [lowest, highest] =
         boundsOf(named(loop->variable), statement.instances, countersOf(statement.loops));
-    if (encloses(loop, test) && asConstant(highest.sub(lowest)) == 0)
+    if (asConstant(highest.sub(lowest)) == 0)
       share *= Discount / trips(loop);
   }
   return share;

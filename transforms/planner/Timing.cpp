@@ -17,6 +17,8 @@ constexpr double NearAccess = 0.15, FarAccess = 0.5;
 constexpr double LaneMove = 0.3, MaskedLaneMove = 3;
 /// Copying one element of an operand into a packed block.
 constexpr double Packing = 0.4;
+/// Looking at one index ahead of the region, for the overlap test.
+constexpr double Scan = 0.15;
 /// Masks and the tests for steady vectors, as a factor on each operation.
 constexpr double MaskOverhead = 2;
 
@@ -44,6 +46,18 @@ ExprPtr exprOf(const Statement &statement) {
   const Node &node = *statement.node;
   return node.kind == Node::Loop && !std::ranges::count(statement.loops, &node) ? node.start
                                                                                 : node.expr;
+}
+
+/// How often the outer loops that the reference does not follow make it again.
+double repeatsOf(const Model &model, const CostModel &cost, const Reference &reference) {
+  double repeats = 1;
+  for (const Node *loop : model.statementOf(reference).loops)
+    if (!mentions(reference.expr, loop->variable) &&
+        std::ranges::none_of(model.dataTests, [&](const Node *test) {
+          return mentions(test->expr, loop->variable);
+        }))
+      repeats *= cost.trips(loop);
+  return repeats;
 }
 
 } // namespace
@@ -155,6 +169,12 @@ double Timing::inMaskedLanes(int index, const Node *loop, int lanes) const {
   int scalarCost = scalarCostOf(expr);
   double shared = Operation * std::max(1, costOf(expr) - scalarCost),
          own = MaskOverhead * Operation * scalarCost;
+  // No vector instruction divides integers, and idle lanes divide too.
+  walk(expr, [&](const ExprPtr &e) {
+    if ((e->op == Op::Div || e->op == Op::Rem) && !e->type.isReal() &&
+        withoutCasts(*e->operands[1]).op != Op::Integer)
+      own += MaskOverhead * Operation * costOf(e);
+  });
   for (int at : statement.references) {
     const Reference &reference = model.references[at];
     if (!reference.variable()->isArray())
@@ -226,7 +246,7 @@ std::vector<double> Timing::ofPlan(const Plan &plan) const {
   return times;
 }
 
-double Timing::gainOf(const Plan &plan) const {
+double Timing::gainOf(const Plan &plan, double threadGain) const {
   std::vector<double> times = ofPlan(plan);
   std::vector<bool> isShared(times.size());
   std::vector<PlanPath> paths = pathsOf(plan);
@@ -235,7 +255,15 @@ double Timing::gainOf(const Plan &plan) const {
       isShared[index] = isShared[index] ||
                         std::ranges::count(paths[unit], PlanNode::WorkItem, &PlanNode::role) > 0;
   for (size_t index = 0; index < times.size(); ++index)
-    times[index] /= isShared[index] ? ThreadGain : 1;
+    times[index] /= isShared[index] ? threadGain : 1;
+  for (const Reference &reference : model.references)
+    if (!model.overlaps.empty() && !reference.affine() &&
+        std::ranges::any_of(reference.expr->operands, [](const ExprPtr &subscript) {
+          return anyNode(subscript, [](const Expr &e) {
+            return e.variable && e.variable->isArray() && e.type.bits > 8;
+          });
+        }))
+      times[reference.statement] += Scan / repeatsOf(model, cost, reference);
   return totalOf(ofOriginal()) / totalOf(times);
 }
 

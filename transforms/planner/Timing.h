@@ -1,5 +1,5 @@
 // Predicted times, for the original loops and for a plan. They decide only whether a rewrite pays.
-// scripts/calibrate measures the constants on a machine, for comparison with those here.
+// The constants are round figures for an x86-64 core of about 3 GHz.
 #pragma once
 
 #include "transforms/Target.h"
@@ -37,8 +37,8 @@ public:
   std::vector<double> ofPlan(const Plan &plan) const;
   /// Of all instances at the guessed sizes, given the time of one of each statement.
   double totalOf(const std::vector<double> &times) const;
-  /// How many times faster the plan runs on two cores, at the guessed sizes.
-  double gainOf(const Plan &plan) const;
+  /// How many times faster the plan runs at the guessed sizes, if threads give that much.
+  double gainOf(const Plan &plan, double threadGain = ThreadGain) const;
   /// The side that a block of the statement needs, for its packing to cost less than it gains.
   int64_t leastSideToPack(int statement) const;
 
