@@ -21,7 +21,8 @@ TIMEOUT_SECONDS = 600
 UNCACHED = {"LOOPWRIGHT_CACHE": "off"}
 
 EXACT = ["-O1", "-ffp-contract=off"]
-SANITIZED_OPENMP = ["-fopenmp", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+SANITIZED_OPENMP = ["-fopenmp", *SANITIZERS]
 
 
 def run(command, directory=None, status=0, **variables):
@@ -65,9 +66,9 @@ def build_offloaded(program, *arguments, compiler="gcc"):
     return build(program, *arguments, *runtime_flags("--cflags", "--libs"), compiler=compiler)
 
 
-def run_threaded(program, *arguments):
+def run_threaded(program, *arguments, threads=3):
     """An odd number of threads splits loops unevenly. LeakSanitizer fails under a tracer."""
-    return run([program, *arguments], OMP_NUM_THREADS=3, OMP_WAIT_POLICY="passive",
+    return run([program, *arguments], OMP_NUM_THREADS=threads, OMP_WAIT_POLICY="passive",
                ASAN_OPTIONS="detect_leaks=0").stdout
 
 

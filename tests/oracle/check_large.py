@@ -10,6 +10,7 @@ from tests.harness import (EXACT, SANITIZED_OPENMP, UNCACHED, build, build_offlo
                            loopwright, run, run_threaded)
 from tests.oracle import large_generator as large
 from tests.oracle import options as command_line
+from tests.oracle.driver import counting
 
 
 def took_its_path(function, result):
@@ -35,12 +36,6 @@ def took_its_path(function, result):
 def refused(function, notes, verdict):
     return any(not (function.excuse and re.search(function.excuse, reason))
                for reason in re.findall(f"{verdict}: (.*)", notes))
-
-
-def counting(function, code):
-    """The optimized code, which now counts how often its new loops ran."""
-    return "extern int new_loops_ran;\n" + re.sub(
-        rf"(\blw_{function.name}_line\d+\([^;{{]*)(\)\) \{{\n)", r"\1 && ++new_loops_ran\2", code)
 
 
 def lines_of(output):
@@ -102,7 +97,7 @@ def check_optimized(comparison, paths):
         results[function] = result
         if not took_its_path(function, result):
             yield f"{shlex.join(result.args)} misses the path for {type(function).__name__}"
-    texts = {function: counting(function, result.stdout) for function, result in results.items()}
+    texts = {each: counting(each.name, result.stdout) for each, result in results.items()}
     actual = yield from comparison.threaded("optimized", results, texts)
     for function, result in results.items():
         if not actual.get((function.name, large.CALLS.index("friendly")), ("", True))[1]:

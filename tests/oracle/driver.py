@@ -1,5 +1,7 @@
 """The program that calls random functions at several sizes and prints a hash of each result."""
 
+import re
+
 from tests.harness import SANITIZED_OPENMP, build, run, run_threaded
 from tests.oracle.function_generator import LARGEST_SIZE, MATRICES
 
@@ -38,6 +40,12 @@ PRELUDE = NUMBERS + r"""
   free(name);
 """
 RANGES = {"double": "-1, 1", "float": "-1, 1", "int": "-20, 20", "unsigned char": "0, 256"}
+
+
+def counting(name, code):
+    """The optimized code, which now counts how often its new loops ran."""
+    return "extern int new_loops_ran;\n" + re.sub(
+        rf"(\blw_{name}_line\d+\([^;{{]*)(\)\) \{{\n)", r"\1 && ++new_loops_ran\2", code)
 
 
 def caller(function):
