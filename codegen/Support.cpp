@@ -40,6 +40,11 @@ Piece pieceOf(Support support) {
         {Support::Team},
 #include "thread_numbers.h.inc"
     };
+  case Support::Machine:
+    return {
+        {Support::ThreadNumbers},
+#include "machine.h.inc"
+    };
   case Support::ErrorOrder:
     return {
         {Support::Errno},

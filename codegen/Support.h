@@ -10,6 +10,7 @@ enum class Support {
   FloatState,
   Team,
   ThreadNumbers,
+  Machine,
   ErrorOrder,
   ExactFlags,
   Functions,

@@ -1,6 +1,7 @@
 // `optimize`: plans each region for the CPU's threads and vectors, and writes it as C.
 #include "ir/ExprPrinter.h"
 #include "pipeline/Outline.h"
+#include "pipeline/Payoff.h"
 #include "pipeline/Rewrite.h"
 #include "pipeline/Search.h"
 #include "polyhedral/IslExprs.h"
@@ -11,7 +12,6 @@
 #include "transforms/StepsForPlan.h"
 #include "transforms/planner/CostModel.h"
 #include "transforms/planner/Timing.h"
-#include "pipeline/Payoff.h"
 
 #include <algorithm>
 
@@ -149,8 +149,8 @@ private:
     double gain;
     /// What was made private to that end.
     std::vector<std::string> privatized;
-    /// Of the sizes, or null: whether partial results are merged seldom enough.
-    ExprPtr repaysMerging;
+    /// Of the sizes, or null: whether that pays.
+    ExprPtr repaysStorage;
     /// Its index, once there is one.
     size_t remark = 0;
   };
@@ -175,8 +175,12 @@ private:
       return plain;
     Choice freed = planned(std::move(other->nest));
     freed.privatized = other->names;
-    if (other->leastPerIteration > 0 && !request.always)
-      freed.repaysMerging = hasLongIterations(plain.nest.model(), other->leastPerIteration);
+    if (!request.always) {
+      const Model &model = plain.nest.model();
+      CostModel cost(model, plain.nest.constraints, plain.plan.plan());
+      freed.repaysStorage = repaysPrivateStorage(
+          model, Timing(model, plain.nest.constraints, cost, target), other->leastPerIteration);
+    }
     return freed.gain >= plain.gain || hasWavefront(plain.plan.plan()) ? std::move(freed)
                                                                        : std::move(plain);
   }
@@ -202,7 +206,7 @@ private:
       if (pragma && pragma->condition.empty() && choice.gain < LeastGain * ThreadGain)
         return leave(region, "no order was found that beats the threads of its pragma");
       least = thresholdsOf(nest, plan.plan(), timing, onlyThreads);
-      least.worthwhile = both(least.worthwhile, choice.repaysMerging);
+      least.worthwhile = both(least.worthwhile, choice.repaysStorage);
       if (timing.totalOf(timing.ofOriginal()) < (onlyThreads ? LeastForThreads : LeastForRewrite) ||
           isLiteral(least.worthwhile, 0))
         return leave(region, "it has too little work");

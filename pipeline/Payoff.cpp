@@ -118,20 +118,35 @@ private:
     const auto &header = (*vector)->header();
     if (!std::ranges::count(heaviest->loops, header.origin))
       return;
-    ExprPtr isLong =
-        runsAtLeast(model, *heaviest, header.origin->variable, LeastMaskedVectors * header.lanes);
-    if (!isLiteral(isLong, 1))
-      require(binary(Op::Or, isLong, hasTeam()));
+    require(
+        runsAtLeast(model, *heaviest, header.origin->variable, LeastMaskedVectors * header.lanes));
+    // Without the instructions, compilers take masks apart. Threads make up for that, except where
+    // 64-bit integers are compared.
+    ExprPtr hasVectors = helperCall("lw_has_vectors", {integer(timing.vectorBytes(), IntType)});
+    bool isWide = std::ranges::any_of(model.usage.assigned, [](const Variable *variable) {
+      return variable->type.bits == 64 && !variable->type.isReal() && !variable->object()->implicit;
+    });
+    require(isWide ? hasVectors : binary(Op::Or, hasVectors, hasTeam()));
   }
 
   /// Under a loop that stays in order, each launch must repay its threads by itself.
   void requireLongLaunches() {
     auto shared = std::ranges::find(pathOfHeaviest, PlanNode::WorkItem, &PlanNode::role);
-    size_t around = std::count_if(pathOfHeaviest.begin(), shared, std::mem_fn(&PlanNode::isLoop));
+    if (shared == pathOfHeaviest.end())
+      return;
+    size_t around = 0;
+    while (around < heaviest->loops.size() &&
+           heaviest->loops[around] != (*shared)->header().origin &&
+           std::any_of(
+               pathOfHeaviest.begin(), shared,
+               [&](const PlanNode *node) {
+                 return node->isLoop() && node->header().origin == heaviest->loops[around];
+               }))
+      ++around;
     double body = 0;
     for (size_t index = 0; index < times.size(); ++index)
       body += model.statements[index].loops == heaviest->loops ? times[index] : 0;
-    if (around > 0 && shared != pathOfHeaviest.end())
+    if (around > 0)
       require(innerLoopsRunAtLeast(model, *heaviest, around, LeastForThreads / body));
   }
 
@@ -154,10 +169,12 @@ Thresholds thresholdsOf(const Prepared &nest, const Plan &plan, const Timing &ti
           timing.ofPlan(plan)};
 }
 
-ExprPtr hasLongIterations(const Model &model, int64_t instances) {
+ExprPtr repaysPrivateStorage(const Model &model, const Timing &timing, int64_t perIteration) {
   const Statement &deepest = *std::ranges::max_element(
       model.statements, {}, [](const Statement &each) { return each.loops.size(); });
-  return innerLoopsRunAtLeast(model, deepest, 1, double(instances));
+  return both(takesAtLeast(model, timing.ofOriginal(), LeastForThreads),
+              perIteration > 0 ? innerLoopsRunAtLeast(model, deepest, 1, double(perIteration))
+                               : nullptr);
 }
 
 } // namespace lw

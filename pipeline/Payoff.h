@@ -13,7 +13,9 @@ inline constexpr double LeastGain = 1.15;
 Thresholds thresholdsOf(const Prepared &nest, const Plan &plan, const Timing &timing,
                         bool onlyThreads);
 
-/// Whether an iteration of the outermost loop runs the deepest statement so many times, or null.
-ExprPtr hasLongIterations(const Model &model, int64_t instances);
+/// For a nest as it is before it gets private storage, whose blocks would blur the estimate:
+/// whether it is long enough, and each outermost iteration runs the deepest statement so many
+/// times.
+ExprPtr repaysPrivateStorage(const Model &model, const Timing &timing, int64_t perIteration);
 
 } // namespace lw

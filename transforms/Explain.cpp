@@ -85,9 +85,10 @@ void addDoubt(const Reference &reference, Finding &finding) {
     finding.notes.push_back({written.span, "the subscript of " + written.text +
                                                " is not affine, so it may be any element"});
   else if (reference.condition)
-    finding.notes.push_back({*reference.condition, "whether " + written.text + " is " +
-                                                       (reference.writes ? "written" : "read") +
-                                                       " depends on the data tested here"});
+    finding.notes.push_back(
+        {*reference.condition,
+         "whether " + (written.text.empty() ? written.variable->name : written.text) + " is " +
+             (reference.writes ? "written" : "read") + " depends on the data tested here"});
 }
 
 } // namespace

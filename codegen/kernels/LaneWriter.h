@@ -57,6 +57,10 @@ private:
   static ExprPtr any(const Paths &paths);
 
   // MaskedAccesses.cpp
+  /// Notes the elements that each iteration touches, whatever path it takes.
+  void findCertain(const Codes &codes, const VariableSet &changing);
+  /// Whether idle lanes may load it too.
+  bool isCertain(const Expr &element) const;
   ExprPtr load(const ExprPtr &element, const Path &path, Codes &before);
   Codes loadAll(const ExprPtr &target, const ExprPtr &element, int copy);
   Codes store(const ExprPtr &element, const ExprPtr &stored, const Path &path);
@@ -82,6 +86,7 @@ private:
   std::map<std::pair<const Variable *, int>, const Variable *> vectors;
   /// For each array that the body declares, one with the lanes of each element side by side.
   std::map<const Variable *, const Variable *> arrays;
+  std::vector<ExprPtr> certain;
   /// Results that are 0 in the idle lanes of a mask, and that mask.
   std::map<ExprPtr, ExprPtr> zeroOutside;
 };

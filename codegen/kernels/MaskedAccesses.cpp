@@ -92,26 +92,32 @@ Codes LaneWriter::loadAll(const ExprPtr &target, const ExprPtr &element, int cop
     return {assign(all, contiguous)};
   const std::vector<ExprPtr> &subscripts = element->operands;
   LaneValues::Witnesses witnesses;
-  if (arrays.contains(element->variable) || slope(subscripts.back(), counter) ||
+  std::optional<int64_t> stride = slope(subscripts.back(), counter);
+  bool isLong = nodeCount(element) > MaxRepeatedNodes;
+  if (arrays.contains(element->variable) || (stride && !isLong) ||
       std::any_of(subscripts.begin(), subscripts.end() - 1,
                   [&](auto &row) { return values.varies(row); }) ||
       !values.isLinear(subscripts.back(), witnesses)) {
-    if (nodeCount(element) > MaxRepeatedNodes)
+    if (isLong)
       return {laneByLane(assign(target, element), {copy, nullptr})};
     return {gathered([&](int lane) { return inLane(element, copy, integer(lane)); })};
   }
   Codes steady;
   ExprPtr first = named("first", inLane(subscripts.back(), copy, integer(0)), steady);
-  ExprPtr step = named("step", minus(inLane(subscripts.back(), copy, integer(1)), first), steady);
+  ExprPtr step =
+      stride && witnesses.empty()
+          ? integer(*stride)
+          : named("step", minus(inLane(subscripts.back(), copy, integer(1)), first), steady);
   auto at = [&](int lane) {
     std::vector<ExprPtr> own = subscripts;
     own.back() = plus(first, times(step, lane));
     return withOperands(*element, own);
   };
-  steady.push_back({.kind = Code::If,
-                    .expr = binary(Op::Eq, step, integer(1)),
-                    .body = {assign(all, vectorAccess(at(0), lanes))},
-                    .otherwise = {gathered(at)}});
+  steady.push_back(step->op == Op::Integer ? gathered(at)
+                                           : Code{.kind = Code::If,
+                                                  .expr = binary(Op::Eq, step, integer(1)),
+                                                  .body = {assign(all, vectorAccess(at(0), lanes))},
+                                                  .otherwise = {gathered(at)}});
   if (witnesses.empty())
     return {block(steady)};
   return {{.kind = Code::If,
@@ -120,7 +126,32 @@ Codes LaneWriter::loadAll(const ExprPtr &target, const ExprPtr &element, int cop
            .otherwise = {laneByLane(assign(target, element), {copy, nullptr})}}};
 }
 
+void LaneWriter::findCertain(const Codes &codes, const VariableSet &changing) {
+  auto isFixed = [&](const ExprPtr &subscript) {
+    return !anyNode(subscript, [&](const Expr &e) { return changing.contains(e.variable); });
+  };
+  for (const Code &code : codes) {
+    if (code.kind == Code::Block)
+      findCertain(code.body, changing);
+    // A conditional store's own test reads its target.
+    ExprPtr evaluated =
+        code.expr && code.expr->conditional ? code.expr->operands[1]->operands[0] : code.expr;
+    walk(evaluated, [&](const ExprPtr &e) {
+      if (e->op == Op::Access && e->variable->isArray() &&
+          std::ranges::all_of(e->operands, isFixed) && alwaysEvaluates(evaluated, *e))
+        certain.push_back(e);
+    });
+  }
+}
+
+bool LaneWriter::isCertain(const Expr &element) const {
+  return std::ranges::any_of(certain,
+                             [&](const ExprPtr &each) { return sameExpr(*each, element); });
+}
+
 ExprPtr LaneWriter::load(const ExprPtr &element, const Path &path, Codes &before) {
+  if (path.mask && isCertain(*element))
+    return load(element, {path.copy, nullptr}, before);
   // An idle lane's part of the body's own array exists, whatever it holds.
   if (ExprPtr contiguous =
           !path.mask || arrays.contains(element->variable) ? whole(element, path.copy) : nullptr)

@@ -61,7 +61,12 @@ Codes withWideFlags(const Codes &body, Type lane, VariablePool &pool) {
 LaneWriter::LaneWriter(const Codes &body, const Variable *counter, Type maskType, int copies,
                        VariablePool &pool)
     : counter(counter), lanes(maskType.lanes), copies(copies), pool(pool), values(body, counter),
-      maskType(maskType) {}
+      maskType(maskType) {
+  VariableSet changing = storedIn(body);
+  walk(body, [&](const Code &code) { changing.insert(code.variable); });
+  changing.erase(nullptr);
+  findCertain(body, changing);
+}
 
 Codes LaneWriter::statements(const Codes &codes, const Paths &paths) {
   Codes result;
@@ -127,7 +132,8 @@ Codes LaneWriter::assignment(const ExprPtr &expr, const Paths &paths) {
 Codes LaneWriter::onPaths(const Codes &codes, const Paths &paths) {
   bool quiet = true;
   walk(codes, [&](const Code &code) { quiet &= code.kind != Code::For && isQuiet(code.expr); });
-  // Under a partial mask, each load in a loop would go lane by lane, which is slower than no vectors.
+  // Under a partial mask, each load in a loop would go lane by lane, which is slower than no
+  // vectors.
   bool loadsInLoop = false;
   walk(codes, [&](const Code &loop) {
     if (loop.kind == Code::For && !values.varies(loop.expr))

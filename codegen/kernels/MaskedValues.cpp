@@ -44,7 +44,9 @@ ExprPtr LaneWriter::any(const Paths &paths) {
 bool LaneWriter::isQuiet(const ExprPtr &expr) const {
   if (!expr)
     return true;
-  if (expr->op == Op::Call || (expr->variable && expr->variable->isArray()))
+  if (expr->variable && expr->variable->isArray())
+    return isCertain(*expr) && values.varies(expr);
+  if (expr->op == Op::Call || (expr->op == Op::Assign && expr->operands[0]->variable->isArray()))
     return false;
   // A whole assignment or test may be the same in all lanes, and then stays as it is.
   if (!values.varies(expr))

@@ -315,7 +315,8 @@ ExprPtr ValueRanges::scanned(const ExprPtr &value, const Site &site) {
       pool.scalar((value->variable ? value->variable->name : "subscript") + "_range");
   Lines declaration{"struct lw_range " + printer.names.declare(result) + ";"};
   codes.push_back(assign(access(result), call("lw_between", {access(low), access(high)})));
-  scans.push_back({result, text, slice->steering, declaration, printer.statements({block(codes)})});
+  scans.push_back({result, text, slice->steering, declaration,
+                   printer.statements({block(withUnreadMarked(codes))})});
   return access(result);
 }
 

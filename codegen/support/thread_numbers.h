@@ -7,5 +7,4 @@ extern int lw_thread(void) LW_SYMBOL("omp_get_thread_num");
 #define LW_THREAD 0
 #define LW_THREADS 1
 #endif
-#define lw_has_team() (LW_THREADS > 1)
 #endif

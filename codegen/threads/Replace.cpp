@@ -62,8 +62,9 @@ Outlined printThreads(const SourceFile &file, const Model &model, const DevicePr
   Lines finals = finalValues(model, arithmetic, printer);
   ExprPtr worthwhile = replaceParts(least.worthwhile, [&](const ExprPtr &e) {
     if (e->op == Op::Helper)
-      require(functions.support, Support::ThreadNumbers);
-    bool loads = anyNode(e, [](const Expr &part) { return part.variable && part.variable->isArray(); });
+      require(functions.support, Support::Machine);
+    bool loads =
+        anyNode(e, [](const Expr &part) { return part.variable && part.variable->isArray(); });
     return e->type == IndexType && !loads ? arithmetic.narrow(e, model.assumed()) : nullptr;
   });
   Guard guard = buildGuard(model, allocation, arithmetic, printer, true, worthwhile);

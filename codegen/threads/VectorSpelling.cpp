@@ -33,6 +33,9 @@ public:
     Type type = expr->type;
     if (isBroadcast(expr))
       return operation(Op::Lanes, type, std::vector(type.lanes, named("each", operands[0])));
+    // GCC warns if a vector is compared with itself, even one of floating-point numbers.
+    if (isComparison(expr->op) && sameExpr(*operands[0], *operands[1]))
+      operands[1] = named("same", operands[1]);
     if (isComparison(expr->op))
       return reinterpreted(withOperands(*expr, operands), type);
     if (expr->op == Op::Cast && !type.isReal() && !operands[0]->type.isReal() &&

@@ -11,7 +11,7 @@ from tests.oracle.irregular_control import Control, braced, indented
 from tests.oracle.irregular_values import FLOATS, Position, grouped
 
 THEMES = ["control", "gathers", "reductions", "edges", "scratch", "guards", "pragma", "scatters",
-          "switch", "histograms", "calls", "rows"]
+          "switch", "histograms", "calls", "rows", "complex"]
 SIZES = ["n", "m", "stride", "pad", "gap", "option"]
 HEADER = """#include <math.h>
 #include <string.h>
@@ -113,7 +113,7 @@ class IrregularFunction(Control):
         """Statements that outlast the iteration. Each takes a scalar to use, or draws a value."""
         if self.effects_left <= 0:
             return []
-        kinds = {"reductions": self.reduction, "rows": self.row}
+        kinds = {"reductions": self.reduction, "rows": self.row, "complex": self.complex_store}
         if not self.has_pragma:
             kinds.update(scatters=self.scatter, histograms=self.histogram)
 
@@ -135,6 +135,18 @@ class IrregularFunction(Control):
         place = f"{self.output('out', kind)}[<{own}>]"
         self.stores.append((place, kind))
         return [f"{place} {self.pick('=', '=', '+=')} {value};"]
+
+    def complex_store(self, value, kind):
+        """The data has zeros, infinities and NaNs, for which a product takes its slow path."""
+        kind = kind if kind in FLOATS else self.pick("float", "double")
+        z, w = (self.fresh("z", f"{kind} _Complex") for _ in range(2))
+        parts = [f"({kind})({each})" for each in (value, *(self.load(kind) for _ in range(3)))]
+        update = self.pick(f"{z} *= {w}", f"{z} = {z} * {w} + {z}", f"{z} = {w} - {z} * {z}",
+                           f"{z} = -{z} * __real__ {w}", f"{z} += ~{w} * {z}")
+        return braced("", [f"{kind} _Complex {z} = __builtin_complex({parts[0]}, {parts[1]});",
+                           f"{kind} _Complex {w} = __builtin_complex({parts[2]}, {parts[3]});",
+                           f"{update};", *self.store(f"__real__ {z}", kind),
+                           *self.store(f"__imag__ {z}", kind)])
 
     def last_value(self):
         name = self.temporaries[0]

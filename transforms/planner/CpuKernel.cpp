@@ -1,3 +1,4 @@
+#include "ir/IndexAlgebra.h"
 #include "ir/MathFunctions.h"
 #include "polyhedral/NodeSafety.h"
 #include "polyhedral/Storage.h"
@@ -270,6 +271,16 @@ std::vector<WorkItemLoop> tilesForReuse(const std::vector<LoopChoice> &parallel,
   return loops;
 }
 
+/// Whether each iteration already is a long block of an inner loop, and so fit for a work-item.
+bool countsBlocks(const Model &model, const Node *loop) {
+  constexpr int64_t LongBlock = 4096;
+  return std::ranges::any_of(model.loops, [&](auto &entry) {
+    const ExprPtr &start = entry.first->start;
+    return start && encloses(loop, entry.first) &&
+           slope(start->op == Op::Cast ? start->operands[0] : start, loop->variable) >= LongBlock;
+  });
+}
+
 std::vector<WorkItemLoop>
 tilesForVectors(const Group &group, const std::vector<LoopChoice> &parallel, const Node *lanes) {
   const CostModel &cost = group.planning().cost;
@@ -284,7 +295,9 @@ tilesForVectors(const Group &group, const std::vector<LoopChoice> &parallel, con
     loops.push_back({choice, size});
     items *= std::max(1.0, group.trips(lead, choice.at(lead)) / double(size));
   };
-  auto fairSize = [&](const LoopChoice &choice) {
+  auto fairSize = [&](const LoopChoice &choice) -> int64_t {
+    if (countsBlocks(group.planning().model, choice.at(lead)))
+      return 1;
     double wanted = std::max(ItemsWanted, group.work() / WorkPerItem) / items;
     int64_t size = powerOfTwoBelow(group.trips(lead, choice.at(lead)) / wanted);
     return !lanes && parallel.size() == 1 ? std::max(size, JammedChains) : size;
@@ -310,7 +323,8 @@ std::vector<WorkItemLoop> tilesForMasks(const Group &group, const std::vector<Lo
   std::vector<WorkItemLoop> loops;
   for (const LoopChoice &choice : parallel) {
     double trips = group.trips(lead, choice.at(lead));
-    int64_t size = powerOfTwoBelow(trips / wanted);
+    int64_t size =
+        countsBlocks(group.planning().model, choice.at(lead)) ? 1 : powerOfTwoBelow(trips / wanted);
     loops.push_back({choice, choice == lanes
                                  ? std::clamp<int64_t>(size, int64_t(8) * lanesFor(group), 1024)
                                  : size});

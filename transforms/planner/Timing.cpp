@@ -18,7 +18,7 @@ constexpr double LaneMove = 0.3, MaskedLaneMove = 3;
 /// Copying one element of an operand into a packed block.
 constexpr double Packing = 0.4;
 /// Looking at one index ahead of the region, for the overlap test.
-constexpr double Scan = 0.15;
+constexpr double Scan = 0.25;
 /// Masks and the tests for steady vectors, as a factor on each operation.
 constexpr double MaskOverhead = 2;
 
@@ -46,6 +46,15 @@ ExprPtr exprOf(const Statement &statement) {
   const Node &node = *statement.node;
   return node.kind == Node::Loop && !std::ranges::count(statement.loops, &node) ? node.start
                                                                                 : node.expr;
+}
+
+/// Whether the loop walks along memory from a start that is not affine, as in `a[row[i] * n + j]`.
+bool followsRow(const Expr &element, const Node *loop) {
+  const ExprPtr &last = withoutExactCasts(element.operands.back());
+  return last->op == Op::Add && withoutCasts(*last->operands[1]).variable == loop->variable &&
+         !mentions(last->operands[0], loop->variable) &&
+         anyNode(last->operands[0],
+                 [](const Expr &e) { return e.variable && e.variable->isArray(); });
 }
 
 /// How often the outer loops that the reference does not follow make it again.
@@ -86,7 +95,8 @@ double Timing::throughput(int index, const Node *loop, int lanes) const {
     const Reference &reference = model.references[at];
     if (!reference.variable()->isArray())
       continue;
-    if (!loop || cost.stride(at, loop) != CostModel::Stride::Far) {
+    if (!loop || cost.stride(at, loop) != CostModel::Stride::Far ||
+        (!reference.affine() && followsRow(*reference.expr, loop))) {
       shared += NearAccess;
       continue;
     }
@@ -169,11 +179,19 @@ double Timing::inMaskedLanes(int index, const Node *loop, int lanes) const {
   int scalarCost = scalarCostOf(expr);
   double shared = Operation * std::max(1, costOf(expr) - scalarCost),
          own = MaskOverhead * Operation * scalarCost;
-  // No vector instruction divides integers, and idle lanes divide too.
+  // No vector instruction divides integers, and idle lanes divide too. An interior does without
+  // the divisions of counters by sizes.
+  auto changes = [&](const Expr &e) {
+    return model.usage.counters.contains(e.variable) || model.usage.assigned.contains(e.variable);
+  };
+  auto isData = [&](const Expr &e) {
+    return e.variable && (e.variable->isArray() || model.usage.assigned.contains(e.variable));
+  };
   walk(expr, [&](const ExprPtr &e) {
     if ((e->op == Op::Div || e->op == Op::Rem) && !e->type.isReal() &&
-        withoutCasts(*e->operands[1]).op != Op::Integer)
-      own += MaskOverhead * Operation * costOf(e);
+        withoutCasts(*e->operands[1]).op != Op::Integer &&
+        (anyNode(e->operands[1], changes) || anyNode(e, isData)))
+      own += 2 * MaskOverhead * Operation * costOf(e);
   });
   for (int at : statement.references) {
     const Reference &reference = model.references[at];

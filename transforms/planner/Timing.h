@@ -29,6 +29,8 @@ public:
   /// In `lanes` lanes along `loop`, under masks.
   double inMaskedLanes(int statement, const Node *loop, int lanes) const;
 
+  int vectorBytes() const { return target.vectorBytes; }
+
   /// At the guessed sizes.
   double instancesOf(int statement) const;
   /// `original` for each statement.
