@@ -20,7 +20,7 @@ target_compile_definitions(loopwright-frontend PRIVATE
 loopwright_layer(loopwright-analyzer
   SOURCES AffineReader.cpp Aliasing.cpp Dataflow.cpp DataRows.cpp DependenceAnalysis.cpp
           FlagTests.cpp Loads.cpp LoopDomain.cpp ModelBuilder.cpp NestAnalysis.cpp PrivateValues.cpp
-          Reductions.cpp Regions.cpp Subscripts.cpp TrappingOverflow.cpp Vectors.cpp
+          Reductions.cpp Regions.cpp FlatSubscripts.cpp Subscripts.cpp TrappingOverflow.cpp Vectors.cpp
           faults/BrokenPromises.cpp faults/Conflicts.cpp faults/Exclusion.cpp faults/LoopRaces.cpp
           faults/Overruns.cpp faults/Preconditions.cpp faults/RegionRaces.cpp faults/Sharing.cpp
           faults/Sketch.cpp faults/TaskOrder.cpp faults/TaskRaces.cpp faults/ThreadValues.cpp

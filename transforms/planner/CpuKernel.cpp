@@ -29,13 +29,6 @@ constexpr int64_t JammedChains = 8;
 /// Of the statements that are copied to that end.
 constexpr size_t MaxJammedNodes = 400;
 
-int lanesFor(const Group &group) {
-  int bytes = 1;
-  for (int unit : group.units())
-    bytes = std::max(bytes, group.planning().cost.elementBytes(unit));
-  return group.planning().target.vectorBytes / bytes;
-}
-
 const LoopChoice *choiceOf(const std::vector<LoopChoice> &choices, int unit, const Node *loop) {
   auto found = std::ranges::find_if(choices, [&](auto &choice) { return choice.at(unit) == loop; });
   return found == choices.end() ? nullptr : &*found;
@@ -64,7 +57,7 @@ const Node *chooseLanes(const Group &group, const std::vector<LoopChoice> &paral
     int gathers = cost.gathers(lead, loop);
     bool independent =
         choiceOf(parallel, lead, loop) || (gathers == 0 && parallelWithTies(group, loop));
-    if (independent && std::abs(loop->step) == 1 && group.trips(lead, loop) >= lanesFor(group) &&
+    if (independent && std::abs(loop->step) == 1 && group.trips(lead, loop) >= group.lanes() &&
         (!best || gathers <= cost.gathers(lead, best)))
       best = loop;
   }
@@ -133,7 +126,7 @@ std::vector<PlanNode> eachPart(const Group &group, Planner plan) {
 PlanNode vectorLoop(const Group &group, const LoopChoice &choice) {
   int lead = group.heaviest();
   PlanNode loop = group.header(choice, PlanNode::Vector);
-  loop.header().lanes = lanesFor(group);
+  loop.header().lanes = group.lanes();
   // Several vectors in flight hide the latency of what an inner loop carries.
   if (group.freeLoops(lead).size() > 1 && group.planning().cost.gathers(lead, choice.at(lead)) == 0)
     loop.header().vectors = group.units().size() <= 4 ? 4 : 2;
@@ -307,11 +300,11 @@ tilesForVectors(const Group &group, const std::vector<LoopChoice> &parallel, con
         (items < ItemsWanted || rowByRow || transposes))
       add(choice, transposes ? 32 : rowByRow ? 1 : fairSize(choice));
   if (rowByRow)
-    add(*along, (cost.trips(lanes) > 1400 ? 64 : 32) * lanesFor(group));
+    add(*along, (cost.trips(lanes) > 1400 ? 64 : 32) * group.lanes());
   else if (transposes)
     add(*along, 64);
   else if (along && items < ItemsWanted)
-    add(*along, std::max<int64_t>(4 * lanesFor(group), fairSize(*along)));
+    add(*along, std::max<int64_t>(4 * group.lanes(), fairSize(*along)));
   return loops;
 }
 
@@ -326,7 +319,7 @@ std::vector<WorkItemLoop> tilesForMasks(const Group &group, const std::vector<Lo
     int64_t size =
         countsBlocks(group.planning().model, choice.at(lead)) ? 1 : powerOfTwoBelow(trips / wanted);
     loops.push_back({choice, choice == lanes
-                                 ? std::clamp<int64_t>(size, int64_t(8) * lanesFor(group), 1024)
+                                 ? std::clamp<int64_t>(size, int64_t(8) * group.lanes(), 1024)
                                  : size});
     wanted /= std::max(1.0, trips / double(size));
     if (choice == lanes || trips >= ItemsWanted || loops.size() == MaxWorkItemLoops)

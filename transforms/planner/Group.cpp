@@ -69,6 +69,13 @@ int Group::heaviest() const {
   });
 }
 
+int Group::lanes() const {
+  int bytes = 1;
+  for (int unit : units())
+    bytes = std::max(bytes, planning().cost.elementBytes(unit));
+  return planning().target.vectorBytes / bytes;
+}
+
 double Group::work() const {
   double total = 0;
   for (int unit : members)

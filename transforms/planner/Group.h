@@ -42,6 +42,8 @@ public:
   int heaviest() const;
   /// Statement instances in one run of the group.
   double work() const;
+  /// Of a vector of its widest elements.
+  int lanes() const;
   /// Of one of the unit's free loops, in one run of the group.
   double trips(int unit, const Node *loop) const;
   /// The bytes of arrays that one run of the group touches.

@@ -12,13 +12,6 @@ constexpr double LeastGain = 1.3;
 /// Of the statements, times the vectors that each is written out for.
 constexpr size_t MaxNodes = 600;
 
-int lanesOf(const Group &group) {
-  int bytes = 1;
-  for (int unit : group.units())
-    bytes = std::max(bytes, group.planning().cost.elementBytes(unit));
-  return group.planning().target.vectorBytes / bytes;
-}
-
 size_t sizeOf(const Group &group) {
   size_t size = 0;
   for (int unit : group.units())
@@ -53,7 +46,7 @@ std::optional<LoopChoice> loopForMaskedLanes(const Group &group) {
       }))
     return std::nullopt;
   Timing timing(model, constraints, cost, target);
-  int lead = group.heaviest(), lanes = lanesOf(group);
+  int lead = group.heaviest(), lanes = group.lanes();
   std::optional<LoopChoice> best;
   double bestGain = LeastGain;
   for (const LoopChoice &choice : group.parallelLoops()) {
@@ -77,7 +70,7 @@ std::optional<LoopChoice> loopForMaskedLanes(const Group &group) {
 
 PlanNode maskedVectorLoop(const Group &group, const LoopChoice &choice) {
   PlanNode loop = group.header(choice, PlanNode::Vector);
-  loop.header().lanes = lanesOf(group);
+  loop.header().lanes = group.lanes();
   // Several vectors in flight hide the latency of what an inner loop carries.
   // Lanes that leave a loop at different times wait for the slowest, and have masks to keep too.
   const Model &model = group.planning().model;
