@@ -53,7 +53,8 @@ bool isBehindPointer(const Variable &variable) {
 class ClauseReader {
 public:
   ClauseReader(const SourceFile &file, const Region &region, Span where)
-      : file(file), loop(*region.source().front()), usage(usageOf(region.source())), where(where), isCxx(region.function->isCxx) {}
+      : file(file), loop(*region.source().front()), usage(usageOf(region.source())), where(where),
+        isCxx(region.function->isCxx) {}
 
   VariableSet privatesIn(std::string clauses) {
     static const std::regex clause(R"(^[\s,]*(\w+)\s*(?:\(((?:[^()]|\([^()]*\))*)\))?)");
@@ -103,7 +104,8 @@ private:
   }
 
   void read(const std::string &name, const std::string &arguments) {
-    static const std::set<std::string> harmless{"simd", "shared", "simdlen", "safelen", "aligned", "schedule"};
+    static const std::set<std::string> harmless{"simd",    "shared",  "simdlen",
+                                                "safelen", "aligned", "schedule"};
     std::vector<std::string> names = namesIn(arguments);
     isSimd |= name == "simd";
     if (name == "private") {

@@ -134,7 +134,8 @@ void addFacts(const Model &model, const NestFacts &facts, RegionReport &report) 
     for (const Reduction &reduction : own.reductions)
       loop.reductions.push_back(nameOf(reduction.operation) + (":" + reduction.variable->name));
     for (const Variable *variable : own.privates)
-      (own.copiedIn.contains(variable) ? loop.firstPrivates : loop.privates).push_back(variable->name);
+      (own.copiedIn.contains(variable) ? loop.firstPrivates : loop.privates)
+          .push_back(variable->name);
     if (own.carried && loop.obstacle.empty()) {
       const Reference &source = model.references[own.carried->source];
       loop.obstacle = std::string(own.carried->exact ? "carries " : "may carry ") +

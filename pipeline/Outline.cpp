@@ -45,8 +45,8 @@ void checkReductions(const Model &model, const LoopPragma &pragma) {
                                          : reductionOf(model, *variable, false);
     if (!found || found->merging == Reduction::Inexact || operation != nameOf(found->operation) ||
         operation == "&&" || operation == "||")
-      throw unknown(pragma.where, "a rewrite would not keep how this pragma's threads combine '" +
-                                      name + "'");
+      throw unknown(pragma.where,
+                    "a rewrite would not keep how this pragma's threads combine '" + name + "'");
   }
 }
 

@@ -187,7 +187,8 @@ std::optional<PartialResult> asPartialResult(const Model &model, const Variable 
 }
 
 int64_t leastPerIteration(const Model &model, const PartialResult &result) {
-  return hasInnerLoop(model, result.loop) ? std::max<int64_t>(32, 4 * result.cells / RowsPerBlock) : 0;
+  return hasInnerLoop(model, result.loop) ? std::max<int64_t>(32, 4 * result.cells / RowsPerBlock)
+                                          : 0;
 }
 
 Region withPartialResults(const Model &model, const std::vector<PartialResult> &results) {

@@ -82,7 +82,8 @@ std::optional<Privatized> privatize(const Model &model, const Constraints &const
   return Privatized{search.arrays.empty() ? withPartialResults(model, search.results)
                                           : withOwnScratch(model, search.arrays),
                     {names.begin(), names.end()},
-                    !search.arrays.empty() && !search.results.empty(), least};
+                    !search.arrays.empty() && !search.results.empty(),
+                    least};
 }
 
 } // namespace lw

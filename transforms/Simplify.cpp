@@ -71,7 +71,8 @@ const Node *userToMoveInto(const Node &definition, const Nodes &later, bool orde
 
   // Under a test, the value would not always raise its flags.
   bool isTested = false;
-  walk(later, [&](const Node &node) { isTested |= node.kind == Node::If && encloses(&node, users[0]); });
+  walk(later,
+       [&](const Node &node) { isTested |= node.kind == Node::If && encloses(&node, users[0]); });
   if (isTested && !canSpeculate(value, ~unsigned(RaisesFlags)))
     return nullptr;
 

@@ -83,7 +83,7 @@ FunctionReader::Complex FunctionReader::multiply(Complex left, Complex right,
   Node &holder = function.nodes.emplace_back();
   Node &mends = appendTest(binary(Op::And, isNan(result.real), isNan(result.imaginary)),
                            *effects->whole, *effects->whole, holder);
-  for (auto [part, name] :
+  for (const auto &[part, name] :
        {std::pair(result.real, ProductReal), {result.imaginary, ProductImaginary}}) {
     Expr call{.op = Op::Call,
               .type = part->type,

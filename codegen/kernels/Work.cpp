@@ -13,7 +13,8 @@ constexpr Type Real{Type::Real, 64};
 /// A loop that data bounds, with all inside it, counts as a few iterations.
 constexpr double TripsOnData = 16;
 
-/// The volume of the box around the instances, without the `skipped` outer loops; null if that is 1.
+/// The volume of the box around the instances, without the `skipped` outer loops; null if that
+/// is 1.
 ExprPtr volumeOf(const Model &model, const Statement &statement, const isl::set &instances,
                  const isl::set &known, size_t skipped = 0) {
   ExprPtr box;

@@ -3,13 +3,13 @@
 #define LW_INLINE static __inline__ __attribute__((__unused__))
 #define LW_FUNCTIONS(lw_type, lw_f, lw_greatest, lw_least)                                         \
   LW_INLINE lw_type lw_fmax##lw_f(lw_type lw_a, lw_type lw_b) {                                    \
-    LW_EXACT_FLAGS \
+    LW_EXACT_FLAGS                                                                                 \
     if (__builtin_expect(__builtin_isunordered(lw_a, lw_b), 0))                                    \
       return lw_greatest(lw_a, lw_b);                                                              \
     return lw_b > lw_a ? lw_b : lw_a;                                                              \
   }                                                                                                \
   LW_INLINE lw_type lw_fmin##lw_f(lw_type lw_a, lw_type lw_b) {                                    \
-    LW_EXACT_FLAGS \
+    LW_EXACT_FLAGS                                                                                 \
     if (__builtin_expect(__builtin_isunordered(lw_a, lw_b), 0))                                    \
       return lw_least(lw_a, lw_b);                                                                 \
     return lw_b < lw_a ? lw_b : lw_a;                                                              \

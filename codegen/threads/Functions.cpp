@@ -4,10 +4,10 @@
 #include "codegen/threads/VectorSpelling.h"
 #include "codegen/threads/Workspace.h"
 #include "ir/IndexAlgebra.h"
-#include "ir/Path.h"
-#include "polyhedral/IslExprs.h"
 #include "ir/MathFunctions.h"
+#include "ir/Path.h"
 #include "ir/Speculation.h"
+#include "polyhedral/IslExprs.h"
 
 #include <algorithm>
 

@@ -119,10 +119,10 @@ class PageTest(Case):
         self.assertRegex(seen["said"], "Cannot be proved legal.*bounds are not affine")
 
     def test_steps_are_not_legal_under_an_assumption_that_cannot_be_tested(self):
-        text = TRIANGLE.replace("n, double", "n, int *at, double *b, double")
-        seen = self.browse(text.replace("= 1", "= b[at[j]]"), """
+        text = TRIANGLE.replace("n, double", "n, double *b, double")
+        seen = self.browse(text.replace("= 1", "= b[(int)a[i][j]]"), """
             pick('#skew', 'by 1'); seen.said = texts('#verdict, #reason').join(' ');""")
-        self.assertRegex(seen["said"], r"(?s)Cannot be proved legal.*nothing bounds the subscript")
+        self.assertRegex(seen["said"], r"(?s)Cannot be proved legal.*cannot be bounded")
 
     def test_source_text_stays_text(self):
         comment = "/* </script><img src=x onerror=\"document.title='run'\"> <!-- {{report}} é😀 */"
