@@ -1,4 +1,5 @@
 #include "analyzer/AffineReader.h"
+#include "ir/Path.h"
 #include "ir/Speculation.h"
 
 #include <algorithm>
@@ -65,6 +66,8 @@ isl::pw_aff AffineReader::size(const Variable *variable) {
     model.typeLimits = model.typeLimits.intersect(withinType(named(variable), variable->type));
     if (variable->type.kind == Type::Unsigned)
       model.context = model.context.intersect(named(variable).ge_set(constant(0)));
+    if (isQuery(*variable) && sameSelector(variable->path.back(), nonNullQuery()))
+      model.context = model.context.intersect(within(named(variable), constant(0), constant(2)));
   }
   return named(variable);
 }

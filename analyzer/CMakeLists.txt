@@ -3,7 +3,8 @@ loopwright_layer(loopwright-frontend HEADERS clang
           frontend/CallReader.cpp frontend/ClangQueries.cpp frontend/ComplexReader.cpp
           frontend/JumpReader.cpp
           frontend/CompileFlags.cpp frontend/DirectiveReader.cpp
-          frontend/EffectReader.cpp frontend/ExpressionReader.cpp
+          frontend/EffectReader.cpp frontend/ExitReader.cpp
+          frontend/ExpressionReader.cpp
           frontend/Frontend.cpp frontend/HostCalls.cpp frontend/Instances.cpp frontend/Iterators.cpp
           frontend/LaneReader.cpp frontend/LaneTerms.cpp
           frontend/LoopReader.cpp frontend/OwnedBlocks.cpp frontend/PlaceReader.cpp

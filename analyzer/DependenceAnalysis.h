@@ -35,6 +35,10 @@ Constraints constraintsOnText(const Model &model, const std::vector<Dependence> 
 /// `loop`, only the code inside that counts.
 std::optional<Reduction> reductionOf(const Model &model, const Variable *variable, bool reassociate,
                                      const Node *loop = nullptr);
+/// The same for `if (x > best) { best = x; at = i; }`, where `places` gets the likes of `at`. The
+/// first of equal values wins, so only blocks that are merged in order can share the work.
+std::optional<Reduction> extremeWithPlaces(const Model &model, const Variable *variable,
+                                           const Node *loop, VariableSet &places);
 
 /// Floating-point ones count only with `reassociate`.
 std::vector<Accumulation> findAccumulations(const Model &model, bool reassociate);

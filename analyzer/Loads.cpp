@@ -8,15 +8,20 @@ namespace {
 
 class LoadFinder {
 public:
-  explicit LoadFinder(Model &model) : model(model), function(*model.region.function) {}
+  explicit LoadFinder(Model &model) : model(model), function(*model.region.function) {
+    walk(model.region.nodes, [&](const Node &node) { hasExits |= node.exit != Node::Stays; });
+  }
 
   void visit(const Nodes &nodes, bool certain) {
     for (const Node *node : nodes) {
+      hasLeft |= node->exit != Node::Stays;
+      certain &= !hasLeft;
       reached = certain ? std::optional(model.reach.at(node)) : std::nullopt;
       where = node->span;
       visit(node->start, certain);
       visit(node->expr, certain);
-      visit(node->children, certain && !model.dataTests.contains(node));
+      visit(node->children,
+            certain && !model.dataTests.contains(node) && !(hasExits && mayStartLate(*node)));
     }
   }
 
@@ -30,6 +35,14 @@ public:
   }
 
 private:
+  /// Whether an exit further down in an earlier iteration could come before the node's contents.
+  bool mayStartLate(const Node &node) const {
+    return std::ranges::any_of(model.usage.counters, [&](const Variable *counter) {
+      return counter != node.variable &&
+             (mentions(node.start, counter) || mentions(node.expr, counter));
+    });
+  }
+
   size_t positionOf(const Variable *object) const {
     return std::ranges::find(model.loads, object, &Load::object) - model.loads.begin();
   }
@@ -67,6 +80,7 @@ private:
   const Function &function;
   std::optional<isl::set> reached;
   Span where;
+  bool hasExits = false, hasLeft = false;
 };
 
 } // namespace

@@ -150,7 +150,8 @@ private:
       const Node &outer = *inner->parent;
       if (outer.kind == Node::Loop)
         reader.outerCounters.push_back(outer.variable);
-      if (surroundings == Surroundings::Read &&
+      // Another thread may have changed what a test has found.
+      if (surroundings == Surroundings::Read && !model.region.resolution->inTeam &&
           (outer.kind == Node::Loop || outer.kind == Node::If))
         model.context = model.context.intersect(factsFrom(*model.region.function, outer, inner));
     }
@@ -171,6 +172,10 @@ private:
         addIf(*node, where, control);
       else if (node->kind == Node::Block)
         addNodes(node->children, where, control);
+      else if (node->exit && control.condition)
+        model.exits.push_back(node);
+      else if (node->exit)
+        reader.assume(Assumption::NoExit, node->span, "this exit is not taken", where);
       else if (node->expr)
         addStatement(*node, node->expr, where, control);
       if (node->kind == Node::Statement && node->variable)

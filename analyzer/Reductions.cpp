@@ -1,5 +1,6 @@
 #include "analyzer/DependenceAnalysis.h"
 #include "ir/MathFunctions.h"
+#include "ir/Speculation.h"
 
 #include <algorithm>
 
@@ -76,7 +77,33 @@ std::optional<Update> extreme(const ExprPtr &condition, const ExprPtr &yes, cons
                     : Reduction::Inexact};
 }
 
-std::optional<Update> updateIn(const Node &node) {
+/// Whether the branch's other statements only note where an extreme was found: each sets a scalar
+/// that nothing else in `loop` uses, to a value that could be computed at any time.
+bool onlyNotesPlaces(const Model &model, const Node &update, const Node *loop,
+                     VariableSet &places) {
+  const Node &test = *update.parent->parent;
+  return std::ranges::all_of(update.parent->children, [&](const Node *other) {
+    if (other == &update)
+      return true;
+    const Variable *place =
+        other->kind == Node::Statement && !other->variable ? variableSetBy(*other) : nullptr;
+    if (!place || place->isArray() || other->expr->conditional)
+      return false;
+    const ExprPtr &value = other->expr->operands[1];
+    places.insert(place);
+    return canSpeculate(value, Overflows) &&
+           !anyNode(value,
+                    [&](const Expr &e) {
+                      return e.variable && e.variable->isArray() && !alwaysEvaluates(test.expr, e);
+                    }) &&
+           std::ranges::count_if(model.references, [&](const Reference &each) {
+             return each.variable() == place && encloses(loop, model.statementOf(each).node);
+           }) == 1;
+  });
+}
+
+/// With `hasPlaces`, other statements may stand beside one under a test.
+std::optional<Update> updateIn(const Node &node, bool hasPlaces = false) {
   const ExprPtr &target = node.expr->operands[0], &stored = node.expr->operands[1];
   ExprPtr value = stored;
   while (value->op == Op::Cast && value->operands[0]->type.isReal() == target->type.isReal() &&
@@ -87,7 +114,8 @@ std::optional<Update> updateIn(const Node &node) {
   if (value->op == Op::Select)
     update = extreme(value->operands[0], value->operands[1], value->operands[2], *target);
   else if (!mentions(value, target->variable) && test && test->kind == Node::If &&
-           test->children[0]->children == Nodes{&node} && test->children[1]->children.empty())
+           test->children[0] == node.parent && (hasPlaces || node.parent->children.size() == 1) &&
+           test->children[1]->children.empty())
     update = extreme(test->expr, stored, target, *target);
   else if (!accumulates(stored, *target, *update) || !update->operation)
     update.reset();
@@ -97,6 +125,26 @@ std::optional<Update> updateIn(const Node &node) {
 }
 
 } // namespace
+
+std::optional<Reduction> extremeWithPlaces(const Model &model, const Variable *variable,
+                                           const Node *loop, VariableSet &places) {
+  std::vector<const Reference *> uses;
+  for (const Reference &reference : model.references)
+    if (reference.variable() == variable && encloses(loop, model.statementOf(reference).node))
+      uses.push_back(&reference);
+  // The test reads it, and the branch sets it.
+  if (variable->isArray() || uses.size() != 2 || uses[0]->writes || !uses[1]->writes)
+    return std::nullopt;
+  const Node &node = *model.statementOf(*uses[1]).node;
+  if (node.expr->operands[0] != uses[1]->expr || node.expr->operands[1]->op == Op::Select ||
+      node.parent->parent != model.statementOf(*uses[0]).node)
+    return std::nullopt;
+  std::optional<Update> update = updateIn(node, true);
+  if (!update || update->merging != Reduction::Exact || !onlyNotesPlaces(model, node, loop, places))
+    return std::nullopt;
+  return Reduction{
+      .variable = variable, .operation = *update->operation, .merging = Reduction::Exact};
+}
 
 std::optional<Reduction> reductionOf(const Model &model, const Variable *variable, bool reassociate,
                                      const Node *loop) {

@@ -12,8 +12,8 @@ Lines allocate(const std::string &pointer, const std::string &type, const std::s
   return braced("", {"const double " + wanted + " = " + count + ";",
                      "const int " + oldErrno + " = LW_ERRNO;", "if (" + wanted + " < " + most + ")",
                      "  " + pointer + " = (" + type + (type.ends_with('*') ? "*" : " *") +
-                         ")__builtin_calloc((__SIZE_TYPE__)" + wanted + " + 1, sizeof *" + pointer +
-                         ");",
+                         ")__builtin_calloc((__SIZE_TYPE__)(__INT64_TYPE__)" + wanted +
+                         " + 1, sizeof *" + pointer + ");",
                      "LW_ERRNO = " + oldErrno + ";"});
 }
 

@@ -203,8 +203,10 @@ const Variable *VariablePool::array(const std::string &name, Type type, ExprPtr 
   return &variable;
 }
 
-const Variable *VariablePool::pointer(const std::string &name, Type type, size_t levels) {
+const Variable *VariablePool::pointer(const std::string &name, Type type, size_t levels,
+                                      bool reachable) {
   Variable &variable = add(name, type);
+  variable.reachable = reachable;
   variable.kind = Variable::Pointer;
   variable.extents.resize(levels);
   return &variable;

@@ -81,8 +81,9 @@ public:
   const Variable *scalar(const std::string &name, Type type = IndexType);
   const Variable *array(const std::string &name, Type type, int64_t size);
   const Variable *array(const std::string &name, Type type, ExprPtr size);
-  /// With `levels` 2, to a table of pointers.
-  const Variable *pointer(const std::string &name, Type type, size_t levels = 1);
+  /// With `levels` 2, to a table of pointers. Another pointer may equal one that is `reachable`.
+  const Variable *pointer(const std::string &name, Type type, size_t levels = 1,
+                          bool reachable = false);
 
 private:
   Variable &add(const std::string &name, Type type);

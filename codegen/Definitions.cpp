@@ -51,6 +51,14 @@ std::vector<PlacedReliance> relevant(const Model &model, bool outlines, Reliance
   return found;
 }
 
+/// Tells sets of definitions apart, in the names of the macros that test them.
+std::string digestOf(const std::vector<PlacedReliance> &macros) {
+  std::string all;
+  for (auto &[where, macro] : macros)
+    all += joined({macro.name, macro.text, macro.arguments, ""}, "\n");
+  return std::to_string(std::hash<std::string>()(all) % 1'000'000'000'000);
+}
+
 } // namespace
 
 void checkSettings(const Model &model, bool outlines) {
@@ -63,13 +71,17 @@ void checkSettings(const Model &model, bool outlines) {
 
 /// A macro is compared with a twin that has the old body. The user's compiler expands both, so the
 /// macros inside them count for nothing here.
-DefinitionTest testDefinitions(const Model &model, bool outlines) {
+DefinitionTest testDefinitions(const Model &model, bool outlines, bool canShare) {
   Lines twins, branches, comparisons;
   for (auto &[where, condition] : relevant(model, outlines, Reliance::Condition))
     append(branches, {(branches.empty() ? "#if !(" : "#elif !(") + condition.text + ")",
                       "#define LW_AS_READ 0"});
-  for (auto &[where, macro] : relevant(model, outlines, Reliance::Macro)) {
-    std::string twin = "LW_WAS_" + macro.name, definition = "#define " + twin + macro.text;
+  std::vector<PlacedReliance> macros = relevant(model, outlines, Reliance::Macro);
+  // An #if must be tested where the nest is, but a macro expands there wherever it is defined.
+  bool isShared = canShare && branches.empty();
+  std::string suffix = isShared ? "_" + digestOf(macros) : "", name = "LW_AS_READ" + suffix;
+  for (auto &[where, macro] : macros) {
+    std::string twin = "LW_WAS_" + macro.name + suffix, definition = "#define " + twin + macro.text;
     if (!std::ranges::count(twins, definition))
       append(twins, {"#undef " + twin, definition});
     comparisons.push_back(joined(
@@ -78,7 +90,7 @@ DefinitionTest testDefinitions(const Model &model, bool outlines) {
   }
   if (branches.empty() && twins.empty())
     return {};
-  Lines lines{"/* The new loops were proved for these definitions only. */", "#undef LW_AS_READ"};
+  Lines lines{"/* The new loops were proved for these definitions only. */", "#undef " + name};
   if (!twins.empty())
     append(lines, {"#define LW_TEXT(lw_x) #lw_x",
                    "#define LW_ALIKE(lw_a, lw_b) !__builtin_strcmp(LW_TEXT(lw_a), LW_TEXT(lw_b))"});
@@ -86,13 +98,13 @@ DefinitionTest testDefinitions(const Model &model, bool outlines) {
   append(lines, branches);
   if (!branches.empty())
     lines.emplace_back("#else");
-  lines.emplace_back(twins.empty() ? "#define LW_AS_READ 1" : "#define LW_AS_READ ( \\");
+  lines.emplace_back("#define " + name + (twins.empty() ? " 1" : " ( \\"));
   append(lines, comparisons);
   if (!twins.empty())
     lines.back().replace(lines.back().rfind(" &&"), std::string::npos, ")");
   if (!branches.empty())
     lines.emplace_back("#endif");
-  return {lines, access(spelledSize(*model.region.function, "LW_AS_READ", "LW_AS_READ"))};
+  return {lines, access(spelledSize(*model.region.function, name, name)), isShared};
 }
 
 std::string isOfType(const Function &function, const std::string &value, Type type) {

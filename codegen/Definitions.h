@@ -13,8 +13,10 @@ struct DefinitionTest {
   Lines preparation;
   /// A constant that is true while the definitions are as they were read; null if none matters.
   ExprPtr holds;
+  /// The preparation goes in front of the function, where regions can share it.
+  bool isShared = false;
 };
-DefinitionTest testDefinitions(const Model &model, bool outlines);
+DefinitionTest testDefinitions(const Model &model, bool outlines, bool canShare = false);
 
 /// Constant conditions on the types of typedefs and named constants, for outlined code.
 std::vector<std::string> pinnedTypes(const Model &model);

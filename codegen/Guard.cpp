@@ -2,8 +2,10 @@
 #include "codegen/Definitions.h"
 #include "codegen/Extremes.h"
 #include "codegen/Footprint.h"
+#include "codegen/RaggedRows.h"
 #include "codegen/RowTests.h"
 #include "codegen/Rows.h"
+#include "codegen/SameArray.h"
 #include "codegen/ranges/Addresses.h"
 #include "ir/Path.h"
 #include "polyhedral/IslExprs.h"
@@ -46,26 +48,34 @@ public:
   GuardBuilder(const Model &model, HostArithmetic &arithmetic, Printer &printer)
       : model(model), arithmetic(arithmetic), printer(printer) {}
 
-  Guard build(const Allocation &allocation, bool forCall, const ExprPtr &worthwhile) {
+  Guard build(const Allocation &allocation, bool forCall, const ExprPtr &worthwhile,
+              const std::string &threadsFunction) {
     VariableSet located = forCall ? model.usage.mentioned : VariableSet();
+    if (!threadsFunction.empty())
+      sameArrays = pairsThatMayBeSame(model);
+    if (!model.exits.empty())
+      addresses.requireNoExit(threadsFunction + "_exit");
     for (auto [written, other] : model.overlaps) {
       located.insert({written, other});
       addPair(leaderOf(model, written), leaderOf(model, other));
     }
     addresses.requireRows();
+    addresses.requireFinite();
     if (addresses.usesRanges())
       located.insert(model.usage.mentioned.begin(), model.usage.mentioned.end());
     flag = printer.names.fresh("can_reorder");
     Lines rowTests = testRows();
     for (auto &[variable, value] : model.region.resolution->finals)
       located.insert(variable);
-    DefinitionTest definitions = testDefinitions(model, forCall);
+    DefinitionTest definitions = testDefinitions(model, forCall, !threadsFunction.empty());
     ExprPtr sizes = both(both(definitions.holds, sizeTest(model, located, arithmetic,
                                                           forCall || addresses.usesRanges())),
                          worthwhile);
     Lines dataRows = testDataRows(model, flag, printer);
     Guard guard{.preparation = definitions.preparation,
                 .hasComment = !definitions.preparation.empty()};
+    if (definitions.isShared)
+      guard.sharedMacros = std::exchange(guard.preparation, {});
     Lines &lines = guard.preparation;
     if (addresses.usesRanges())
       guard.support.push_back(Support::Ranges);
@@ -105,7 +115,7 @@ private:
       partners[hasRows(a) ? a : b].insert(hasRows(a) ? b : a);
       addresses.rangeOf(hasRows(a) ? b : a);
     } else {
-      addresses.requireApart(a, b);
+      addresses.requireApart(a, b, sameArrays.contains({a, b}));
     }
   }
 
@@ -177,8 +187,14 @@ private:
       nameFor("row_end");
     }
     for (const auto &entry : partners) {
-      Lines scan = scanRows(model, entry.first, false, OverlapPurpose, arithmetic, printer,
-                            [&](const RowText &row) { return testRow(entry.first, row); });
+      const Variable *array = entry.first;
+      auto test = [&](const RowText &row) { return testRow(array, row); };
+      Lines scan =
+          isRagged(model, array)
+              ? scanRaggedRows(model, array,
+                               sorted.contains(array) ? RowVisits::EachOnce : RowVisits::InPieces,
+                               OverlapPurpose, printer, test)
+              : scanRows(model, array, false, OverlapPurpose, arithmetic, printer, test);
       bool isLoop = scan.empty() || scan[0].starts_with("for") || scan[0] == "{";
       append(scans, isLoop ? scan : braced("", scan));
     }
@@ -200,14 +216,17 @@ private:
   std::map<const Variable *, VariableSet, ByOrder> partners;
   /// Those whose rows must also avoid other rows.
   VariableSet sorted;
+  ArrayPairs sameArrays;
   std::map<std::string, std::string> rowNames;
 };
 
 } // namespace
 
 Guard buildGuard(const Model &model, const Allocation &allocation, HostArithmetic &arithmetic,
-                 Printer &printer, bool forCall, const ExprPtr &worthwhile) {
-  return GuardBuilder(model, arithmetic, printer).build(allocation, forCall, worthwhile);
+                 Printer &printer, bool forCall, const ExprPtr &worthwhile,
+                 const std::string &threadsFunction) {
+  return GuardBuilder(model, arithmetic, printer)
+      .build(allocation, forCall, worthwhile, threadsFunction);
 }
 
 ExprPtr loadTest(const Model &model, const VariableSet &variables, HostArithmetic &arithmetic) {

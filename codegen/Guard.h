@@ -17,6 +17,7 @@ struct Guard {
   bool hasComment = false;
   /// What the preparation needs in front of the function.
   std::vector<Support> support;
+  Lines sharedMacros;
 };
 
 /// Tests the definitions and assumptions that the model rests on, that its arrays do not overlap,
@@ -24,8 +25,10 @@ struct Guard {
 /// loads nothing that the original would not.
 /// With `forCall`, it also sees that every variable of the region can be passed to a function that
 /// computes with all sizes. Nothing costly is done unless `worthwhile`, if given, is true.
+/// `threadsFunction` names the function that is called, if that runs on the CPU's threads.
 Guard buildGuard(const Model &model, const Allocation &allocation, HostArithmetic &arithmetic,
-                 Printer &printer, bool forCall = false, const ExprPtr &worthwhile = nullptr);
+                 Printer &printer, bool forCall = false, const ExprPtr &worthwhile = nullptr,
+                 const std::string &threadsFunction = "");
 
 /// True where the sizes and the addresses of `variables` can be loaded; null if they always can.
 /// Throws a Refusal if they never can.

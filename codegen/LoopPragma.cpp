@@ -16,9 +16,13 @@ struct Line {
   std::string text;
 };
 
+std::string withoutNoise(std::string_view line) {
+  static const std::regex noise(R"(\\\r?\n|/\*.*?\*/|//.*)"), ends(R"(^\s+|\s+$)");
+  return std::regex_replace(std::regex_replace(std::string(line), noise, " "), ends, "");
+}
+
 /// The nearest line above the one that `offset` is on, other than blank lines and comments.
 std::optional<Line> lineAbove(std::string_view text, size_t offset) {
-  static const std::regex noise(R"(\\\r?\n|/\*.*?\*/|//.*)"), ends(R"(^\s+|\s+$)");
   auto startOf = [&](size_t at) { return at == 0 ? 0 : text.rfind('\n', at - 1) + 1; };
   for (size_t end = startOf(offset); end > 0;) {
     size_t start = startOf(end - 1);
@@ -27,8 +31,7 @@ std::optional<Line> lineAbove(std::string_view text, size_t offset) {
       start = startOf(start - 1);
     if (end - start > MaxLine)
       break;
-    std::string own = std::regex_replace(
-        std::regex_replace(std::string(text.substr(start, end - start)), noise, " "), ends, "");
+    std::string own = withoutNoise(text.substr(start, end - start));
     if (!own.empty())
       return Line{text.find_first_not_of(" \t", start), own};
     end = start;
@@ -44,6 +47,39 @@ std::vector<std::string> namesIn(const std::string &list) {
   return names;
 }
 
+struct Clause {
+  std::string name, arguments;
+};
+
+/// What cannot be taken apart becomes the name of a last clause.
+std::vector<Clause> clausesIn(std::string text) {
+  static const std::regex clause(R"(^[\s,]*(\w+)\s*(?:\(((?:[^()]|\([^()]*\))*)\))?)");
+  std::vector<Clause> clauses;
+  for (std::smatch match; std::regex_search(text, match, clause); text = match.suffix())
+    clauses.push_back({match[1], match[2]});
+  if (!text.empty())
+    clauses.push_back({text});
+  return clauses;
+}
+
+/// False unless it is a `reduction` clause.
+bool addReductions(const Clause &clause, std::map<std::string, std::string> &reductions) {
+  size_t colon = clause.arguments.find(':');
+  if (clause.name != "reduction" || colon == std::string::npos)
+    return false;
+  for (const std::string &name : namesIn(clause.arguments.substr(colon + 1)))
+    reductions[name] = joined(namesIn(clause.arguments.substr(0, colon)), " ");
+  return true;
+}
+
+bool tunesVectors(const Clause &clause) {
+  return clause.name == "simdlen" || clause.name == "safelen" || clause.name == "aligned";
+}
+
+bool shapesTeam(const Clause &clause) {
+  return clause.name == "if" || clause.name == "num_threads" || clause.name == "proc_bind";
+}
+
 /// Whether copying the declared object leaves it where it is.
 bool isBehindPointer(const Variable &variable) {
   return !variable.path.empty() && variable.path.front().kind == Selector::Follow &&
@@ -56,12 +92,41 @@ public:
       : file(file), loop(*region.source().front()), usage(usageOf(region.source())), where(where),
         isCxx(region.function->isCxx) {}
 
-  VariableSet privatesIn(std::string clauses) {
-    static const std::regex clause(R"(^[\s,]*(\w+)\s*(?:\(((?:[^()]|\([^()]*\))*)\))?)");
-    for (std::smatch match; std::regex_search(clauses, match, clause); clauses = match.suffix())
-      read(match[1], match[2]);
-    if (!clauses.empty())
-      throw refusal("'" + clauses + "'");
+  LoopPragma read(const std::vector<Clause> &clauses, bool startsTeam) {
+    for (const Clause &clause : clauses)
+      read(clause);
+    LoopPragma pragma{.where = where, .privates = withCounters(), .reductions = reductions};
+    // One thread could not give the sums that these threads do.
+    bool sumsReals = std::ranges::any_of(usage.assigned, [&](const Variable *target) {
+      auto found = reductions.find(target->object()->name);
+      return target->type.isReal() && found != reductions.end() && found->second != "min" &&
+             found->second != "max";
+    });
+    if (startsTeam && !sumsReals && std::ranges::none_of(clauses, shapesTeam))
+      return pragma;
+
+    pragma.treatment = LoopPragma::Shared;
+    std::string team;
+    for (const auto &[name, arguments] : clauses) {
+      if (name == "simd" || name == "lastprivate" || (name == "collapse" && collapsed > 1) ||
+          (name == "schedule" && namesIn(arguments) != Lines{"static"}) ||
+          (name == "reduction" && arguments.find(',') < arguments.find(':')))
+        throw refusal("the clause '" + name + "'");
+      std::string text = joined({" ", name, "(", arguments, ")"}, "");
+      if (shapesTeam({name}))
+        team += text;
+      else if (name.ends_with("private") || name == "reduction" || name == "nowait")
+        pragma.sharing += name == "nowait" ? " nowait" : text;
+    }
+    if (startsTeam)
+      pragma.team = team;
+    if (!loop.header.line || loop.variable->implicit || loop.step != 1 || !loop.setup.empty())
+      throw refusal("the shares of a loop that does not count up by one, under the threads");
+    return pragma;
+  }
+
+private:
+  VariableSet withCounters() {
     VariableSet listed = privates;
     const Node *shared = &loop;
     for (int level = 0; level < collapsed && shared && shared->kind == Node::Loop; ++level) {
@@ -79,9 +144,6 @@ public:
     return privates;
   }
 
-  std::map<std::string, std::string> reductions;
-
-private:
   Refusal refusal(const std::string &what) const {
     return unknown(where, "a rewrite would not keep " + what + " of this pragma");
   }
@@ -103,9 +165,11 @@ private:
     return found;
   }
 
-  void read(const std::string &name, const std::string &arguments) {
-    static const std::set<std::string> harmless{"simd",    "shared",  "simdlen",
-                                                "safelen", "aligned", "schedule"};
+  void read(const Clause &clause) {
+    static const std::set<std::string> harmless{"simd", "shared", "schedule", "nowait"};
+    if (addReductions(clause, reductions) || tunesVectors(clause) || shapesTeam(clause))
+      return;
+    const auto &[name, arguments] = clause;
     std::vector<std::string> names = namesIn(arguments);
     isSimd |= name == "simd";
     if (name == "private") {
@@ -121,10 +185,6 @@ private:
             throw refusal("the constructors of each thread's '" + own + "'");
         privates.merge(variablesCalled(own));
       }
-    } else if (size_t colon = arguments.find(':');
-               name == "reduction" && colon != std::string::npos) {
-      for (const std::string &own : namesIn(arguments.substr(colon + 1)))
-        reductions[own] = joined(namesIn(arguments.substr(0, colon)), " ");
     } else if (name == "firstprivate") {
       for (const std::string &own : names)
         for (const Variable *copied : variablesCalled(own))
@@ -155,6 +215,7 @@ private:
   Span where;
   bool isCxx;
   VariableSet privates;
+  std::map<std::string, std::string> reductions;
   std::set<std::string> lasting;
   int collapsed = 1;
   bool isSimd = false;
@@ -165,8 +226,7 @@ private:
 Lines LoopPragma::hidePrivates() const {
   if (privates.empty())
     return {};
-  Lines lines{"#ifdef _OPENMP", "#pragma GCC diagnostic push",
-              "#pragma GCC diagnostic ignored \"-Wshadow\""};
+  Lines lines{"#pragma GCC diagnostic push", "#pragma GCC diagnostic ignored \"-Wshadow\""};
   for (const Variable *own : privates) {
     // The code for last values may read a number or a pointer.
     bool isPlain = own->kind == Variable::Scalar ? !own->isEnumeration
@@ -175,7 +235,13 @@ Lines LoopPragma::hidePrivates() const {
                             " __attribute__((__unused__))", isPlain ? " = 0;" : ";"},
                            ""));
   }
-  append(lines, {"#pragma GCC diagnostic pop", "#endif"});
+  lines.emplace_back("#pragma GCC diagnostic pop");
+  return whereOn(lines);
+}
+
+Lines LoopPragma::whereOn(Lines lines) const {
+  lines.insert(lines.begin(), "#ifdef _OPENMP");
+  lines.emplace_back("#endif");
   if (!condition.empty()) {
     lines.insert(lines.begin(), condition);
     lines.emplace_back("#endif");
@@ -184,7 +250,7 @@ Lines LoopPragma::hidePrivates() const {
 }
 
 std::optional<LoopPragma> pragmaOf(const SourceFile &file, const Region &region) {
-  static const std::regex parallel(R"(#\s*pragma\s+omp\s+parallel\s+for\b(.*))"),
+  static const std::regex shares(R"(#\s*pragma\s+omp\s+(parallel\s+)?for\b(.*))"),
       opens(R"(#\s*if.*)"), closes(R"(#\s*endif)"),
       asksForOpenMp(R"(#\s*if(def\s+|\s+(defined\s*\(?\s*)?)_OPENMP\s*\)?)");
   const Node &loop = *region.source().front();
@@ -197,7 +263,8 @@ std::optional<LoopPragma> pragmaOf(const SourceFile &file, const Region &region)
   if (isConditional)
     line = lineAbove(file.text, line->begin);
   std::smatch match;
-  if (!line || !std::regex_match(line->text, match, parallel))
+  auto hint = line ? asLoopHint(line->text) : std::nullopt;
+  if (!line || !(hint || std::regex_match(line->text, match, shares)))
     return std::nullopt;
   std::optional<Line> first = isConditional ? lineAbove(file.text, line->begin) : line;
   if (!first || (isConditional && !std::regex_match(first->text, opens)))
@@ -208,12 +275,36 @@ std::optional<LoopPragma> pragmaOf(const SourceFile &file, const Region &region)
     return std::nullopt;
   auto at = unsigned(line->begin);
   Span where{at, at + 1, file.lineAt(at), at - unsigned(file.text.rfind('\n', at))};
-  ClauseReader clauses(file, region, where);
-  VariableSet privates = clauses.privatesIn(match[1]);
-  return LoopPragma{where, unsigned(first->begin),
-                    isConditional && !std::regex_match(first->text, asksForOpenMp) ? first->text
-                                                                                   : "",
-                    privates, clauses.reductions};
+  LoopPragma pragma =
+      hint ? LoopPragma{.treatment = LoopPragma::Hint, .where = where, .reductions = *hint}
+           : ClauseReader(file, region, where).read(clausesIn(match[2]), match[1].matched);
+  pragma.begin = unsigned(first->begin);
+  if (isConditional && !std::regex_match(first->text, asksForOpenMp))
+    pragma.condition = first->text;
+  return pragma;
+}
+
+std::string directiveAt(const SourceFile &file, unsigned offset) {
+  std::string_view text = std::string_view(file.text).substr(offset);
+  size_t end = text.find('\n');
+  while (end != std::string::npos &&
+         (text.substr(0, end).ends_with('\\') || text.substr(0, end).ends_with("\\\r")))
+    end = text.find('\n', end + 1);
+  text = text.substr(0, end);
+  return text.size() > MaxLine ? "" : withoutNoise(text);
+}
+
+std::optional<std::map<std::string, std::string>> asLoopHint(const std::string &directive) {
+  static const std::regex simd(R"(#\s*pragma\s+omp\s+simd\b(.*))"),
+      hint(R"(#\s*pragma\s+(GCC\s+)?(ivdep|unroll|nounroll)\b.*)");
+  std::map<std::string, std::string> reductions;
+  std::smatch match;
+  bool isHint = std::regex_match(directive, hint) ||
+                (std::regex_match(directive, match, simd) &&
+                 std::ranges::all_of(clausesIn(match[1]), [&](const Clause &clause) {
+                   return tunesVectors(clause) || addReductions(clause, reductions);
+                 }));
+  return isHint ? std::optional(reductions) : std::nullopt;
 }
 
 } // namespace lw

@@ -23,7 +23,14 @@ void Printer::governed(const std::string &header, const Codes &body, bool forceB
                 !pragmas(contents[0]).empty();
   out.push_back(header + (!braces ? "" : header.empty() ? "{" : " {"));
   names.open();
-  append(out, indented(statements(contents)));
+  Lines inside = statements(contents);
+  // A lone loop needs no further braces to declare its counter in.
+  bool isLoneLoop =
+      c89 && contents.size() == 1 && contents[0].kind == Code::For && inside.front() == "{";
+  if (isLoneLoop && !braces)
+    out.back() += " {";
+  braces |= isLoneLoop;
+  append(out, isLoneLoop ? Lines(inside.begin() + 1, inside.end() - 1) : indented(inside));
   names.close();
   if (braces)
     out.emplace_back("}");

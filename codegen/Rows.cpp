@@ -84,14 +84,13 @@ Codes scanBox(const RowBox &box, const Variables &counters, const ExprPtr &isTou
   return box.named.around(onlyIf(box.nonEmpty, std::move(body)));
 }
 
-/// Whether subscript number `at` is into a container that has a `size()`.
+} // namespace
+
 bool isSized(const Variable &array, size_t at) {
   auto index = std::ranges::find_if(
       array.path, [&](auto &step) { return step.kind == Selector::Index && at-- == 0; });
   return index != array.path.begin() && index[-1].sized;
 }
-
-} // namespace
 
 bool hasRows(const Variable *variable) {
   return variable->isArray() && layoutOf(*variable).rowRank > 0;
@@ -100,6 +99,14 @@ bool hasRows(const Variable *variable) {
 RowBox boxOf(const Model &model, const Variable *array, size_t rank, const std::string &purpose,
              VariablePool &pool) {
   Variables counters = countersFor(pool, rank);
+  // Other parts of the same records may be touched anywhere.
+  if (isQuery(*array)) {
+    isl::set asked =
+        touched(model, array, counters, [&](auto &each) { return each.variable() == array; });
+    if (!isBounded(asked.unbind_params(tuple("row", counters))))
+      throw unbounded(model, array, purpose);
+    return boxAround({asked}, counters, model.assumed(), "sizes", pool);
+  }
   return boxAround(allTouched(model, array, counters, purpose), counters, model.assumed(),
                    array->name, pool);
 }

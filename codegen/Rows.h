@@ -8,6 +8,8 @@
 namespace lw {
 
 bool hasRows(const Variable *variable);
+/// Whether subscript number `at` is into a container that has a `size()`.
+bool isSized(const Variable &array, size_t at);
 
 /// One row, in C.
 struct RowText {

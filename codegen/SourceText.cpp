@@ -31,7 +31,8 @@ Span spanOfLine(const SourceFile &file, size_t start) {
 }
 
 /// Clang drops the pragmas that it does not know, or whose flag is off, so they are found as text.
-void checkNoPragmaBefore(const SourceFile &file, const Node &loop) {
+void checkNoPragmaBefore(const SourceFile &file, const Node &loop,
+                         const std::function<bool(unsigned)> &isTolerated) {
   static const std::regex onLoop(R"(#\s*pragma\s+(?!scop|endscop|STDC|\w+ diagnostic))"),
       onBlock(R"(#\s*pragma\s+(omp|acc)\s+(?!barrier|flush|taskwait|threadprivate))");
   const std::regex &pragma = loop.isLoop ? onLoop : onBlock;
@@ -47,7 +48,8 @@ void checkNoPragmaBefore(const SourceFile &file, const Node &loop) {
   while (start > 0) {
     start = lineStart(text, start - 1);
     std::string_view line = trimmedLine(text, start);
-    if (line.starts_with('#') && std::regex_search(std::string(line.substr(0, 200)), pragma))
+    if (line.starts_with('#') && std::regex_search(std::string(line.substr(0, 200)), pragma) &&
+        !isTolerated(spanOfLine(file, start).begin))
       throw unknown(spanOfLine(file, start), "this pragma speaks of the loop as it is now");
     bool continues = start > 0 && trimmedLine(text, lineStart(text, start - 1)).ends_with('\\');
     if (!line.empty() && !continues && !line.starts_with('#') && !line.starts_with('/') &&
@@ -250,7 +252,7 @@ Lines braced(const std::string &header, const Lines &lines, const Layout &layout
   return braced(header, lines, layout.level);
 }
 
-void checkReplaceable(const SourceFile &file, const Region &region, std::optional<unsigned> first) {
+void checkReplaceable(const SourceFile &file, const Region &region, const Tolerated &tolerated) {
   if (!region.function->noRewrite.empty())
     throw unknown(region.span(), region.function->noRewrite);
   walk(region.source(), [](const Node &node) {
@@ -264,7 +266,8 @@ void checkReplaceable(const SourceFile &file, const Region &region, std::optiona
   Span span = region.span();
   for (size_t start = file.text.find('\n', span.begin); start < span.end;
        start = file.text.find('\n', start + 1))
-    if (trimmedLine(file.text, start + 1).starts_with('#'))
+    if (trimmedLine(file.text, start + 1).starts_with('#') &&
+        !tolerated.inside(spanOfLine(file, start + 1).begin))
       throw unknown(spanOfLine(file, start + 1),
                     "the code around this directive may differ under other settings");
   for (unsigned pragma : file.pragmaOperators)
@@ -273,11 +276,25 @@ void checkReplaceable(const SourceFile &file, const Region &region, std::optiona
                     "this pragma speaks of the code as it is now");
   for (const Node *node = region.source().front(); node->parent; node = node->parent) {
     // A block without braces starts where its one statement does.
-    bool hasOwnPragma = first && node->span.begin >= *first;
+    unsigned first = tolerated.first.value_or(span.begin);
+    bool isOwn = node->span.begin >= first;
     if (node->span.line)
-      checkNoPragmaBefore(file,
-                          hasOwnPragma ? Node{.span = {*first, span.end}, .isLoop = true} : *node);
+      checkNoPragmaBefore(
+          file, isOwn && tolerated.first ? Node{.span = {first, span.end}, .isLoop = true} : *node,
+          [&](unsigned at) { return tolerated.around(at, isOwn); });
   }
+}
+
+Lines numberedLinesOf(const SourceFile &file, Span span) {
+  Lines lines = linesOf(file, span);
+  if (auto use = file.lineUses.lower_bound(span.begin);
+      use != file.lineUses.end() && use->first <= span.end)
+    lines.insert(
+        lines.begin(),
+        "#line " +
+            std::to_string(std::max<int64_t>(
+                1, use->second - std::ranges::count(file.textOf({span.begin, use->first}), '\n'))));
+  return lines;
 }
 
 Lines compileTimeCheck(const Function &function, const std::vector<std::string> &conditions) {

@@ -53,11 +53,21 @@ Lines relevelled(Lines lines, const Layout &layout);
 /// `braced`, by one of the layout's levels.
 Lines braced(const std::string &header, const Lines &lines, const Layout &layout);
 
+/// The directives that a rewrite can put up with. Each test gets the offset of one's `#`.
+struct Tolerated {
+  /// From this offset on, the text in front of the region is its own pragma.
+  std::optional<unsigned> first;
+  std::function<bool(unsigned)> inside = [](unsigned) { return false; };
+  /// For a pragma above code that holds the region, or with `isOwn` above the region itself.
+  std::function<bool(unsigned, bool isOwn)> around = [](unsigned, bool) { return false; };
+};
 /// Throws a Refusal unless the region's text can be replaced safely: no macro writes its outline,
-/// no directive lies in it, and no pragma speaks of it or of a loop around it. With
-/// `first`, the text from that offset on counts as the region's own pragma.
+/// no directive lies in it, and no pragma speaks of it or of a loop around it.
 void checkReplaceable(const SourceFile &file, const Region &region,
-                      std::optional<unsigned> first = {});
+                      const Tolerated &tolerated = {});
+
+/// The span's lines, after a `#line` if the program uses the number of one.
+Lines numberedLinesOf(const SourceFile &file, Span span);
 
 /// A statement that fails to compile unless all the constant `conditions` are true. Nothing if
 /// there are none.

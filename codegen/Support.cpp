@@ -103,9 +103,7 @@ Lines sharedLoopPragmas(const std::string &wanted, const std::string &clauses, b
   Lines lines{"#ifdef _OPENMP", "LW_TEAM(" + wanted + ")", "#pragma omp for nowait" + clauses,
               "#endif"};
   if (c89)
-    lines.insert(
-        lines.begin() + 1,
-        "struct lw_team lw_all __attribute__((__unused__)), lw_own __attribute__((__unused__));");
+    lines.insert(lines.begin() + 1, "LW_TEAM_STATE;");
   return lines;
 }
 

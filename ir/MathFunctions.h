@@ -26,10 +26,13 @@ struct MathFunction {
   int quietArgument;
   /// Roughly how many additions take as long.
   int cost;
+  /// The first glibc 2.x whose vector math library has it; 0 if none does.
+  int inLibmvecSince = 0;
   enum VectorForm {
     LaneByLane,
     /// The processor's instruction, which is exact where a device is asked for that.
-    SquareRoot
+    SquareRoot,
+    ClearsSign
   } vectorForm = LaneByLane;
   enum Sign { AnySign, NeverNegative, OfArgument } sign = AnySign;
   /// False if it only moves the sign bit.

@@ -227,6 +227,14 @@ void respell(const Function &function, Variable &root, const std::string &spelli
     function.variables[at->second->order].spelling = spell(root, at->second->path, {}).first;
 }
 
+Selector nonNullQuery() {
+  return {.kind = Selector::Query,
+          .name = " != 0",
+          .before = "(",
+          .after = " != 0)",
+          .number = IntType};
+}
+
 Selector sizeQuery() {
   return {.kind = Selector::Query,
           .name = ".size()",

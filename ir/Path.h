@@ -40,6 +40,8 @@ void respell(const Function &function, Variable &root, const std::string &spelli
 
 /// The step from a container to its `size()`.
 Selector sizeQuery();
+/// The step from a pointer to whether it is not null, as 0 or 1.
+Selector nonNullQuery();
 /// The `size()` of the container that the array's first subscript goes into; null if it has none.
 ExprPtr containerSizeOf(const Function &function, const Variable &array);
 bool sameSelector(const Selector &a, const Selector &b);

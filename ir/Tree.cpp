@@ -52,7 +52,8 @@ bool Region::isTemporary(const Variable *array) const {
   auto last = std::find_if(source().rbegin(), source().rend(), [&](const Node *node) {
     return std::ranges::count(usageOf({node}).mentioned, array->object(), &Variable::object) > 0;
   });
-  return last != source().rend() && (*last)->lastUses.contains(array->object());
+  return !(resolution && resolution->inTeam) && last != source().rend() &&
+         (*last)->lastUses.contains(array->object());
 }
 
 bool hasDirective(const Node &node, Directive::Kind kind) {

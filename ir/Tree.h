@@ -85,6 +85,9 @@ struct Node {
   const Directive *directive = nullptr;
   /// What makes an Opaque node so.
   Note obstacle;
+  /// An Opaque node that is a whole branch, and leaves all loops around it. One that `Fails` ends
+  /// the program or throws; one that `Returns` may be how a search normally ends.
+  enum Exit { Stays, Fails, Returns } exit = Stays;
   /// A Loop or Opaque node that is a loop in the function's own text, not in a callee's.
   bool isLoop = false;
 };
@@ -165,6 +168,8 @@ struct SourceFile {
   bool c89 = false, hasIfConstexpr = false;
   /// As in Semantics. Clang's tree does not tell, so whoever runs Clang says so if it knows.
   bool strictAliasing = false;
+  /// It is compiled with -ffast-math or -Ofast.
+  bool fastMath = false;
   /// As in its functions.
   bool hasHostCalls = false, lenient = false, hasSignatures = false;
 
@@ -200,6 +205,14 @@ struct Resolution {
     ExprPtr test;
   };
   std::vector<Swap> swaps;
+
+  // Later stages add these for outlined code.
+  /// Passes have relied on all that the region reads of these being finite. The guard tests that.
+  VariableSet finite;
+  /// Each thread of one of the user's OpenMP teams runs the region.
+  bool inTeam = false;
+  /// Where the loops begin that have an `omp simd`.
+  std::set<unsigned> simdLoops;
 };
 
 /// The nodes that one TreeRewriter made, and those that they were copied from.

@@ -66,7 +66,7 @@ ExprPtr asWritten(const ExprPtr &expr) {
 }
 
 void addAssumptions(const Model &model, RegionReport &report) {
-  static const char *const kinds[] = {"no-wrap", "within-row", "terminates"};
+  static const char *const kinds[] = {"no-wrap", "within-row", "terminates", "no-exit"};
   Printer printer(Dialect::C, Names(nullptr));
   printer.widened = model.sizes;
   for (auto &derived : model.derivedSizes)

@@ -30,13 +30,16 @@ std::vector<std::string> gainsOf(const Prepared &nest, const Plan &plan) {
   };
   walk(plan.root, [&](const PlanNode &node) {
     note(node.isWavefront(), "wavefronts of tiles");
-    note(node.role() == PlanNode::WorkItem, "threads");
+    note(node.role() == PlanNode::WorkItem && !nest.model().region.resolution->inTeam, "threads");
     note(node.tiling() != nullptr, "register tiles");
     note(node.isOverStrips(), "jammed loops");
     note(node.role() == PlanNode::Vector &&
              needsMasks(nest.model(), nest.constraints, plan, unitsOf(node)),
          "masked vectors");
   });
+  CostModel cost(nest.model(), nest.constraints, plan);
+  for (int index = 0; index < int(nest.model().statements.size()); ++index)
+    note(cost.isExtremeAlongMemory(index), "extremes in vectors");
   std::vector<PlanPath> paths = pathsOf(plan);
   for (int unit : unitsOf(plan.root)) {
     auto innermost =
@@ -158,7 +161,10 @@ private:
   Choice planned(Prepared nest) const {
     LegalPlan plan = choosePlan(nest, Device::Threads, target, log);
     CostModel cost(nest.model(), nest.constraints, plan.plan());
-    double gain = Timing(nest.model(), nest.constraints, cost, target).gainOf(plan.plan());
+    Timing timing(nest.model(), nest.constraints, cost, target);
+    double gain =
+        timing.gainOf(plan.plan(), nest.model().region.resolution->inTeam ? 1 : ThreadGain);
+    gain = 1 / (1 / gain + shareOfExitScan(nest.model(), timing));
     return {std::move(nest), plan, gain};
   }
 
@@ -186,8 +192,8 @@ private:
   }
 
   void optimizeRegion(const Region &region) {
+    std::unique_ptr<NestAnalysis> simplified = simplifyForThreads(file, region, log);
     std::optional<LoopPragma> pragma = pragmaOf(file, region);
-    std::unique_ptr<NestAnalysis> simplified = simplify(file, region, log, pragma);
     if (!request.always && roughTime(simplified->model()) < LeastForRewrite)
       return leave(region, "it has too little work");
     Choice choice = choose(prepare(std::move(simplified), log));
@@ -200,18 +206,25 @@ private:
       CostModel cost(model, nest.constraints, plan.plan());
       Timing timing(model, nest.constraints, cost, target);
       bool onlyThreads = gains == std::vector<std::string>{"threads"};
+      if (const Node *exit = costlySearch(model, timing))
+        throw unknown(exit->obstacle.where,
+                      exit->obstacle.message + ", and testing for that ahead would cost too much");
+      bool hasThreads =
+          pragma && pragma->treatment == LoopPragma::Replaced && pragma->condition.empty();
+      if (hasThreads
+              ? choice.gain < LeastGain * ThreadGain
+              : model.region.resolution->inTeam && (gains.empty() || choice.gain < LeastGain))
+        return leave(region, "no order was found that beats the threads of its pragma");
       if (gains.empty() || choice.gain < LeastGain)
         return leave(region, "no order was found that beats what a compiler does with it" +
                                  whatOrders(nest));
-      if (pragma && pragma->condition.empty() && choice.gain < LeastGain * ThreadGain)
-        return leave(region, "no order was found that beats the threads of its pragma");
       least = thresholdsOf(nest, plan.plan(), timing, onlyThreads);
       least.worthwhile = both(least.worthwhile, choice.repaysStorage);
       if (timing.totalOf(timing.ofOriginal()) < (onlyThreads ? LeastForThreads : LeastForRewrite) ||
           isLiteral(least.worthwhile, 0))
         return leave(region, "it has too little work");
     }
-    Outlined outlined = writeForThreads(file, nest, plan, least, output, log);
+    Outlined outlined = writeForThreads(file, nest, plan, least, target, output, log);
     checkGrowth(nest.model(), outlined);
     output.add(region, outlined);
 
@@ -225,8 +238,7 @@ private:
 
   /// Nothing inside would gain either, so this is no Refusal, which would have the parts offered.
   void leave(const Region &region, const std::string &why) {
-    search.say(region.span(),
-               "this loop is left as it is: " + why + "; --always rewrites it all the same");
+    search.leave(region.span(), why + "; --always rewrites it all the same");
   }
 
   std::vector<Step> explainChoices() {

@@ -1,8 +1,12 @@
 #include "pipeline/Outline.h"
 #include "analyzer/normalize/Normalize.h"
 #include "codegen/Definitions.h"
+#include "codegen/Directives.h"
+#include "codegen/ranges/Slice.h"
+#include "codegen/threads/Share.h"
 #include "ir/TreePrinter.h"
 #include "polyhedral/ModelPrinter.h"
+#include "transforms/FiniteFactors.h"
 #include "transforms/InPlace.h"
 #include "transforms/LastValues.h"
 #include "transforms/Privatize.h"
@@ -36,18 +40,38 @@ void show(const Prepared &nest, const StageLog &log) {
   log.show(nest.model(), nest.constraints);
 }
 
-/// Threads that start from the identity and merge at the end must give what one pass does.
-void checkReductions(const Model &model, const LoopPragma &pragma) {
-  for (auto &[name, operation] : pragma.reductions) {
-    auto variable = std::ranges::find(model.usage.assigned, name, &Variable::name);
-    std::optional<Reduction> found = variable == model.usage.assigned.end()
-                                         ? std::nullopt
-                                         : reductionOf(model, *variable, false);
-    if (!found || found->merging == Reduction::Inexact || operation != nameOf(found->operation) ||
-        operation == "&&" || operation == "||")
-      throw unknown(pragma.where,
-                    "a rewrite would not keep how this pragma's threads combine '" + name + "'");
+/// Copies that start from the identity and merge at the end must give what one pass does, but for
+/// the rounding that the clause leaves open.
+void checkReductions(const Model &model, const Directives::LoopClauses &clauses) {
+  auto loop = std::ranges::find(model.loops, clauses.loop,
+                                [](auto &entry) { return entry.first->original; });
+  for (auto &[name, operation] : clauses.reductions) {
+    std::optional<Reduction> found;
+    for (const Variable *variable : model.usage.assigned)
+      if (variable->name == name && !variable->implicit && !found)
+        found = reductionOf(model, variable, false,
+                            clauses.loop && loop != model.loops.end() ? loop->first : nullptr);
+    bool isExtreme = operation == "min" || operation == "max";
+    if (!found || (isExtreme && found->merging == Reduction::Inexact) ||
+        operation != nameOf(found->operation))
+      throw unknown(clauses.where,
+                    "a rewrite would not keep how this pragma combines '" + name + "'");
   }
+}
+
+std::unique_ptr<NestAnalysis> simplifyNormalized(const SourceFile &file, const Region &region) {
+  std::unique_ptr<NestAnalysis> analysis = analysisOf(simplifyStatements(region));
+  const Model &model = analysis->model();
+  if (model.statements.empty())
+    throw unknown(region.span(), "the loop has no statement");
+  for (const Statement &statement : model.statements)
+    if (const Node *loop = statement.loops.empty() ? nullptr : statement.loops.front();
+        model.dataTests.contains(loop))
+      throw unknown(headOf(*loop), "the bounds of loop '" + loop->variable->name +
+                                       "' are not affine in unchanging sizes");
+  checkPreamble(file, region);
+  checkSettings(model, true);
+  return analysis;
 }
 
 void reportPlannerBug(const Model &model, const std::string &what) {
@@ -59,25 +83,35 @@ void reportPlannerBug(const Model &model, const std::string &what) {
 } // namespace
 
 std::unique_ptr<NestAnalysis> simplify(const SourceFile &file, const Region &region,
-                                       const StageLog &log,
-                                       const std::optional<LoopPragma> &pragma) {
+                                       const StageLog &log) {
   log.show(Stage::Tree, region);
   Region normalized = normalize(region);
   log.show(Stage::Normalized, normalized);
-  std::unique_ptr<NestAnalysis> analysis = analysisOf(simplifyStatements(normalized));
+  checkReplaceable(file, region);
+  return simplifyNormalized(file, normalized);
+}
+
+std::unique_ptr<NestAnalysis> simplifyForThreads(const SourceFile &file, const Region &region,
+                                                 const StageLog &log) {
+  log.show(Stage::Tree, region);
+  Region normalized = normalize(region, true);
+  Directives directives = readDirectives(file, region);
+  normalized.resolution->inTeam = directives.inTeam;
+  normalized.resolution->simdLoops = directives.simdLoops;
+  if (directives.own && directives.own->treatment == LoopPragma::Shared)
+    normalized = overOwnShare(normalized, *directives.own);
+  log.show(Stage::Normalized, normalized);
+
+  std::unique_ptr<NestAnalysis> analysis = simplifyNormalized(file, normalized);
   const Model &model = analysis->model();
-  if (model.statements.empty())
-    throw unknown(region.span(), "the loop has no statement");
-  for (const Statement &statement : model.statements)
-    if (const Node *loop = statement.loops.empty() ? nullptr : statement.loops.front();
-        model.dataTests.contains(loop))
-      throw unknown(headOf(*loop), "the bounds of loop '" + loop->variable->name +
-                                       "' are not affine in unchanging sizes");
-  if (pragma)
-    checkReductions(model, *pragma);
-  checkPreamble(file, region);
-  checkReplaceable(file, region, pragma ? std::optional(pragma->begin) : std::nullopt);
-  checkSettings(model, true);
+  for (const Directives::LoopClauses &clauses : directives.dropped)
+    checkReductions(model, clauses);
+  if (VariablePool pool; !model.exits.empty() && !sliceToExits(model, pool))
+    throw unknown(model.exits.front()->obstacle.where,
+                  model.exits.front()->obstacle.message +
+                      "; its test could run ahead if it read only the nest's inputs");
+  if (std::optional<Region> plain = withFiniteFactors(model))
+    return analysisOf(simplifyStatements(*plain));
   return analysis;
 }
 
@@ -136,7 +170,8 @@ LegalPlan checkedOrOriginal(const Prepared &nest, const std::optional<Plan> &pla
 }
 
 Outlined writeForThreads(const SourceFile &file, const Prepared &nest, const LegalPlan &plan,
-                         const Thresholds &least, OutlinedFile &output, const StageLog &log) {
+                         const Thresholds &least, const Target &target, OutlinedFile &output,
+                         const StageLog &log) {
   const Model &model = nest.model();
   VariablePool pool;
   DeviceProgram program(model, nest.constraints, plan, Device::Threads,
@@ -144,7 +179,8 @@ Outlined writeForThreads(const SourceFile &file, const Prepared &nest, const Leg
   if (program.kernels.empty())
     throw unknown(model.region.span(), "nothing in it ever runs");
   log.show(model, program);
-  return printThreads(file, model, program, pool, output.nameFor(model.region), least);
+  return printThreads(file, model, program, pool, output.nameFor(model.region), least,
+                      {target.vectorBytes, target.hasVectorMath});
 }
 
 void checkGrowth(const Model &model, const Outlined &outlined) {

@@ -12,10 +12,12 @@
 namespace lw {
 
 /// The region with its statements simplified. Throws a Refusal if it cannot be modelled, or cannot
-/// be replaced by a call. Only a call for threads can take the place of an `omp parallel for`.
+/// be replaced by a call.
 std::unique_ptr<NestAnalysis> simplify(const SourceFile &file, const Region &region,
-                                       const StageLog &log,
-                                       const std::optional<LoopPragma> &pragma = {});
+                                       const StageLog &log);
+/// The same for a call on the CPU's threads, which also puts up with some directives and exits.
+std::unique_ptr<NestAnalysis> simplifyForThreads(const SourceFile &file, const Region &region,
+                                                 const StageLog &log);
 
 /// A region in the form that shows planners most: scalars are renamed apart, those that later code
 /// reads have stand-ins, and accumulators lie in place.
@@ -50,7 +52,8 @@ LegalPlan checkedOrOriginal(const Prepared &nest, const std::optional<Plan> &pla
 
 /// Lowers and prints a plan for threads.
 Outlined writeForThreads(const SourceFile &file, const Prepared &nest, const LegalPlan &plan,
-                         const Thresholds &least, OutlinedFile &output, const StageLog &log);
+                         const Thresholds &least, const Target &target, OutlinedFile &output,
+                         const StageLog &log);
 
 /// Throws a Refusal if the new text is past the limit for a region of this size.
 void checkGrowth(const Model &model, const Outlined &outlined);

@@ -1,7 +1,9 @@
 #include "pipeline/Payoff.h"
 #include "codegen/Support.h"
 #include "codegen/kernels/Work.h"
+#include "codegen/ranges/Slice.h"
 #include "ir/IndexAlgebra.h"
+#include "ir/RunningExtreme.h"
 #include "ir/Speculation.h"
 #include "polyhedral/IslExprs.h"
 #include "polyhedral/NodeSafety.h"
@@ -11,15 +13,21 @@
 namespace lw {
 namespace {
 
+/// In nanoseconds of the original. Register tiles allocate and pad. Wavefronts, and factorisations
+/// in blocks, gain only once there are several tiles to a side.
+constexpr double LeastForRegisters = 15'000, LeastForWaves = 400'000;
 /// In vectors. The borders and the remainder of a masked loop run lane by lane.
 constexpr int64_t LeastMaskedVectors = 3;
 /// In entries. Scanning shorter rows of a sparse matrix costs more than threads gain.
 constexpr int64_t LeastRowLength = 8;
+/// In elements, of a row that threads share and go over many times.
+constexpr int64_t LeastRepeatedRow = 4096;
 
 /// For `for (k = start[i]; k < start[i + 1]; k++)`, whether the rows are long on average; null for
 /// any other loop. It loads only the first and the last bound, as the region does.
 ExprPtr hasLongRows(const Model &model, const Node *loop) {
-  if (loop->kind != Node::Loop || loop->expr->op != Op::Lt)
+  const Expr &test = withoutCasts(*loop->expr);
+  if (loop->kind != Node::Loop || test.op != Op::Lt)
     return nullptr;
   Nodes around;
   for (const Node *outer = loop->parent; model.reach.contains(outer); outer = outer->parent) {
@@ -28,8 +36,7 @@ ExprPtr hasLongRows(const Model &model, const Node *loop) {
     if (outer->kind == Node::Loop)
       around.push_back(outer);
   }
-  const ExprPtr &from = withoutExactCasts(loop->start),
-                &to = withoutExactCasts(loop->expr->operands[1]);
+  const ExprPtr &from = withoutExactCasts(loop->start), &to = withoutExactCasts(test.operands[1]);
   auto followsRow = [&](const ExprPtr &bound) {
     return bound->op == Op::Access && bound->operands.size() == 1 &&
            mentions(bound, around.front()->variable) &&
@@ -69,15 +76,19 @@ public:
   }
 
   ExprPtr all(bool onlyThreads) {
-    require(takesAtLeast(model, times, onlyThreads ? LeastForThreads : LeastForRewrite));
+    require(takesAtLeast(
+        model, times, std::max(leastForShape(), onlyThreads ? LeastForThreads : LeastForRewrite)));
     requireWideBlocks();
-    if (heaviest)
+    if (heaviest) {
       requireLongVectors();
+      requireLongScans();
+    }
     if (heaviest && onlyThreads) {
       if (timing.gainOf(plan, 1) < LeastGain)
         require(hasTeam());
       requireLongLaunches();
-      for (const Node *loop : model.overlaps.empty() ? Nodes() : heaviest->loops)
+      for (const Node *loop :
+           model.overlaps.empty() || !model.exits.empty() ? Nodes() : heaviest->loops)
         if (model.dataTests.contains(loop) && loop->parent && !repeats(loop))
           require(hasLongRows(model, loop));
     }
@@ -90,6 +101,25 @@ private:
   void require(const ExprPtr &test) {
     if (test && !anyNode(tests, [&](const Expr &e) { return sameExpr(e, *test); }))
       tests = both(tests, test);
+  }
+
+  /// In nanoseconds, as the estimate counts them: by the box around the instances.
+  double leastForShape() const {
+    bool inBlocks =
+        std::ranges::any_of(plan.units, [](const Unit &unit) { return unit.part.has_value(); }) &&
+        std::ranges::any_of(pathOfHeaviest, &PlanNode::tiling);
+    if (!inBlocks && std::ranges::none_of(pathOfHeaviest, &PlanNode::isWavefront))
+      return std::ranges::any_of(pathOfHeaviest, &PlanNode::tiling) ? LeastForRegisters : 0;
+    // A triangle fills half of its box, and a tetrahedron a sixth.
+    double least = LeastForWaves;
+    int sides = 1;
+    for (const Node *loop : heaviest->loops)
+      if (std::ranges::any_of(heaviest->loops, [&](const Node *other) {
+            return other != loop && (mentions(loop->start, other->variable) ||
+                                     mentions(loop->expr, other->variable));
+          }))
+        least *= ++sides;
+    return least;
   }
 
   /// Whether the region goes through the loop's rows several times for one scan.
@@ -111,6 +141,9 @@ private:
   }
 
   void requireLongVectors() {
+    ExprPtr hasVectors = helperCall("lw_has_vectors", {integer(timing.vectorBytes(), IntType)});
+    if (asRunningExtreme(heaviest->node->expr))
+      require(binary(Op::Or, hasVectors, hasTeam()));
     auto vector = std::ranges::find(pathOfHeaviest, PlanNode::Vector, &PlanNode::role);
     if (vector == pathOfHeaviest.end() ||
         !needsMasks(model, nest.constraints, plan, unitsOf(**vector)))
@@ -122,17 +155,34 @@ private:
         runsAtLeast(model, *heaviest, header.origin->variable, LeastMaskedVectors * header.lanes));
     // Without the instructions, compilers take masks apart. Threads make up for that, except where
     // 64-bit integers are compared.
-    ExprPtr hasVectors = helperCall("lw_has_vectors", {integer(timing.vectorBytes(), IntType)});
     bool isWide = std::ranges::any_of(model.usage.assigned, [](const Variable *variable) {
       return variable->type.bits == 64 && !variable->type.isReal() && !variable->object()->implicit;
     });
     require(isWide ? hasVectors : binary(Op::Or, hasVectors, hasTeam()));
   }
 
+  /// A scan over short rows of indices is scalar code, and takes about as long as a light body.
+  void requireLongScans() {
+    constexpr double LightBody = 3;
+    constexpr int64_t LeastTrips = 16;
+    const Node *inner = heaviest->loops.size() < 2 ? nullptr : heaviest->loops.back();
+    double body = 0;
+    bool isScanned = false;
+    for (size_t index = 0; index < times.size(); ++index) {
+      const Statement &statement = model.statements[index];
+      body += timing.instancesOf(int(index)) * times[index];
+      for (int at : statement.references)
+        isScanned |= statement.loops == heaviest->loops && timing.needsScan(model.references[at]);
+    }
+    if (inner && isScanned && !model.dataTests.contains(inner) &&
+        body < LightBody * timing.instancesOf(int(heaviest - model.statements.data())))
+      require(runsAtLeast(model, *heaviest, inner->variable, LeastTrips));
+  }
+
   /// Under a loop that stays in order, each launch must repay its threads by itself.
   void requireLongLaunches() {
     auto shared = std::ranges::find(pathOfHeaviest, PlanNode::WorkItem, &PlanNode::role);
-    if (shared == pathOfHeaviest.end())
+    if (shared == pathOfHeaviest.end() || heaviest->loops.empty())
       return;
     size_t around = 0;
     while (around < heaviest->loops.size() &&
@@ -148,6 +198,11 @@ private:
       body += model.statements[index].loops == heaviest->loops ? times[index] : 0;
     if (around > 0)
       require(innerLoopsRunAtLeast(model, *heaviest, around, LeastForThreads / body));
+    // Where a loop only goes over the same row again, narrow strips of that share cache lines.
+    const Node *origin = (*shared)->header().origin, *outermost = heaviest->loops.front();
+    if (around == 0 && origin != outermost && std::ranges::count(heaviest->loops, origin) &&
+        !mentions(heaviest->node->expr, outermost->variable))
+      require(runsAtLeast(model, *heaviest, origin->variable, LeastRepeatedRow));
   }
 
   const Prepared &nest;
@@ -167,6 +222,24 @@ Thresholds thresholdsOf(const Prepared &nest, const Plan &plan, const Timing &ti
                         bool onlyThreads) {
   return {PayoffTests(nest, plan, timing).all(onlyThreads), LeastForThreads * TicksPerNanosecond,
           timing.ofPlan(plan)};
+}
+
+double shareOfExitScan(const Model &model, const Timing &timing) {
+  VariablePool pool;
+  std::optional<Slice> slice = model.exits.empty() ? std::nullopt : sliceToExits(model, pool);
+  if (!slice)
+    return 0;
+  std::vector<double> times(model.statements.size());
+  for (size_t index = 0; index < times.size(); ++index)
+    if (slice->nodes.contains(model.statements[index].node))
+      times[index] = timing.oneByOne(int(index));
+  return timing.totalOf(times) / timing.totalOf(timing.ofOriginal());
+}
+
+const Node *costlySearch(const Model &model, const Timing &timing) {
+  constexpr double MaxShare = 0.1;
+  auto found = std::ranges::find(model.exits, Node::Returns, &Node::exit);
+  return found != model.exits.end() && shareOfExitScan(model, timing) > MaxShare ? *found : nullptr;
 }
 
 ExprPtr repaysPrivateStorage(const Model &model, const Timing &timing, int64_t perIteration) {

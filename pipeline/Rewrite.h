@@ -12,6 +12,8 @@ namespace lw {
 struct RewriteRequest {
   enum Command { Transform, Optimize, Offload } command = Transform;
   FloatingPoint rules = FloatingPoint::Exact;
+  /// The user has given no `rules`, so they are Fast for a file with -ffast-math.
+  bool followsFlags = false;
   Target target;
   /// For `transform`.
   std::vector<Step> steps;
@@ -22,6 +24,8 @@ struct RewriteRequest {
   /// For `offload`.
   std::vector<Device> devices{Device::Cpu, Device::Gpu};
 };
+
+FloatingPoint rulesFor(const SourceFile &file, const RewriteRequest &request);
 
 struct Rewrite {
   /// The new file, and what makes it of the old one.

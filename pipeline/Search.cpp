@@ -19,15 +19,10 @@ void Search::run(const std::vector<Region> &code,
         throw unknown(node->span, "Loopwright has rewritten it already; run it on the original");
     budgets.run(region.span(), region.nodes.size() == 1, [&] { accept(region); });
   };
-  // For each reason, the last loop that it was given for. Those inside that need not repeat it.
-  std::map<std::string, const Node *> given;
   search.skip = [&](const Function &, const Node &loop, const Finding &why) {
-    if (const Node *outer = given[why.message]; outer && encloses(outer, &loop))
-      return;
-    given = {{why.message, &loop}};
     bool isElsewhere = why.where.line && why.where.begin != loop.span.begin;
-    say(loop.span, left + ": " + why.message,
-        isElsewhere ? std::vector<Note>{{why.where, "here"}} : std::vector<Note>());
+    leave(loop.span, why.message,
+          isElsewhere ? std::vector<Note>{{why.where, "here"}} : std::vector<Note>());
   };
   for (const Region &region : code)
     if (std::ranges::none_of(file.generated, [&](Span generated) {
@@ -39,6 +34,16 @@ void Search::run(const std::vector<Region> &code,
 size_t Search::say(Span where, const std::string &message, std::vector<Note> notes) {
   remarks.push_back({where, message, std::move(notes), command});
   return remarks.size() - 1;
+}
+
+void Search::leave(Span where, const std::string &why, std::vector<Note> notes) {
+  if (!lastLeft || !remarks[*lastLeft].where.contains(where)) {
+    lastLeft = say(where, left + ": " + why, std::move(notes));
+    reasons = {why};
+  } else if (reasons.insert(why).second) {
+    remarks[*lastLeft].notes.push_back(
+        {notes.empty() ? where : notes.front().where, "further in, " + why});
+  }
 }
 
 std::string Search::messages() const {

@@ -17,6 +17,9 @@ public:
 
   /// Adds a remark, and gives its index.
   size_t say(Span where, const std::string &message, std::vector<Note> notes = {});
+  /// Says why a loop is passed over. A nest gets one remark, with a note for each new reason inside
+  /// it.
+  void leave(Span where, const std::string &why, std::vector<Note> notes = {});
   /// All the remarks, for standard error.
   std::string messages() const;
 
@@ -25,6 +28,9 @@ public:
 private:
   const SourceFile &file;
   std::string command, left;
+  /// The last remark from `leave`, and the reasons that it gives.
+  std::optional<size_t> lastLeft;
+  std::set<std::string> reasons;
 };
 
 } // namespace lw

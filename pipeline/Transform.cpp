@@ -77,7 +77,7 @@ Edit transformText(const SourceFile &file, const NestSteps &named, const Rewrite
 Outlined transformOutlined(const SourceFile &file, const NestSteps &named,
                            const RewriteRequest &request, OutlinedFile &output,
                            const StageLog &log) {
-  Prepared nest = prepare(simplify(file, named.region, log, pragmaOf(file, named.region)), log);
+  Prepared nest = prepare(simplifyForThreads(file, named.region, log), log);
   for (const Step &step : named.steps) {
     if (step.name != "privatize")
       continue;
@@ -96,7 +96,7 @@ Outlined transformOutlined(const SourceFile &file, const NestSteps &named,
   LegalPlan legal = requireLegal(checkLegality(model, nest.constraints, plan), model,
                                  nest.constraints, named.steps);
 
-  return writeForThreads(file, nest, legal, {}, output, log);
+  return writeForThreads(file, nest, legal, {}, request.target, output, log);
 }
 
 } // namespace

@@ -77,7 +77,7 @@ struct LoopDomain {
 
 /// Something that the model relies on and that generated code tests at run time.
 struct Assumption {
-  enum Kind { NoWrap, WithinRow, Terminates } kind = NoWrap;
+  enum Kind { NoWrap, WithinRow, Terminates, NoExit } kind = NoWrap;
   Span where;
   std::string what;
   /// The sizes for which it is true.
@@ -142,6 +142,8 @@ struct Model {
   /// Sizes at which some subscript leaves its declared row. Generated code tests for these too.
   std::vector<isl::set> rowOverruns;
   std::vector<RowTest> rowTests;
+  /// The exits that data decides on. The model takes none to be reached, and a scan tests that.
+  Nodes exits;
   /// Under -ftrapv, an operation whose overflow no assumption rules out.
   std::optional<Span> mayOverflow;
 

@@ -14,12 +14,14 @@
 #include <time.h>
 
 // The first call pays for start-up and kernel compilation; the others are warm.
+#ifndef SAMPLE_CALLS
 #define SAMPLE_CALLS 4
+#endif
 
 // Starts as {0}.
 struct sample_run {
   int calls;
-  double started_at;
+  struct timespec started_at;
   double first_seconds;
   double best_warm_seconds;
   uint64_t values_recorded;
@@ -76,18 +78,15 @@ static inline void sample_fill_floats(void *array, size_t count, unsigned seed) 
     values[i] = (float)sample_random(seed, i);
 }
 
-static inline double sample_now(void) {
-  struct timespec now;
-  timespec_get(&now, TIME_UTC);
-  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 static inline void sample_start_timer(struct sample_run *run) {
-  run->started_at = sample_now();
+  timespec_get(&run->started_at, TIME_UTC);
 }
 
 static inline void sample_stop_timer(struct sample_run *run) {
-  const double seconds = sample_now() - run->started_at;
+  struct timespec now;
+  timespec_get(&now, TIME_UTC);
+  const double seconds = (double)(now.tv_sec - run->started_at.tv_sec) +
+                         1e-9 * (double)(now.tv_nsec - run->started_at.tv_nsec);
   if (run->calls == 0)
     run->first_seconds = seconds;
   else if (run->calls == 1 || seconds < run->best_warm_seconds)
@@ -131,7 +130,7 @@ typedef double sample_real;
 
 static inline void sample_report(const struct sample_run *run) {
   printf("digest %016" PRIx64 "\nchecksum %.17g\n", run->digest, run->checksum);
-  fprintf(stderr, "first %.6f s\nwarm %.6f s\n", run->first_seconds, run->best_warm_seconds);
+  fprintf(stderr, "first %.9f s\nwarm %.9f s\n", run->first_seconds, run->best_warm_seconds);
 }
 
 #endif

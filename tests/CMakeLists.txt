@@ -66,6 +66,8 @@ foreach(topic c_idioms cpp_idioms cpp_kinds files generated_code guards integers
   add_python_test(${name} 5 unittest tests.cli.test_${topic})
 endforeach()
 add_python_test(cli-application-loops 20 unittest tests.cli.test_application_loops)
+add_python_test(cli-idioms 10 unittest tests.cli.test_idioms)
+add_python_test(cli-teams-and-exits 10 unittest tests.cli.test_teams_and_exits)
 add_python_test(cli-compilers 10 unittest tests.cli.test_compilers)
 add_python_test(cli-limits 10 unittest tests.cli.test_limits)
 add_python_test(cli-deep-input 30 unittest tests.cli.test_deep_input)

@@ -98,7 +98,8 @@ optionsFor(const CheckRequest &request, tidy::ClangTidyGlobalOptions global,
   defaults.Checks = DefaultChecks;
   overrides.Checks = request.checks + (request.checks.empty() ? "" : ",") + "-clang-*";
   if (request.reassociate)
-    overrides.CheckOptions["loopwright-parallel.ReorderFloatingPoint"] = "true";
+    overrides.CheckOptions["loopwright-parallel.ReorderFloatingPoint"] =
+        *request.reassociate ? "true" : "false";
   return std::make_unique<OptionsBesideFile>(std::move(global), defaults, overrides, files);
 }
 

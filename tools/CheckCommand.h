@@ -13,7 +13,9 @@ struct CheckRequest {
   Selection selection;
   /// Globs that come after those of `.clang-tidy`.
   std::string checks;
-  bool reassociate = false, fix = false, asSarif = false;
+  /// Absent unless the command line says.
+  std::optional<bool> reassociate;
+  bool fix = false, asSarif = false;
   /// By default, if the output is a terminal.
   std::optional<bool> colour;
   std::string output = "-", exportedFixes;

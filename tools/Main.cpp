@@ -60,8 +60,10 @@ Target targetFor(const Options &options) {
 }
 
 RewriteRequest rewriteFor(const Options &options) {
-  RewriteRequest request{
-      .rules = options.rules, .target = targetFor(options), .always = options.always};
+  RewriteRequest request{.rules = options.rules,
+                         .followsFlags = !isGiven(options.rules),
+                         .target = targetFor(options),
+                         .always = options.always};
   request.command = options.offload || options.afterOffload     ? RewriteRequest::Offload
                     : options.optimize || options.afterOptimize ? RewriteRequest::Optimize
                                                                 : RewriteRequest::Transform;
@@ -90,8 +92,10 @@ CommandFrame transformCommand(const Options &options, const std::string &path, c
   CommandFrame command{"loopwright transform " + shellWord(path)};
   if (!options.database.empty())
     command.before += " -p " + shellWord(options.database);
-  if (options.rules == FloatingPoint::Fast)
-    command.before += " --fp=fast";
+  if (isGiven(options.rules))
+    command.before += options.rules == FloatingPoint::Fast    ? " --fp=fast"
+                      : options.rules == FloatingPoint::Exact ? " --fp=exact"
+                                                              : " --fp=contract";
   if (flags) {
     command.after = " --";
     for (const std::string &flag : *flags)
@@ -102,9 +106,11 @@ CommandFrame transformCommand(const Options &options, const std::string &path, c
 
 std::string runDeps(const Options &options, const SourceFile &file, const std::vector<Region> &code,
                     const Flags &flags, const StageLog &log) {
-  Report facts = analyse(
-      file, code,
-      {options.direct, options.rules == FloatingPoint::Fast, options.format == Format::Html}, log);
+  Report facts =
+      analyse(file, code,
+              {options.direct, rulesFor(file, rewriteFor(options)) == FloatingPoint::Fast,
+               options.format == Format::Html},
+              log);
   switch (options.format) {
   case Format::Json:
     return toJson(facts);
@@ -234,7 +240,9 @@ CheckRequest checkFor(const Options &options, const Flags &flags, InputLog &inpu
                           .lastIncludePath = runtimeIncludePath()},
           .selection = {options.function, options.line},
           .checks = options.checks,
-          .reassociate = options.rules == FloatingPoint::Fast,
+          .reassociate = isGiven(options.rules)
+                             ? std::optional(options.rules == FloatingPoint::Fast)
+                             : std::nullopt,
           .fix = options.fix,
           .asSarif = options.checkFormat == CheckFormat::Sarif,
           .colour = isGiven(options.colour) ? std::optional<bool>(options.colour) : std::nullopt,

@@ -83,7 +83,7 @@ struct Options {
                                cl::value_desc("FILE"), cl::sub(rewriters), ours};
   cl::opt<FloatingPoint> rules{
       "fp", cl::desc("What may change in floating-point results"),
-      cl::values(clEnumValN(FloatingPoint::Exact, "exact", "Nothing (default)"),
+      cl::values(clEnumValN(FloatingPoint::Exact, "exact", "Nothing (default without -ffast-math)"),
                  clEnumValN(FloatingPoint::Contract, "contract", "Kernels may fuse multiply-add"),
                  clEnumValN(FloatingPoint::Fast, "fast", "Reductions may also be reordered")),
       cl::sub(provers), ours};

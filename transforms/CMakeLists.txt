@@ -1,7 +1,8 @@
 file(GLOB strategies CONFIGURE_DEPENDS planner/strategies/*.cpp)
 
 loopwright_layer(loopwright-transforms
-  SOURCES ApplySteps.cpp Explain.cpp InPlace.cpp IterationSpace.cpp LastValues.cpp LoopChain.cpp
+  SOURCES ApplySteps.cpp Explain.cpp FiniteFactors.cpp
+          InPlace.cpp IterationSpace.cpp LastValues.cpp LoopChain.cpp
           LoopNames.cpp NestFacts.cpp NodeMaker.cpp PartialResults.cpp Privatize.cpp
           ScratchArrays.cpp Simplify.cpp Step.cpp StepsForPlan.cpp Target.cpp
           planner/Band.cpp planner/CostModel.cpp planner/CpuKernel.cpp planner/DevicePlanner.cpp

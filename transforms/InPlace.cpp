@@ -65,7 +65,14 @@ const Reference *findHome(const Model &model, const PrivateValue &value) {
     const Node *node = model.statementOf(model.references[index]).node;
     return std::ranges::any_of(model.dataTests, [&](auto *test) { return encloses(test, node); });
   });
-  if (value.variable->isArray() || isConditional || deepest < 3 || deepest == value.loops.size())
+  // Nor is there across a few channels.
+  constexpr int64_t FewIterations = 4;
+  const LoopDomain &innermost = model.loops.at(value.loops.back());
+  auto [lowest, highest] =
+      constantBounds(named(value.loops.back()->variable), innermost.iterations);
+  bool isShort = lowest && highest && *highest - *lowest < FewIterations;
+  if (value.variable->isArray() || isConditional || isShort || deepest < 3 ||
+      deepest == value.loops.size())
     return nullptr;
   auto found = std::ranges::find_if(model.references, [&](const Reference &store) {
     return store.writes && users.contains(store.statement) && canHold(model, value, store);

@@ -44,6 +44,8 @@ public:
       partials[{each.loop, &whole}] = each.cells
                                           ? newArray(whole.name, whole.type, integer(each.cells))
                                           : newScalar(whole.name, whole.type);
+      for (const Variable *place : each.places)
+        partials[{each.loop, place}] = newScalar(place->name, place->type);
     }
   }
 
@@ -123,6 +125,13 @@ private:
     first.push_back(&overCells([&](auto at) -> Node & {
       return statement(place, binary(Op::Assign, at(partial), identity));
     }));
+    Nodes places;
+    for (const Variable *whole : each.places) {
+      const Variable *own = partials.at({each.loop, whole});
+      first.push_back(
+          &statement(place, binary(Op::Assign, access(own), convert(integer(0), own->type)), own));
+      places.push_back(&statement(place, binary(Op::Assign, access(whole), access(own))));
+    }
     // The original need not store at all, nor need every element exist.
     last.push_back(&overCells([&](auto at) -> Node & {
       ExprPtr whole = at(reduction.variable), own = at(partial);
@@ -135,11 +144,12 @@ private:
                        : isExtreme ? own
                                    : combined(reduction.operation, whole, own);
       Node *store = &statement(place, binary(Op::Assign, whole, merged));
+      places.push_back(store);
       if (isExtreme && !byCall)
         store = &onlyIf(place,
                         binary(reduction.operation == Combiner::Min ? Op::Lt : Op::Gt, at(partial),
                                at(reduction.variable)),
-                        {store});
+                        places);
       return onlyIf(place,
                     byCall ? binary(Op::Eq, at(partial), at(partial))
                            : binary(Op::Ne, at(partial), identity),
@@ -175,9 +185,13 @@ std::optional<PartialResult> asPartialResult(const Model &model, const Variable 
                                              const Node *loop, bool reassociate) {
   std::optional<Reduction> reduction =
       model.views.empty() ? reductionOf(model, variable, reassociate, loop) : std::nullopt;
+  VariableSet places;
+  if (!reduction && model.views.empty())
+    reduction = extremeWithPlaces(model, variable, loop, places);
   if (!reduction || (reduction->merging == Reduction::Inexact && !reassociate))
     return std::nullopt;
-  PartialResult result{loop, *reduction, variable->isArray() ? cellsOf(model, variable, loop) : 0};
+  PartialResult result{loop, *reduction, variable->isArray() ? cellsOf(model, variable, loop) : 0,
+                       places};
   // In blocks, a loop that never runs would not set its counter.
   bool canBlock =
       loop->step == 1 && (loop->declaresCounter || model.region.deadAfter(loop->variable));

@@ -16,6 +16,8 @@ struct PartialResult {
   Reduction reduction;
   /// For an array: its subscripts lie below this.
   int64_t cells = 0;
+  /// For an extreme: the scalars that are set together with it.
+  VariableSet places;
 };
 
 /// Nothing unless the loop only accumulates into the variable, which is a scalar or a small table.

@@ -37,16 +37,26 @@ struct Search {
     std::vector<ScratchArray> ownArrays;
     std::vector<PartialResult> ownResults;
     VariableSet carried = carriedBy(model, constraints, loop);
+    VariableSet left = carried;
     for (const Variable *variable : carried) {
       if (!only.empty() && !std::ranges::count(only, variable->name))
-        return false;
-      if (std::optional<PartialResult> result = asPartialResult(model, variable, loop, reassociate))
+        continue;
+      if (std::optional<PartialResult> result =
+              asPartialResult(model, variable, loop, reassociate)) {
         ownResults.push_back(*result);
-      else if (auto array = variable->isArray() ? asScratch(model, variable, loop) : std::nullopt)
+        std::erase_if(left, [&](auto *each) { return result->places.contains(each); });
+      } else if (auto array =
+                     variable->isArray() ? asScratch(model, variable, loop) : std::nullopt) {
         ownArrays.push_back(*array);
-      else
+      } else if (variable->isArray()) {
         return false;
+      } else {
+        continue;
+      }
+      left.erase(variable);
     }
+    if (!left.empty())
+      return false;
     std::ranges::copy(ownArrays, std::back_inserter(arrays));
     std::ranges::copy(ownResults, std::back_inserter(results));
     return true;

@@ -15,6 +15,8 @@ struct Target {
   double launchCost = 50'000;
   /// Whether the lanes of a vector can take different paths.
   bool hasMasks = false;
+  /// Whether math functions may come from a vector library, as compilers' do under -ffast-math.
+  bool hasVectorMath = false;
 };
 
 /// The machine that Loopwright is running on.

@@ -219,8 +219,8 @@ const clang::FunctionDecl &FunctionReader::bodyOf(const clang::FunctionDecl *cal
   llvm::StringRef text = clang::Lexer::getSourceText(
       sources.getExpansionRange(found->getSourceRange()), sources, context.getLangOpts());
   for (llvm::StringRef line : llvm::split(text, '\n'))
-    if (line = line.ltrim(); line.consume_front("#") && !line.ltrim().starts_with("pragma"))
-      fragile = quotedName(callee) + " holds a directive, and may differ under other settings";
+    if (line = line.ltrim(); line.consume_front("#") && line.ltrim().starts_with("include"))
+      fragile = quotedName(callee) + " includes a file, and may differ under other settings";
   callees.insert(found);
   return *found;
 }
@@ -310,6 +310,12 @@ bool FunctionReader::isFormula(const clang::FunctionDecl &callee) {
              return llvm::any_of(statement.children(), [&](const clang::Stmt *child) {
                const auto *choice = dyn_cast<clang::IfStmt>(&statement);
                const auto *expr = llvm::dyn_cast_or_null<clang::Expr>(child);
+               // Only a formula can return a reference, so there an assertion runs ahead.
+               if (const clang::Expr *asserted =
+                       expr && effects && callee.getReturnType()->isReferenceType()
+                           ? assertedBy(*expr)
+                           : nullptr)
+                 return asserted->HasSideEffects(context, false);
                return expr && !(choice && expr == choice->getCond()) &&
                       expr->HasSideEffects(context);
              });
@@ -366,6 +372,10 @@ ExprPtr FunctionReader::formula(Statements rest, bool asPlace) {
           if (local->hasLocalStorage())
             frame->bound[local] = bind(local->getType(), *local->getInit());
         }
+    } else if (effects && assertedBy(statement)) {
+      Node &holder = add(Node::Block, statement);
+      appendAssertion(statement, holder);
+      effects->now.push_back(&holder);
     } else if (!isIdle(statement)) {
       throw obstacle(statement, "it holds a kind of statement that is not modelled");
     }

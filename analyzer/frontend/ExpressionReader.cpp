@@ -50,11 +50,7 @@ ExprPtr FunctionReader::isNonNull(const clang::Expr &pointer) {
   std::optional<Place> cell = target.holder();
   if (!cell || !target.path.back().after.empty())
     throw obstacle(pointer, "whether this address is null is not modelled");
-  cell->path.push_back({.kind = Selector::Query,
-                        .name = " != 0",
-                        .before = "(",
-                        .after = " != 0)",
-                        .number = IntType});
+  cell->path.push_back(nonNullQuery());
   return truthOf(accessTo(function, *cell, textAt(pointer), spanOf(pointer.getSourceRange())));
 }
 

@@ -248,6 +248,17 @@ private:
   void appendSwitch(const clang::SwitchStmt &choice, Node &parent);
   bool isUnusedLabel(const clang::Stmt &statement);
 
+  // ExitReader.cpp: branches that leave the loops around them. What they hold is not read.
+  /// `block`, for a branch of an `if`.
+  Node &branch(const clang::Stmt *statement);
+  /// The test of an `assert` that is switched on; null for any other statement.
+  const clang::Expr *assertedBy(const clang::Stmt &statement) const;
+  /// False unless it is one.
+  bool appendAssertion(const clang::Stmt &statement, Node &parent);
+  Node &exitBlock(const clang::Stmt &statement, Node::Exit kind, const Note &why);
+  static constexpr const char *AssertionObstacle =
+      "an assertion may end the program, which fixes the order; -DNDEBUG removes it";
+
   // HostCalls.cpp
   /// Nothing unless the call can be a HostCall here. Its value is null if it is `unused`.
   std::optional<ExprPtr> hostCall(const clang::CallExpr &call, bool unused);

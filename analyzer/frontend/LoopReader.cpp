@@ -117,6 +117,13 @@ bool FunctionReader::readStep(const clang::Expr &increment, Node &node) {
     else if (next.op == Op::Add && isCounter(*next.operands[1]))
       step = constantOf(*(node.stride = next.operands[0]));
   }
+  // In C a `const int` is no constant expression, though it has only one value.
+  if (const clang::VarDecl *named =
+          step || !node.stride ? nullptr : declarations.lookup(node.stride->variable);
+      named && named->getType().isConstQualified() && !named->isWeak() &&
+      !isa<clang::ParmVarDecl>(named) && named->getInit() && node.stride->operands.empty())
+    if (ExprPtr number = literal(*named->getInit()); number && number->type == node.stride->type)
+      step = constantOf(*(node.stride = number));
   if (!step || *step == 0)
     return false;
   node.step = next.op == Op::Add ? *step : -*step;

@@ -183,6 +183,24 @@ bool Preprocessing::encloses(const Conditional &conditional, SourceLocation wher
   return conditional.where.fullyContains(preprocessor.getSourceManager().getExpansionLoc(where));
 }
 
+bool Preprocessing::holdsOnlyPragmas(const Conditional &conditional) const {
+  return llvm::all_of(tokensIn(conditional.where),
+                      [](const RawToken &token) { return token.inDirective; });
+}
+
+bool Preprocessing::balancesBrackets(const Conditional &conditional) const {
+  int depth = 0, nested = 0;
+  for (const RawToken &token : tokensIn(conditional.where)) {
+    StringRef directive = token.inDirective && token.startsLine ? (&token)[1].text : "";
+    nested += directive.starts_with("if") - (directive == "endif");
+    if (!token.inDirective && token.text.size() == 1)
+      depth += StringRef("({[").contains(token.text) - StringRef(")}]").contains(token.text);
+    if (depth < 0 || (depth > 0 && nested == 0 && directive.starts_with("el")))
+      return false;
+  }
+  return depth == 0;
+}
+
 std::vector<Preprocessing::Mention> Preprocessing::doubtfulNamesIn(SourceRange range) const {
   range = inFile(range);
   std::vector<std::pair<SourceRange, Mention::Place>> parts;
@@ -305,6 +323,18 @@ bool Preprocessing::spells(StringRef word) const {
   return llvm::any_of(files, [&](FileID file) {
     return std::ranges::count(annotations().tokensOf(file), word, &RawToken::text) > 0;
   });
+}
+
+std::vector<SourceLocation> Preprocessing::placesThatMayUseLines() const {
+  std::vector<SourceLocation> places = lineUses;
+  if (!spells("__LINE__") && !spells("assert"))
+    return places;
+  for (SourceRange part : skipped)
+    places.push_back(part.getBegin());
+  for (auto &[where, use] : expansions)
+    if (use.name->isStr("assert") || !skippedDefinitionsOf(use.name->getName()).empty())
+      places.push_back(use.where.getEnd());
+  return places;
 }
 
 const Annotations &Preprocessing::annotations() const {

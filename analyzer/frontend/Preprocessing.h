@@ -62,6 +62,9 @@ public:
   /// guards are left out.
   std::vector<const Conditional *> conditionalsAt(clang::SourceRange range) const;
   bool encloses(const Conditional &conditional, clang::SourceLocation where) const;
+  /// These two look at all its branches.
+  bool holdsOnlyPragmas(const Conditional &conditional) const;
+  bool balancesBrackets(const Conditional &conditional) const;
   std::vector<Mention> doubtfulNamesIn(clang::SourceRange range) const;
 
   /// The tokens after the name in each `#define` of it that was skipped.
@@ -82,12 +85,12 @@ public:
   const Annotations &annotations() const;
   /// Whether one of the user's files has the token.
   bool spells(llvm::StringRef word) const;
+  /// Where the number of a line becomes a value, in this build or perhaps in another.
+  std::vector<clang::SourceLocation> placesThatMayUseLines() const;
 
   /// The names of all macros that the user's files or flags define, also if they are undefined
   /// later.
   std::set<std::string, std::less<>> macroNames;
-  /// The ends of the macro uses that led to a `__LINE__`.
-  std::vector<clang::SourceLocation> lineUses;
 
 private:
   class Recorder;
@@ -107,6 +110,8 @@ private:
   std::deque<Conditional> conditionals;
   std::multimap<clang::FileID, const Conditional *> conditionalsByFile;
   std::vector<clang::SourceRange> skipped;
+  /// The ends of the macro uses that led to a `__LINE__`.
+  std::vector<clang::SourceLocation> lineUses;
   mutable std::optional<Annotations> scanned;
   mutable std::optional<SkippedCode> skippedIndex;
 };

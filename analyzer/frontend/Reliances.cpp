@@ -314,9 +314,10 @@ private:
   void addExpansion(const Preprocessing::Expansion &use, Reliance reliance) {
     const MacroInfo &macro = *use.macro;
     if (!preprocessing.isUsers(macro)) {
-      if (use.name->getName() == "assert" &&
-          preprocessing.macroAt(&context.Idents.get("NDEBUG"), site))
-        add(reliance, Reliance::Condition, "defined NDEBUG");
+      if (use.name->getName() == "assert")
+        add(reliance, Reliance::Condition,
+            preprocessing.macroAt(&context.Idents.get("NDEBUG"), site) ? "defined NDEBUG"
+                                                                       : "!defined NDEBUG");
       return;
     }
     reliance.within.insert(reliance.within.end(), use.within.begin(), use.within.end());
@@ -405,6 +406,24 @@ void findReliances(const FunctionDecl &definition, const Callees &callees, const
   for (const Preprocessing::Expansion *use :
        preprocessing.expansionsIn(definition.getBody()->getSourceRange()))
     place(use->where.getBegin(), {{use}});
+
+  // A nest that is rewritten defines no macro, so the test of an #if in it can stand in front of
+  // it.
+  SourceRange body = definition.getBody()->getSourceRange();
+  for (const Preprocessing::Conditional *conditional : preprocessing.conditionalsAt(body)) {
+    if (!body.fullyContains(conditional->where) || preprocessing.holdsOnlyPragmas(*conditional))
+      continue;
+    Span where = spelling.expansionSpan(conditional->where.getBegin());
+    if (!preprocessing.balancesBrackets(*conditional))
+      function.reliances.push_back(
+          {where,
+           {Reliance::Obstacle, Reliance::Outlining, "",
+            "a branch of this #if opens or closes a bracket of the code around it"}});
+    for (const Preprocessing::Conditional::Test &test : conditional->tests)
+      if (!test.names.empty())
+        function.reliances.push_back(
+            {where, {Reliance::Condition, Reliance::Outlining, "", test.outcome}});
+  }
 
   std::map<const void *, Bases> known;
   auto basesOf = [&](const void *key, const std::function<void(BasisFinder &)> &search) -> Bases & {

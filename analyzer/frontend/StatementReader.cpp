@@ -22,9 +22,19 @@ const clang::Stmt *withoutHints(const clang::Stmt *statement) {
              : statement;
 }
 
+/// Whether it is a loop under `#pragma unroll` or the like.
+bool isUnrolled(const clang::Stmt &statement) {
+  const auto *marked = dyn_cast<clang::AttributedStmt>(&statement);
+  return marked && llvm::all_of(marked->getAttrs(), [](const clang::Attr *each) {
+           const auto *hint = dyn_cast<clang::LoopHintAttr>(each);
+           return hint && (hint->getOption() == clang::LoopHintAttr::Unroll ||
+                           hint->getOption() == clang::LoopHintAttr::UnrollCount);
+         });
+}
+
 /// The statement that supplies the last token of `statement`.
 const clang::Stmt *lastStatementOf(const clang::Stmt *statement) {
-  statement = withoutHints(statement);
+  statement = withoutHints(isUnrolled(*statement) ? underPragma(*statement) : statement);
   if (const auto *loop = dyn_cast<clang::ForStmt>(statement))
     return lastStatementOf(loop->getBody());
   if (const auto *loop = dyn_cast<clang::WhileStmt>(statement))
@@ -82,8 +92,12 @@ const clang::Stmt *runsOnce(const clang::Stmt &statement) {
                                                                               : nullptr;
 }
 
-bool isParallelLoop(const clang::Stmt &statement) {
-  return isa<clang::OMPParallelForDirective, clang::OMPParallelForSimdDirective>(statement) &&
+/// Rewrites find these pragmas in the text, as they must where OpenMP is off.
+bool isLeftToText(const clang::Stmt &statement) {
+  return (isUnrolled(statement) ||
+          isa<clang::OMPParallelForDirective, clang::OMPParallelForSimdDirective,
+              clang::OMPParallelDirective, clang::OMPForDirective, clang::OMPSimdDirective,
+              clang::OMPSingleDirective, clang::OMPMasterDirective>(statement)) &&
          statement.getBeginLoc().isFileID();
 }
 
@@ -323,8 +337,7 @@ void FunctionReader::append(const clang::Stmt &statement, Node &parent) {
       appendAsOne({&block(once)}, statement, parent);
     } else if (isUnusedLabel(statement)) {
       append(*clang::cast<clang::LabelStmt>(statement).getSubStmt(), parent);
-    } else if (isParallelLoop(statement) && !frame && !function.lenient) {
-      // Rewrites find the pragma in the text, as they must where OpenMP is off.
+    } else if (isLeftToText(statement) && (!frame || isUnrolled(statement)) && !function.lenient) {
       append(*underPragma(statement), parent);
     } else if (const auto *cases = dyn_cast<clang::SwitchStmt>(&statement);
                cases && !function.lenient) {
@@ -333,15 +346,16 @@ void FunctionReader::append(const clang::Stmt &statement, Node &parent) {
       adopt(parent, readLoop(statement));
     } else if (const auto *choice = dyn_cast<clang::IfStmt>(&statement)) {
       Node &node = appendIf(*choice, parent);
-      adopt(node, block(choice->getThen()));
-      adopt(node, block(choice->getElse()));
+      adopt(node, branch(choice->getThen()));
+      adopt(node, branch(choice->getElse()));
     } else if (const auto *group = dyn_cast<clang::DeclStmt>(&statement)) {
       appendDeclarations(*group, parent);
     } else if (isIdle(statement)) {
       if (!fragile.empty())
         adopt(parent, add(Node::Statement, statement));
     } else if (expr) {
-      appendAsOne(gather(statement, [&] { perform(*expr); }), statement, parent);
+      if (!appendAssertion(statement, parent))
+        appendAsOne(gather(statement, [&] { perform(*expr); }), statement, parent);
     } else if (!appendFlaggedJump(statement, parent)) {
       throw obstacle(statement, describeControl(statement));
     }
@@ -353,7 +367,7 @@ void FunctionReader::append(const clang::Stmt &statement, Node &parent) {
     Finding why = refusal.finding;
     if (clang::SourceLocation at = statement.getBeginLoc();
         at.isMacroID() && spelling.outermostMacro(at) == "assert")
-      why.message = "an assertion may end the program, which fixes the order; -DNDEBUG removes it";
+      why.message = AssertionObstacle;
     if (frame)
       throw Refusal(why);
     parent.children.resize(before);

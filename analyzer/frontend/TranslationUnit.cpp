@@ -71,6 +71,7 @@ public:
 
   void read(ASTContext &context) {
     const LangOptions &language = context.getLangOpts();
+    file.fastMath = context.getLangOpts().FastMath;
     file.c89 = !language.C99 && !language.CPlusPlus;
     file.hasIfConstexpr = language.CPlusPlus17;
     for (const auto &entry : context.Idents)
@@ -89,7 +90,7 @@ public:
         noteIfPragma(sources.getFileOffset(token.getLocation()));
 
     file.macros = file.preprocessing->macroNames;
-    std::vector<SourceLocation> lineUses = file.preprocessing->lineUses;
+    std::vector<SourceLocation> lineUses = file.preprocessing->placesThatMayUseLines();
     // In a default argument these give the line of each call, so any line of the file may matter.
     if (file.preprocessing->spells("__builtin_LINE") ||
         file.preprocessing->spells("source_location"))

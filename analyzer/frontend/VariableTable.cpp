@@ -344,8 +344,13 @@ ExprPtr FunctionReader::namedConstant(const clang::Expr &expr) {
     return number;
   if (!name.empty() && !meansTheSameBeforeLoops(expr))
     return number;
+  auto macroAt = [&](clang::SourceLocation where) {
+    return preprocessing.macroAt(&context.Idents.get(name), where);
+  };
   if (frame && !name.empty() &&
-      !precedesFunction(context.getSourceManager().getSpellingLoc(expr.getBeginLoc())))
+      (!precedesFunction(context.getSourceManager().getSpellingLoc(expr.getBeginLoc())) ||
+       macroAt(expr.getBeginLoc()) != macroAt(definition.getBeginLoc()) ||
+       macroAt(expr.getBeginLoc()) != macroAt(definition.getEndLoc())))
     return number;
   if (frame && name.empty()) {
     if (!declaration->getDeclContext()->getRedeclContext()->isFileContext() ||

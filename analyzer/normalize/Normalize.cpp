@@ -23,9 +23,10 @@ StatementLimit statementLimitOf(const Region &region) {
 }
 
 /// Refuses what no arithmetic could help with, before any is done.
-void checkForm(const Nodes &nodes, size_t depth, size_t &statements, const StatementLimit &limit) {
+void checkForm(const Nodes &nodes, size_t depth, size_t &statements, const StatementLimit &limit,
+               bool keepsExits) {
   for (const Node *node : nodes) {
-    if (node->kind == Node::Opaque)
+    if (node->kind == Node::Opaque && !(keepsExits && node->exit))
       throw unknown(node->obstacle.where, node->obstacle.message);
     if (node->breaks && depth < 2)
       throw unknown(node->span, "'break' leaves the loop early, which fixes its order");
@@ -37,8 +38,8 @@ void checkForm(const Nodes &nodes, size_t depth, size_t &statements, const State
     if (node->kind == Node::Loop && depth == MaxLoopDepth)
       throw unknown(node->span,
                     "this is past the limit of " + std::to_string(MaxLoopDepth) + " nested loops");
-    checkForm(node->setup, depth, statements, limit);
-    checkForm(node->children, depth + (node->kind == Node::Loop), statements, limit);
+    checkForm(node->setup, depth, statements, limit, keepsExits);
+    checkForm(node->children, depth + (node->kind == Node::Loop), statements, limit, keepsExits);
   }
 }
 
@@ -88,11 +89,11 @@ VariableSet indexVariables(const Region &region) {
 
 } // namespace
 
-Region normalize(const Region &region) {
+Region normalize(const Region &region, bool keepsExits) {
   if (region.resolution)
     return region;
   size_t statements = 0;
-  checkForm(region.nodes, 0, statements, statementLimitOf(region));
+  checkForm(region.nodes, 0, statements, statementLimitOf(region), keepsExits);
   Region result = Resolver(region, indexVariables(region)).run();
   fixSubscripts(result);
   return result;

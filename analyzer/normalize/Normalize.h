@@ -25,7 +25,9 @@ inline constexpr StatementLimits LenientLimits{3000, 96, 1000};
 ///
 /// Its `resolution` tells what became of those variables. A region that has one is returned as it
 /// is. Throws a Refusal at what cannot be modelled, or is past a limit.
-Region normalize(const Region &region);
+/// With `keepsExits`, a branch that leaves the loops is no obstacle: the model assumes that it is
+/// never taken.
+Region normalize(const Region &region, bool keepsExits = false);
 /// The node of `normalized` that was copied from `original`, or the first if there are several.
 const Node *copyOf(const Region &normalized, const Node *original);
 

@@ -1,6 +1,7 @@
 #include "codegen/kernels/Arguments.h"
 #include "codegen/Definitions.h"
 #include "codegen/Guard.h"
+#include "codegen/Rows.h"
 #include "codegen/SourceText.h"
 #include "ir/Path.h"
 
@@ -63,17 +64,27 @@ Lines pins(const Model &model, const VariableSet &scalars) {
     if (variable->kind == Variable::Constant && !variable->type.isReal())
       constants.insert(variable);
     if (model.usage.declared.contains(variable) || variable->object()->implicit ||
+        isQuery(*variable) ||
         !(variable->isArray() || (variable->type.isReal() && scalars.contains(variable))))
       continue;
     const std::vector<ExprPtr> &extents = variable->extents;
-    for (size_t at = 0; at < extents.size(); ++at)
-      if (std::string part = firstText(*variable, at);
-          isBounded(*variable, at) && std::all_of(extents.begin() + at, extents.end(), [](auto &e) {
-            return !e || e->op == Op::Integer;
-          }))
-        conditions.push_back(joined(
-            {"sizeof", part, "==", std::to_string(extents[at]->integer), "* sizeof", part + "[0]"},
-            " "));
+    // In bytes, for as long as all that lies within is known to be plain rows of numbers.
+    int64_t bytes = variable->isArray() && !hasRows(variable) && !layoutOf(*variable).inRecord
+                        ? variable->type.bytes()
+                        : 0;
+    for (size_t at = extents.size();
+         at-- > 0 && (!extents[at] || extents[at]->op == Op::Integer);) {
+      std::string part = firstText(*variable, at);
+      bytes = isBounded(*variable, at) && variable->path.back().after.empty()
+                  ? bytes * extents[at]->integer
+                  : 0;
+      if (isBounded(*variable, at))
+        conditions.push_back(
+            joined({"sizeof", part, "==",
+                    bytes ? std::to_string(bytes)
+                          : std::to_string(extents[at]->integer) + " * sizeof " + part + "[0]"},
+                   " "));
+    }
     conditions.push_back(
         isOfType(*model.region.function, firstText(*variable, extents.size()), variable->type));
     if (variable->isArray() && layoutOf(*variable).inRecord)

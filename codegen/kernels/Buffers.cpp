@@ -1,5 +1,6 @@
 #include "codegen/kernels/Buffers.h"
 #include "codegen/Extremes.h"
+#include "codegen/SameArray.h"
 #include "codegen/kernels/Transfers.h"
 #include "ir/IndexAlgebra.h"
 #include "ir/Path.h"
@@ -48,14 +49,16 @@ Range gather(const Model &model, Buffer &buffer, VariablePool &pool) {
   return {integer(0), orZero(box.nonEmpty, count), true};
 }
 
-void checkSendable(const Variable &variable, Span use) {
+void checkSendable(const Variable &variable, Span use, bool isInPlace) {
   if (variable.object()->inRegister && isDirect(variable))
     throw unknown(use, "'" + variable.name + "' is declared 'register', so it cannot be copied");
   if (!variable.isArray())
     return;
-  if (isQuery(variable))
+  if (isQuery(variable) && (!isInPlace || variable.extents.size() > 1))
     throw unknown(use,
                   "'" + variable.name + "' differs from row to row; one size for all would do");
+  if (isQuery(variable))
+    return;
   ElementLayout layout = layoutOf(variable);
   std::vector<int64_t> steps = layout.strides;
   steps.push_back(layout.recordBytes);
@@ -66,8 +69,8 @@ void checkSendable(const Variable &variable, Span use) {
 }
 
 /// The arrays and written scalars that are not private, each with a use.
-std::map<const Variable *, Span, ByOrder> sharedVariables(const Model &model,
-                                                          const Constraints &constraints) {
+std::map<const Variable *, Span, ByOrder>
+sharedVariables(const Model &model, const Constraints &constraints, bool isInPlace) {
   for (auto [written, other] : model.views)
     throw unknown(model.region.span(),
                   "'" + written->name + "' and '" + other->name +
@@ -82,7 +85,7 @@ std::map<const Variable *, Span, ByOrder> sharedVariables(const Model &model,
         (reference.writes || reference.variable()->isArray()))
       shared.emplace(reference.variable(), reference.expr->span);
   for (auto &[variable, use] : shared)
-    checkSendable(*variable, use);
+    checkSendable(*variable, use, isInPlace);
   return shared;
 }
 
@@ -91,21 +94,28 @@ std::map<const Variable *, Span, ByOrder> sharedVariables(const Model &model,
 std::deque<Buffer> buffersInPlace(const Model &model, const Constraints &constraints,
                                   VariablePool &pool) {
   std::deque<Buffer> buffers;
-  for (auto &[variable, use] : sharedVariables(model, constraints)) {
-    bool isTable = hasRows(variable);
+  VariableSet mayBeSame;
+  for (auto [written, read] : pairsThatMayBeSame(model))
+    mayBeSame.insert({written, read});
+  for (auto &[variable, use] : sharedVariables(model, constraints, true)) {
+    bool isQueries = variable->isArray() && isQuery(*variable),
+         isTable = !isQueries && hasRows(variable);
     Buffer &buffer = buffers.emplace_back(
         Buffer{.host = variable,
-               .device = pool.pointer(variable->name, variable->type, isTable ? 2 : 1),
+               .device = pool.pointer(variable->name, variable->type, isTable ? 2 : 1,
+                                      mayBeSame.contains(variable)),
                .isTable = isTable});
     if (isTable)
       buffer.count = gather(model, buffer, pool).count;
+    else if (isQueries)
+      buffer.box = boxOf(model, variable, 1, TablePurpose, pool);
   }
   return buffers;
 }
 
 std::deque<Buffer> sharedBuffers(const Model &model, const Constraints &constraints,
                                  VariablePool &pool) {
-  std::map<const Variable *, Span, ByOrder> shared = sharedVariables(model, constraints);
+  std::map<const Variable *, Span, ByOrder> shared = sharedVariables(model, constraints, false);
   for (const Variable *local : model.usage.declared)
     if (std::ranges::any_of(local->extents,
                             [](auto &extent) { return extent && extent->op != Op::Integer; }) &&

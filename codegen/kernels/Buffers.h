@@ -35,7 +35,7 @@ struct Buffer {
   /// The `device` of the buffer that holds the whole records, for another part of them. All else
   /// is then as in that buffer, and counts in records.
   const Variable *partOf = nullptr;
-  /// For an array of rows: the box of subscripts that they are gathered into.
+  /// For an array of rows, or of their sizes: the box of subscripts that they are gathered into.
   RowBox box;
   /// The box is of rows, and `device` a table of pointers to them where they lie.
   bool isTable = false;

@@ -196,7 +196,7 @@ Code DeviceProgram::finish(Kernel kernel, std::vector<ExprPtr> counts) {
     std::vector<int> units = unitsOf(loop);
     if (device == Device::Threads)
       return needsMasks(model, constraints, legal.plan(), units) ? LaneForm::Masked
-                                                                 : LaneForm::Plain;
+                                                                 : LaneForm::PlainOrChannels;
     return std::ranges::any_of(
                units,
                [&](int unit) {

@@ -71,8 +71,10 @@ private:
   ExprPtr inLane(const ExprPtr &expr, int copy, const ExprPtr &lane, const Cells &cells = {});
   /// Whether the witnesses are steady in the vector.
   ExprPtr areSteady(const LaneValues::Witnesses &witnesses, int copy);
-  /// `full` if all lanes are on, and otherwise `code` lane by lane.
-  Codes allOrEach(const Path &path, Codes full, const Code &code);
+  /// `full` if all lanes are on, and otherwise `some`.
+  Codes allOrSome(const Path &path, Codes full, const Code &some);
+  /// The path's mask, with lanes as wide as the vector's.
+  ExprPtr maskFor(Type vector, const Path &path, Codes &before);
   /// The vector that holds a per-lane scalar.
   ExprPtr vectorOf(const Variable *scalar, int copy);
   /// A new per-lane scalar, for the path's vector alone.
@@ -87,6 +89,8 @@ private:
   /// For each array that the body declares, one with the lanes of each element side by side.
   std::map<const Variable *, const Variable *> arrays;
   std::vector<ExprPtr> certain;
+  /// Of the loop that is being written for as long as no lane leaves it.
+  ExprPtr loopTest;
   /// Results that are 0 in the idle lanes of a mask, and that mask.
   std::map<ExprPtr, ExprPtr> zeroOutside;
 };

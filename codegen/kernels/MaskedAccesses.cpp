@@ -1,4 +1,6 @@
+#include "codegen/Support.h"
 #include "codegen/kernels/LaneWriter.h"
+#include "codegen/kernels/MaskedLanes.h"
 #include "codegen/kernels/Vectorizer.h"
 #include "ir/IndexAlgebra.h"
 #include "ir/Speculation.h"
@@ -11,6 +13,15 @@ namespace {
 
 /// A longer access is not written out for each lane.
 constexpr size_t MaxRepeatedNodes = 30;
+
+/// Whether processors can load and store just some lanes of such a vector.
+bool takesMask(const ExprPtr &contiguous) {
+  return contiguous && contiguous->type.bits >= 32;
+}
+
+ExprPtr addressOf(const ExprPtr &contiguous) {
+  return operation(Op::Address, IndexType, {vectorAccess(contiguous, 1)});
+}
 
 } // namespace
 
@@ -67,14 +78,18 @@ ExprPtr LaneWriter::areSteady(const LaneValues::Witnesses &witnesses, int copy) 
   return all ? all : integer(1, IntType);
 }
 
-Codes LaneWriter::allOrEach(const Path &path, Codes full, const Code &code) {
+ExprPtr LaneWriter::maskFor(Type vector, const Path &path, Codes &before) {
+  return named("on", convert(path.mask, {Type::Signed, vector.bits, lanes}), before);
+}
+
+Codes LaneWriter::allOrSome(const Path &path, Codes full, const Code &some) {
   if (!path.mask)
     return full;
   Codes result;
   ExprPtr idle = except({path.copy, nullptr}, path.mask, result);
   result.push_back({.kind = Code::If,
                     .expr = any({{path.copy, idle}}),
-                    .body = {laneByLane(code, path)},
+                    .body = {some},
                     .otherwise = std::move(full)});
   return result;
 }
@@ -156,8 +171,16 @@ ExprPtr LaneWriter::load(const ExprPtr &element, const Path &path, Codes &before
   if (ExprPtr contiguous =
           !path.mask || arrays.contains(element->variable) ? whole(element, path.copy) : nullptr)
     return contiguous;
+  if (ExprPtr contiguous = whole(element, path.copy); takesMask(contiguous)) {
+    ExprPtr mask = maskFor(contiguous->type, path, before);
+    return named("element",
+                 helperCall(maskedLoadHelper(contiguous->type), {addressOf(contiguous), mask},
+                            contiguous->type),
+                 before);
+  }
   ExprPtr target = standIn(zeros(element->type), path, before);
-  append(before, allOrEach(path, loadAll(target, element, path.copy), assign(target, element)));
+  append(before, allOrSome(path, loadAll(target, element, path.copy),
+                           laneByLane(assign(target, element), path)));
   return vectorOf(target->variable, path.copy);
 }
 
@@ -175,7 +198,13 @@ Codes LaneWriter::store(const ExprPtr &element, const ExprPtr &stored, const Pat
   else
     for (int lane = 0; lane < lanes; ++lane)
       full.push_back({.kind = Code::Evaluate, .expr = inLane(each.expr, path.copy, integer(lane))});
-  append(result, allOrEach(path, full, each));
+  Code some = laneByLane(each, path);
+  if (path.mask && takesMask(contiguous))
+    some = {.kind = Code::Evaluate,
+            .expr = helperCall(maskedStoreHelper(contiguous->type),
+                               {addressOf(contiguous), maskFor(contiguous->type, path, result),
+                                vectorOf(source->variable, path.copy)})};
+  append(result, allOrSome(path, full, some));
   return result;
 }
 

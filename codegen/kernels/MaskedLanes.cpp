@@ -179,31 +179,62 @@ Codes LaneWriter::branches(const Code &code, const Paths &paths) {
     yes.push_back({path.copy, where(code.expr, path, result)});
     no.push_back({path.copy, except(path, yes.back().mask, result)});
   }
-  append(result, onPaths(code.body, yes));
+  // What follows a `break` tests the same flag as the loop, and so holds until a lane leaves.
+  bool mostlyHolds = loopTest && !paths.front().mask && code.otherwise.empty() &&
+                     anyNode(loopTest, [&](const Expr &e) { return sameExpr(e, *code.expr); });
+  if (mostlyHolds)
+    result.push_back({.kind = Code::If,
+                      .expr = any(no),
+                      .body = onPaths(code.body, yes),
+                      .otherwise = statements(code.body, paths)});
+  else
+    append(result, onPaths(code.body, yes));
   append(result, onPaths(code.otherwise, no));
   return {block(result)};
 }
 
 Codes LaneWriter::loop(const Code &code, const Paths &paths) {
   const Variable *goesOn = pool.scalar("goes_on", IntType);
-  Codes result{declare(goesOn, integer(1, IntType))};
-  Code own = code;
-  own.expr = access(goesOn);
-  own.body.clear();
+  Codes result{declare(code.variable, code.start), declare(goesOn, integer(1, IntType))};
+  // `test` sets `goesOn`. The counter moves only in a pass that runs.
+  auto repeated = [&](Codes test, const Paths &inside) {
+    // Each pass has its own mask in the same variable, so what is known of the test's is void.
+    zeroOutside.clear();
+    Codes body{block(statements(code.body, inside))};
+    body.push_back(assign(access(code.variable), binary(Op::Add, access(code.variable),
+                                                        integer(code.step, code.variable->type))));
+    append(test, onlyIf(access(goesOn), body));
+    return Code{.kind = Code::For, .expr = access(goesOn), .body = test, .hint = Code::Unread};
+  };
+
+  bool isInnermost = true;
+  walk(code.body, [&](const Code &inner) {
+    isInnermost &= inner.kind != Code::For || !values.varies(inner.expr);
+  });
+  // Until the first lane leaves, no operation waits for a mask.
+  if (isInnermost && !paths.front().mask) {
+    Codes test;
+    Paths left;
+    for (const Path &path : paths)
+      left.push_back({path.copy, except(path, where(code.expr, path, test), test)});
+    test.push_back(assign(access(goesOn), operation(Op::Not, IntType, {any(left)})));
+    loopTest = code.expr;
+    append(result, {repeated(test, paths), assign(access(goesOn), integer(1, IntType))});
+    loopTest = nullptr;
+  }
+
+  Codes test;
   Paths inside;
   for (const Path &path : paths) {
     result.push_back(
         declare(pool.scalar("running", maskType),
                 path.mask ? path.mask : broadcast(integer(-1, maskType.withLanes(1)))));
     inside.push_back({path.copy, access(result.back().variable)});
-    ExprPtr still = where(code.expr, inside.back(), own.body);
-    own.body.push_back(assign(inside.back().mask, still));
+    ExprPtr still = where(code.expr, inside.back(), test);
+    test.push_back(assign(inside.back().mask, still));
   }
-  own.body.push_back(assign(access(goesOn), any(inside)));
-  // Each pass has its own mask in the same variable, so what is known of the test's is void.
-  zeroOutside.clear();
-  append(own.body, onlyIf(access(goesOn), statements(code.body, inside)));
-  result.push_back(own);
+  test.push_back(assign(access(goesOn), any(inside)));
+  result.push_back(repeated(test, inside));
   return {block(result)};
 }
 
@@ -253,6 +284,14 @@ std::optional<Codes> inMaskedLanes(const Codes &body, const Variable *counter, i
   } catch (const LaneWriter::Unsupported &) {
     return std::nullopt;
   }
+}
+
+std::string maskedLoadHelper(Type vector) {
+  return ExprPrinter(Dialect::VectorC).type(vector) + "_load_some";
+}
+
+std::string maskedStoreHelper(Type vector) {
+  return ExprPrinter(Dialect::VectorC).type(vector) + "_store_some";
 }
 
 std::string anyLaneHelper(Type mask) {

@@ -9,8 +9,8 @@
 //       x < y; }
 //
 // Most vectors lie wholly on one side of an edge, such as `i < 0`. The first and last lanes show
-// that, and such a vector needs no mask and loads its elements at once. The others, and any access
-// under a mask that is not full, go one lane at a time.
+// that, and such a vector needs no mask and loads its elements at once. The others, and any
+// scattered or narrow access under a mask that is not full, go one lane at a time.
 #pragma once
 
 #include "codegen/Code.h"
@@ -24,5 +24,9 @@ std::optional<Codes> inMaskedLanes(const Codes &body, const Variable *counter, i
 
 /// The Helper that tells whether any lane of its argument, a mask in a variable, is on.
 std::string anyLaneHelper(Type mask);
+/// Those that take an Address and a mask, and touch only the lanes that are on. The load gives 0 in
+/// the others, and the store takes a vector too.
+std::string maskedLoadHelper(Type vector);
+std::string maskedStoreHelper(Type vector);
 
 } // namespace lw

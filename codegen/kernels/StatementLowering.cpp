@@ -159,7 +159,7 @@ ExprPtr StatementLowering::inMemory(const Reference &reference,
   }
   if (buffer.offset)
     index = minus(index, access(buffer.offset));
-  if (layout.inRecord) {
+  if (layout.inRecord && !isQuery(*reference.variable())) {
     int bytes = reference.variable()->type.bytes();
     index = plus(times(index, layout.recordBytes / bytes), layout.offset / bytes);
     for (size_t at = 0; at < layout.strides.size(); ++at)

@@ -1,4 +1,5 @@
 #include "codegen/kernels/Vectorizer.h"
+#include "codegen/kernels/Channels.h"
 #include "codegen/kernels/Interior.h"
 #include "codegen/kernels/MaskedLanes.h"
 #include "ir/IndexAlgebra.h"
@@ -218,7 +219,7 @@ bool needsScalarHelpers(const Codes &body, const Variable *counter) {
 }
 
 /// Whether an iteration can run twice: it is straight-line code that loads from no array it stores
-/// to.
+/// to, under any name.
 bool isRepeatable(const Codes &body) {
   VariableSet stored, own;
   std::vector<ExprPtr> loads;
@@ -238,8 +239,15 @@ bool isRepeatable(const Codes &body) {
   });
   return straight && std::ranges::none_of(stored, [&](const Variable *target) {
            return !own.contains(target) &&
-                  std::ranges::any_of(loads, [&](auto &load) { return mentions(load, target); });
+                  (target->reachable ||
+                   std::ranges::any_of(loads, [&](auto &load) { return mentions(load, target); }));
          });
+}
+
+std::optional<Codes> masked(const Codes &body, const Variable *counter, int lanes, int copies,
+                            VariablePool &pool) {
+  std::optional<Codes> flat = acrossChannels(body, counter, lanes, copies, pool);
+  return flat ? flat : inMaskedLanes(body, counter, lanes, copies, pool);
 }
 
 /// A loop that takes several vectors at once wherever they are clear of all edges, and else one.
@@ -249,7 +257,7 @@ std::optional<Code> overInteriors(Code each, const Code &loop, VariablePool &poo
   int lanes = loop.loop->header().lanes, copies = loop.loop->header().vectors;
   std::optional<Interior> interior = interiorOf(loop.body, counter, lanes * copies, pool);
   std::optional<Codes> wide =
-      interior ? inMaskedLanes(interior->body, counter, lanes, copies, pool) : std::nullopt;
+      interior ? masked(interior->body, counter, lanes, copies, pool) : std::nullopt;
   std::optional<Codes> single =
       wide ? inMaskedLanes(loop.body, counter, lanes, 1, pool) : std::nullopt;
   if (!single)
@@ -271,6 +279,10 @@ std::optional<Code> overInteriors(Code each, const Code &loop, VariablePool &poo
 
 std::optional<Code> vectorize(const Code &loop, LaneForm form, VariablePool &pool) {
   const Expr &test = *loop.expr;
+  if (form == LaneForm::PlainOrChannels)
+    form = acrossChannels(loop.body, loop.variable, loop.loop->header().lanes, 1, pool)
+               ? LaneForm::Masked
+               : LaneForm::Plain;
   if (loop.step != 1 || (test.op != Op::Lt && test.op != Op::Le) ||
       test.operands[0]->variable != loop.variable || form == LaneForm::Scalar ||
       (form == LaneForm::Plain && needsScalarHelpers(loop.body, loop.variable)))
@@ -292,7 +304,7 @@ std::optional<Code> vectorize(const Code &loop, LaneForm form, VariablePool &poo
       continue;
     std::optional<Codes> body =
         form == LaneForm::Masked
-            ? inMaskedLanes(loop.body, loop.variable, lanes, copies, pool)
+            ? masked(loop.body, loop.variable, lanes, copies, pool)
             : BodyVectorizer(loop.variable, lanes, copies, pool).convert(loop.body);
     if (!body)
       return std::nullopt;
@@ -329,6 +341,26 @@ bool movesAlong(const Expr &element, const Variable *counter) {
   return !element.operands.empty() && slope(element.operands.back(), counter) == 1 &&
          std::none_of(element.operands.begin(), element.operands.end() - 1,
                       [&](auto &row) { return mentions(row, counter); });
+}
+
+bool readsAlong(const ExprPtr &value, const Variable *counter) {
+  if (value->op == Op::Access)
+    return !mentions(value, counter) || movesAlong(*value, counter);
+  return std::ranges::all_of(value->operands, [&](auto &e) { return readsAlong(e, counter); });
+}
+
+ExprPtr widenAlong(const ExprPtr &value, const Variable *counter, const ExprPtr &first, int lanes) {
+  return widen(value, lanes, [&](const ExprPtr &element) {
+    return mentions(element, counter)
+               ? vectorAccess(substituteIndices(element, {{counter, first}}), lanes)
+               : nullptr;
+  });
+}
+
+bool countsUp(const Code &loop) {
+  return loop.kind == Code::For && loop.loop && loop.start && loop.step == 1 &&
+         loop.hint == Code::NoHint && testsCounter(loop) &&
+         (loop.expr->op == Op::Lt || loop.expr->op == Op::Le);
 }
 
 ExprPtr vectorAccess(const ExprPtr &first, int lanes) {

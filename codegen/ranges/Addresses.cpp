@@ -111,21 +111,29 @@ std::vector<AddressRange> AddressTests::partsOf(const Variable *variable) {
   return parts;
 }
 
+size_t AddressTests::stageAfter(const VariableSet &steering, const std::function<void()> &refuse) {
+  size_t stage = std::max<size_t>(firstScanStage, 1);
+  for (auto [written, other] : model.overlaps) {
+    if ((!steering.contains(other) && !steering.contains(written)) ||
+        differInType(model, *written, *other))
+      continue;
+    for (const Variable *end : {leaderOf(model, written), leaderOf(model, other)}) {
+      if (hasRows(end) || locating.contains(end))
+        refuse();
+      stage = std::max(stage, locate(end).stage + 1);
+    }
+  }
+  return stage;
+}
+
 size_t AddressTests::schedule(const ExprPtr &range, const Reference &user) {
   hasRanges = true;
   size_t ready = 0;
   for (const ValueRanges::Scan *scan : values.scansFor(range)) {
+    if (firstScanStage == 0)
+      throw cannotScan(model, user);
     if (!scheduled.contains(scan)) {
-      size_t stage = 1;
-      for (auto [written, other] : model.overlaps) {
-        if (!scan->steering.contains(other) || differInType(model, *written, *other))
-          continue;
-        for (const Variable *end : {leaderOf(model, written), leaderOf(model, other)}) {
-          if (hasRows(end) || locating.contains(end))
-            throw cannotScan(model, user);
-          stage = std::max(stage, locate(end).stage + 1);
-        }
-      }
+      size_t stage = stageAfter(scan->steering, [&] { throw cannotScan(model, user); });
       if (scheduled.emplace(scan, stage).second) {
         append(stageAt(stage).scanDeclarations, scan->declaration);
         append(stageAt(stage).scans, scan->statements);
@@ -208,11 +216,72 @@ const AddressTests::Located &AddressTests::locate(const Variable *variable) {
   return located[variable] = result;
 }
 
-void AddressTests::requireApart(const Variable *a, const Variable *b) {
+void AddressTests::requireNoExit(const std::string &label) {
+  auto refuse = [&] {
+    throw unknown(
+        model.exits.front()->obstacle.where,
+        model.exits.front()->obstacle.message +
+            ", and its test reads memory that the nest may change; 'restrict' would rule that out");
+  };
+  std::optional<Slice> slice = sliceToExits(model, pool);
+  if (!slice)
+    refuse();
+  hasRanges = true;
+  firstScanStage = 0;
+  size_t at = stageAfter(slice->steering, refuse);
+  firstScanStage = at + 1;
+  std::string stays = printer.names.fresh("takes_no_exit");
+  printer.slot = [&](const Code &) { return Lines{"goto " + label + ";"}; };
+  Lines scan = printer.statements({block(withUnreadMarked(slice->codes))});
+  scan.push_back(stays + " = 1;");
+  Stage &stage = stageAt(at);
+  stage.scanDeclarations.push_back("int " + stays + " = 0;");
+  append(stage.scans, braced(hasFloatingPoint(model.region.nodes) ? "if (!LW_TRAPS)" : "", scan));
+  stage.scans.push_back(label + ": __attribute__((__unused__));");
+  stage.conditions.push_back(stays);
+}
+
+void AddressTests::requireFinite() {
+  const VariableSet &finite = model.region.resolution->finite;
+  if (finite.empty())
+    return;
+  hasRanges = true;
+  ExprPtr all = access(pool.scalar("are_finite", IntType));
+  Lines declaration = printer.statements({declare(all->variable, integer(1, IntType))});
+  std::vector<Lines> scans;
+  size_t at = firstScanStage;
+  for (const Reference &reference : model.references) {
+    if (!finite.contains(reference.variable()))
+      continue;
+    auto refuse = [&] { throw cannotScan(model, reference); };
+    std::optional<Slice> slice =
+        sliceAt(model, siteOf(model, reference), reference.expr, pool, [&](const ExprPtr &value) {
+          return Codes{
+              assign(all, binary(Op::BitAnd, all,
+                                 helperCall("lw_is_finite", {convert(value, {Type::Real, 64})})))};
+        });
+    if (!slice)
+      refuse();
+    at = std::max(at, stageAfter(slice->steering, refuse));
+    if (Lines scan = printer.statements({block(withUnreadMarked(slice->codes))});
+        !std::ranges::count(scans, scan))
+      scans.push_back(scan);
+  }
+  Stage &stage = stageAt(at);
+  append(stage.scanDeclarations, declaration);
+  for (const Lines &scan : scans)
+    append(stage.scans, scan);
+  stage.conditions.push_back(printer.expr(all));
+}
+
+void AddressTests::requireApart(const Variable *a, const Variable *b, bool mayBeSame) {
   const Located &first = locate(a), &second = locate(b);
   std::vector<std::string> &conditions = stageAt(std::max(first.stage, second.stage)).conditions;
-  if (std::string test = areApart(first.range, second.range);
-      !std::ranges::count(conditions, test) &&
+  std::string test = areApart(first.range, second.range);
+  if (mayBeSame)
+    test.insert(test.size() - 1,
+                " || " + asAddress(pointerText(*a)) + " == " + asAddress(pointerText(*b)));
+  if (!std::ranges::count(conditions, test) &&
       !std::ranges::count(conditions, areApart(second.range, first.range)))
     conditions.push_back(test);
 }

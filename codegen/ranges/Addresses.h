@@ -34,7 +34,13 @@ public:
 
   /// Of an array without rows, or of a scalar. Throws a Refusal if nothing bounds it.
   const AddressRange &rangeOf(const Variable *variable) { return locate(variable).range; }
-  void requireApart(const Variable *a, const Variable *b);
+  /// With `mayBeSame`, two arrays also pass if they start at one address.
+  void requireApart(const Variable *a, const Variable *b, bool mayBeSame);
+  /// Scans for the model's `exits`. It must be asked for first, as other scans rely on it. `label`
+  /// is new to the function.
+  void requireNoExit(const std::string &label);
+  /// Scans what the region reads of `Resolution::finite`.
+  void requireFinite();
   /// Tests those of the model's `rowTests` that have a subscript of their own.
   void requireRows();
 
@@ -66,6 +72,9 @@ private:
   AddressRange byValues(const Variable *array, size_t &stage);
   /// Adds the scans that the range needs, and gives the first stage that can use it.
   size_t schedule(const ExprPtr &range, const Reference &user);
+  /// The first stage in which the region is known not to change what a scan follows. `refuse`
+  /// throws.
+  size_t stageAfter(const VariableSet &steering, const std::function<void()> &refuse);
   Stage &stageAt(size_t stage);
   std::string declared(size_t stage, const std::string &type, const std::string &wish,
                        const std::string &value);
@@ -79,6 +88,9 @@ private:
   VariableSet locating;
   std::map<const ValueRanges::Scan *, size_t> scheduled;
   bool hasRanges = false;
+  /// No scan may run before this one; 0 while it is being placed behind the test for exits.
+  size_t firstScanStage = 1;
+  VariablePool pool;
 };
 
 } // namespace lw

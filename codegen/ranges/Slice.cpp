@@ -1,4 +1,5 @@
 #include "codegen/ranges/Slice.h"
+#include "ir/MathFunctions.h"
 #include "ir/Path.h"
 #include "ir/Speculation.h"
 
@@ -31,6 +32,8 @@ public:
         outcomes = atFirst;
     }
     keep(repeats ? site.node : site.node->parent);
+    for (const Node *exit : site.node->exit ? model.exits : Nodes())
+      keep(exit->parent);
     need(value, site.node, false);
     for (const Outcome &outcome : outcomes)
       need(outcome.test, site.node, true);
@@ -44,6 +47,7 @@ public:
       copies[scalar] = access(copy);
     }
     append(result.codes, codesFor(model.region.nodes));
+    result.nodes = kept;
     return result;
   }
 
@@ -59,7 +63,11 @@ private:
   void need(const ExprPtr &expr, const Node *reader, bool steers) {
     if (!expr)
       return;
-    isPossible &= !expr->type.isReal() && hazardOf(*expr) != HasEffect;
+    bool isExact = expr->op != Op::Call || (functionOf(*expr).exactness == MathFunction::Exact &&
+                                            !functionOf(*expr).isOfCompiler);
+    isPossible &=
+        hazardOf(*expr) != HasEffect &&
+        (!expr->type.isReal() || (site.node->exit ? isExact : expr == value && expr->variable));
     for (const ExprPtr &operand : expr->operands)
       need(operand, reader,
            steers || expr->op == Op::Access || isLazy(expr->op) || hazardOf(*expr) == MayTrap);
@@ -69,7 +77,9 @@ private:
     mentions.emplace(read, reader);
     if (model.usage.counters.contains(read))
       return;
-    bool isChanged = model.usage.assigned.contains(read) || model.usage.declared.contains(read);
+    bool isChanged =
+        model.usage.declared.contains(read) ||
+        (model.usage.assigned.contains(read) && !(site.node->exit && comesBeforeItsStores(*expr)));
     isPossible &= std::ranges::none_of(
         model.usage.assigned, [&](const Variable *target) { return areViews(*target, *read); });
     if (!isChanged && steers)
@@ -85,6 +95,20 @@ private:
         isPossible &= node->expr->operands[0] == write.expr;
         keep(node);
       }
+  }
+
+  /// Whether only later statements of the same iteration store to the element that it loads.
+  bool comesBeforeItsStores(const Expr &load) const {
+    auto read = std::ranges::find_if(
+        model.references, [&](auto &each) { return each.expr.get() == &load && !each.writes; });
+    if (read == model.references.end() || !load.variable->isArray() || !read->affine())
+      return false;
+    return std::ranges::all_of(model.references, [&](const Reference &write) {
+      return !write.writes || write.variable() != load.variable ||
+             (write.statement > read->statement && sameExpr(*write.expr, load) &&
+              model.statementOf(write).loops == model.statementOf(*read).loops &&
+              write.elements().unite(read->elements()).is_injective());
+    });
   }
 
   bool isSetForAll(const Variable *scalar, const Node *loop) const {
@@ -139,7 +163,9 @@ private:
   Codes codesFor(const Nodes &nodes) {
     Codes codes;
     for (const Node *node : nodes) {
-      if (node == site.node)
+      if (site.node->exit && std::ranges::count(model.exits, node))
+        codes.push_back({.kind = Code::Slot});
+      else if (node == site.node)
         append(codes, visitSite(repeats ? copied(node->start) : nullptr));
       if (!kept.contains(node))
         continue;
@@ -175,6 +201,12 @@ private:
 
 } // namespace
 
+Site siteOf(const Model &model, const Reference &reference) {
+  const Node *node = model.statementOf(reference).node;
+  bool isInExpr = anyNode(node->expr, [&](const Expr &e) { return &e == reference.expr.get(); });
+  return {node, isInExpr ? node->expr : node->start, reference.expr.get()};
+}
+
 std::vector<Outcome> outcomesBefore(const Site &site) {
   std::vector<Outcome> outcomes;
   for (ExprPtr at = site.root; at.get() != site.part;) {
@@ -200,6 +232,10 @@ bool isSetBefore(const Model &model, const Variable *scalar, const Node *node, c
       return true;
   }
   return false;
+}
+
+std::optional<Slice> sliceToExits(const Model &model, VariablePool &pool) {
+  return sliceAt(model, {model.exits.front()}, nullptr, pool, {});
 }
 
 std::optional<Slice> sliceAt(const Model &model, const Site &site, const ExprPtr &value,

@@ -45,12 +45,6 @@ bool holds(const ExprPtr &root, const Expr *part) {
   return anyNode(root, [&](const Expr &e) { return &e == part; });
 }
 
-Site siteOf(const Model &model, const Reference &reference) {
-  const Node *node = model.statementOf(reference).node;
-  return {node, holds(node->expr, reference.expr.get()) ? node->expr : node->start,
-          reference.expr.get()};
-}
-
 } // namespace
 
 void ValueRanges::addFacts(const ExprPtr &whole, bool isTrue, const Site &site, Facts &facts) {

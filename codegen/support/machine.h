@@ -1,6 +1,10 @@
 #ifndef lw_has_team
 /* What this build offers. It decides only whether the new loops pay. */
-#define lw_has_team() (LW_THREADS > 1)
+#ifdef _OPENMP
+#define lw_has_team() (LW_THREADS > 1 && !lw_team_depth())
+#else
+#define lw_has_team() 0
+#endif
 #if defined __AVX512F__ || !(defined __x86_64__ || defined __i386__)
 #define lw_has_vectors(lw_bytes) 1
 #elif defined __AVX2__

@@ -16,6 +16,12 @@ LW_RANGE lw_between(__INT64_TYPE__ lw_low, __INT64_TYPE__ lw_high) {
 LW_RANGE lw_point(__INT64_TYPE__ lw_x) {
   return lw_between(lw_x, lw_x);
 }
+/* By its bits, so that no compiler raises an exception for it or takes it to be true. */
+static __inline__ __attribute__((__unused__)) int lw_is_finite(double lw_x) {
+  __UINT64_TYPE__ lw_bits;
+  __builtin_memcpy(&lw_bits, &lw_x, sizeof lw_bits);
+  return (lw_bits >> 52 & 0x7ff) != 0x7ff;
+}
 #define LW_IS_EMPTY(lw_r) ((lw_r).lw_low > (lw_r).lw_high)
 #define LW_IS_BOUNDED(lw_r) ((lw_r).lw_low > -LW_FAR && (lw_r).lw_high < LW_FAR)
 #define LW_ARITHMETIC(lw_a, lw_b)                                                                  \

@@ -9,6 +9,7 @@
 extern int lw_at_fork(void (*)(void), void (*)(void), void (*)(void)) LW_SYMBOL("pthread_atfork");
 extern char lw_single_threaded LW_SYMBOL("__libc_single_threaded") __attribute__((__weak__));
 extern int lw_most_threads(void) LW_SYMBOL("omp_get_max_threads");
+extern int lw_team_depth(void) LW_SYMBOL("omp_get_level");
 extern int lw_is_dynamic(void) LW_SYMBOL("omp_get_dynamic");
 extern void lw_limit_levels(int) LW_SYMBOL("omp_set_max_active_levels");
 extern int lw_mask_signals(int, const void *, void *) LW_SYMBOL("pthread_sigmask");
@@ -80,7 +81,7 @@ LW_STATE void lw_start_threads(void) {
 }
 /* New threads keep the rounding that they start with, and the program's own loops may use them. */
 LW_STATE struct lw_team lw_fork(int lw_wanted) {
-  struct lw_team lw_all = lw_save(lw_wanted && !lw_lost_threads);
+  struct lw_team lw_all = lw_save(lw_wanted && !lw_lost_threads && !lw_team_depth());
   if (lw_all.lw_old_mode & LW_ROUNDING)
     lw_set_state(lw_all.lw_old_mode & ~LW_ROUNDING, 0);
   if (lw_all.lw_threads)
@@ -111,6 +112,9 @@ LW_STATE void lw_leave(struct lw_team *lw_all, struct lw_team *lw_own) {
   lw_restore(lw_own);
 }
 /* clang-format off */
+/* C89 must declare this in front of LW_TEAM. */
+#define LW_TEAM_STATE \
+  struct lw_team lw_all __attribute__((__unused__)), lw_own __attribute__((__unused__))
 #if defined __cplusplus || (defined __STDC_VERSION__ && __STDC_VERSION__ >= 199901L)
 #define LW_TEAM(lw_wanted) \
   for (struct lw_team lw_all = lw_fork(lw_wanted); lw_all.lw_open; lw_restore(&lw_all)) \

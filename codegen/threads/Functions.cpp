@@ -1,6 +1,11 @@
 #include "codegen/threads/Functions.h"
 #include "codegen/Support.h"
 #include "codegen/kernels/Arguments.h"
+#include "codegen/kernels/ExtremesInLanes.h"
+#include "codegen/kernels/Records.h"
+#include "codegen/kernels/ShortLoops.h"
+#include "codegen/threads/CommonIndices.h"
+#include "codegen/threads/VectorMacros.h"
 #include "codegen/threads/VectorSpelling.h"
 #include "codegen/threads/Workspace.h"
 #include "ir/IndexAlgebra.h"
@@ -121,7 +126,10 @@ private:
   void defineKernel(const Kernel &kernel) {
     KernelFunction &function = kernels.emplace_back(
         KernelFunction{request.name + "_kernel" + std::to_string(kernels.size() + 1)});
-    Codes body = function.workspace.takeLargeArrays(spellVectors(kernel.body, pool));
+    Codes tuned = withExtremesInLanes(kernel.body, request.vectors.bytes, pool);
+    tuned = withShortLoopsApart(withRecordsSoughtInLanes(tuned, request.vectors.bytes, pool));
+    Codes body =
+        function.workspace.takeLargeArrays(spellVectors(tuned, request.vectors.hasMath, pool));
     perThread |= !function.workspace.offsets.empty();
     VariableSet free = freeVariables(body), stored = storedIn(body);
     written.insert(stored.begin(), stored.end());
@@ -152,7 +160,8 @@ private:
     std::vector<std::string> parameters, lines;
     for (const Variable *parameter : function.parameters)
       parameters.push_back((parameter->isArray()
-                                ? pointerType(parameter, stored.contains(parameter)) + "__restrict"
+                                ? pointerType(parameter, stored.contains(parameter)) +
+                                      (parameter->reachable ? "" : "__restrict")
                                 : scalarType(parameter)) +
                            " " + own.names.declare(parameter));
     for (int unit : unitsOf(*kernel.node))
@@ -164,6 +173,12 @@ private:
     append(out, vectorMacros(body));
     append(out, wrappedList(lines.size() > 1 ? "/* Statements from lines " : "/* From line ", lines,
                             ". */"));
+    // GCC 12 warns of an overflow in its own unrolled form of some falling loops.
+    bool falls = false;
+    walk(body, [&](const Code &code) { falls |= code.kind == Code::For && code.step < 0; });
+    if (falls)
+      append(out, {"#pragma GCC diagnostic push", "#ifndef __clang__",
+                   "#pragma GCC diagnostic ignored \"-Waggressive-loop-optimizations\"", "#endif"});
     // Inlined, it would lose what `restrict` says of its parameters.
     append(out, wrappedList("static __attribute__((__noinline__)) void " + function.name + "(",
                             parameters.empty() ? Lines{"void"} : parameters, ") {"));
@@ -171,8 +186,8 @@ private:
       out.emplace_back("  LW_EXACT_FLAGS");
     append(out, indented(vectorTypes(body)));
     append(out, indented(constants));
-    append(out, wrapped(indented(own.statements(withUnreadMarked(body)))));
-    append(out, {"}", ""});
+    append(out, wrapped(indented(own.statements(withUnreadMarked(withCommonIndices(body, pool))))));
+    append(out, falls ? Lines{"}", "#pragma GCC diagnostic pop", ""} : Lines{"}", ""});
   }
 
   /// What the slot gives the kernel's parameter.
@@ -250,8 +265,9 @@ private:
         continue;
       std::string type = pointerType(buffer.device, written.contains(buffer.device));
       parameters.push_back(type + printer.names.declare(buffer.device));
-      result.arguments.push_back(buffer.isTable ? request.callerNames.at(buffer.host)
-                                                : "(" + type + ")" + pointerText(*buffer.host));
+      result.arguments.push_back(request.callerNames.contains(buffer.host)
+                                     ? request.callerNames.at(buffer.host)
+                                     : "(" + type + ")" + pointerText(*buffer.host));
     }
     for (const Variable *scalar : needed) {
       if (scalar->isArray())
@@ -318,13 +334,11 @@ private:
     Lines declarations, body;
     if (hasFloatingPoint(model.region.nodes)) {
       require(result.support, Support::FloatState);
-      append(body, {"/* A trap must come where the original loops would raise it. */",
-                    "if (LW_TRAPS)", "  return 0;"});
+      // A trap must come where the original loops would raise it.
+      append(body, {"if (LW_TRAPS)", "  return 0;"});
       // GCC makes `x + y * -c` of `x - y * c` in vectors alone, which only the default mode hides.
       if (!model.region.function->semantics.dynamicRounding)
-        append(body,
-               {"/* Without -frounding-math, the compiler takes rounding to be to nearest. */",
-                "if (lw_mode() & LW_ROUNDING)", "  return 0;"});
+        body.end()[-2] = "if (LW_TRAPS || (lw_mode() & LW_ROUNDING))";
     }
     if (perThread || !shared.offsets.empty())
       allocate(shared, declarations, body);

@@ -6,8 +6,15 @@
 
 namespace lw {
 
+struct VectorUnit {
+  int bytes = 16;
+  /// Math functions may come from a vector library, whose results differ in the last places.
+  bool hasMath = false;
+};
+
 struct FunctionRequest {
   std::string name;
+  VectorUnit vectors;
   /// Launches with a lower estimate of their time run on the calling thread.
   double leastForThreads = 0;
   /// What the caller calls its table of each array's rows, and the variables of their boxes.

@@ -3,32 +3,42 @@
 #include "codegen/FoldedCalls.h"
 #include "codegen/Guard.h"
 #include "codegen/LoopPragma.h"
+#include "codegen/RaggedRows.h"
 #include "codegen/Rows.h"
 #include "codegen/Support.h"
 #include "codegen/kernels/Arguments.h"
 #include "codegen/threads/Functions.h"
+#include "codegen/threads/Share.h"
+#include "ir/Path.h"
 
 namespace lw {
 namespace {
 
-/// Adds a table with a pointer to each row that the region touches, and returns its name.
+/// Adds a table with a pointer to each row that the region touches, or with the size of each, and
+/// returns its name.
 std::string addTable(const Model &model, const Buffer &buffer, Allocation &allocation,
                      HostArithmetic &arithmetic, Printer &printer) {
-  std::string name = printer.names.fresh(buffer.host->name + "_rows"),
-              type = printer.type(buffer.host->type);
-  allocation.declarations.push_back(type + " **" + name + " = 0;");
+  const Variable *array = buffer.host;
+  std::string name = printer.names.fresh(buffer.isTable ? array->name + "_rows" : "sizes"),
+              entry = printer.type(array->type) + (buffer.isTable ? " *" : " ");
+  allocation.declarations.push_back(entry + "*" + name + " = 0;");
   append(allocation.declarations, declareNamed(buffer.box.named, printer));
   append(allocation.statements, assignNamed(model, buffer.box.named, arithmetic, printer));
   append(allocation.statements,
-         allocate(name, type + " *", countRows(model, buffer.box, arithmetic, printer),
-                  printer.names));
+         allocate(name, entry, countRows(model, buffer.box, arithmetic, printer), printer.names));
   allocation.pointers.push_back(name);
-  Lines scan = scanRows(
-      model, buffer.host, false, TablePurpose, arithmetic, printer, [&](const RowText &row) {
-        std::string position =
-            positionOfRow(model, buffer, row, printer.type(IndexType), arithmetic, printer);
-        return Lines{joined({name, "[", position, "] = (", type, " *)", row.pointer, ";"}, "")};
-      });
+  auto fill = [&](const RowText &row) {
+    std::string position =
+        positionOfRow(model, buffer, row, printer.type(IndexType), arithmetic, printer);
+    return Lines{joined(
+        {name, "[", position, "] = ",
+         buffer.isTable ? "(" + entry + ")" + row.pointer : textOf(*array, row.subscripts), ";"},
+        "")};
+  };
+  Lines scan =
+      !buffer.isTable || isRagged(model, array)
+          ? scanRaggedRows(model, array, RowVisits::WithoutColumns, TablePurpose, printer, fill)
+          : scanRows(model, array, false, TablePurpose, arithmetic, printer, fill);
   append(allocation.statements, braced("if (" + name + ")", scan));
   return name;
 }
@@ -36,24 +46,29 @@ std::string addTable(const Model &model, const Buffer &buffer, Allocation &alloc
 } // namespace
 
 Outlined printThreads(const SourceFile &file, const Model &model, const DeviceProgram &program,
-                      VariablePool &pool, const std::string &name, const Thresholds &least) {
+                      VariablePool &pool, const std::string &name, const Thresholds &least,
+                      VectorUnit vectors) {
   Span span = model.region.span();
   Layout layout = layoutAt(file, span);
   std::optional<LoopPragma> pragma = pragmaOf(file, model.region);
-  Lines original = linesOf(file, span);
-  if (pragma) {
-    Lines above = linesOf(file, {pragma->begin, span.begin});
-    original.insert(original.begin(), above.begin(), above.end() - 1);
+  const Node &loop = *model.region.source().front();
+  bool isShared = pragma && pragma->treatment == LoopPragma::Shared;
+  if (pragma)
     span.begin = pragma->begin;
+  Lines original =
+      isShared ? originalOverShare(file, loop) : numberedLinesOf(file, model.region.span());
+  if (pragma && !isShared) {
+    Lines above = linesOf(file, {pragma->begin, loop.span.begin});
+    original.insert(original.begin(), above.begin(), above.end() - 1);
   }
   Printer printer(Dialect::C, namesBeside(file), file.c89);
   HostArithmetic arithmetic(model);
-  FunctionRequest request{name, least.threads};
+  FunctionRequest request{name, vectors, least.threads};
   FoldedCalls folded = findFoldedCalls(model, file.c89);
   request.constants = folded.constants;
   Allocation allocation;
   for (const Buffer &buffer : program.buffers)
-    if (buffer.isTable) {
+    if (!buffer.box.lows.empty()) {
       request.callerNames[buffer.host] = addTable(model, buffer, allocation, arithmetic, printer);
       for (const Variable *bound : buffer.box.named.variables)
         request.callerNames[bound] = printer.names.of(bound);
@@ -67,13 +82,15 @@ Outlined printThreads(const SourceFile &file, const Model &model, const DevicePr
         anyNode(e, [](const Expr &part) { return part.variable && part.variable->isArray(); });
     return e->type == IndexType && !loads ? arithmetic.narrow(e, model.assumed()) : nullptr;
   });
-  Guard guard = buildGuard(model, allocation, arithmetic, printer, true, worthwhile);
+  Guard guard = buildGuard(model, allocation, arithmetic, printer, true, worthwhile, name);
   for (Support piece : guard.support)
     require(functions.support, piece);
+  if (!guard.sharedMacros.empty())
+    functions.support.push_back(guard.sharedMacros);
   append(guard.conditions, folded.conditions);
   append(guard.conditions, folded.constantTests);
 
-  Lines lines = pragma ? pragma->hidePrivates() : Lines();
+  Lines lines = pragma && !isShared ? pragma->hidePrivates() : Lines();
   append(lines, guard.preparation);
   append(lines, pins(model, functions.scalars));
   std::string start = finals.empty() ? "if (!(" : "if ((";
@@ -94,6 +111,10 @@ Outlined printThreads(const SourceFile &file, const Model &model, const DevicePr
   lines.emplace_back("}");
   for (const std::string &pointer : allocation.pointers)
     lines.push_back("__builtin_free(" + pointer + ");");
+  if (isShared) {
+    require(functions.support, Support::ThreadNumbers);
+    lines = forEachShare(file, loop, *pragma, lines, layout);
+  }
   return {functions.support,
           functions.definitions,
           {span.begin, span.end, placed(braced("", lines, layout), layout),

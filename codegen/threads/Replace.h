@@ -3,6 +3,7 @@
 
 #include "codegen/kernels/KernelLowering.h"
 #include "codegen/kernels/OutlinedFile.h"
+#include "codegen/threads/Functions.h"
 #include "polyhedral/Legality.h"
 
 namespace lw {
@@ -18,8 +19,9 @@ struct Thresholds {
 };
 
 /// The functions are called `name` and the like. The original loops stay behind the call, with
-/// their `omp parallel for` if they have one. `pool` is the program's.
+/// their pragma if they have one. `pool` is the program's.
 Outlined printThreads(const SourceFile &file, const Model &model, const DeviceProgram &program,
-                      VariablePool &pool, const std::string &name, const Thresholds &least);
+                      VariablePool &pool, const std::string &name, const Thresholds &least,
+                      VectorUnit vectors);
 
 } // namespace lw

@@ -1,6 +1,5 @@
 #include "codegen/threads/VectorSpelling.h"
 #include "codegen/Support.h"
-#include "codegen/kernels/MaskedLanes.h"
 #include "codegen/kernels/Vectorizer.h"
 #include "ir/MathFunctions.h"
 
@@ -22,7 +21,8 @@ ExprPtr reinterpreted(const ExprPtr &value, Type type) {
 /// One statement's expression, with the temporaries that it needs.
 class Speller {
 public:
-  Speller(VariablePool &pool, Variables &badLanes) : pool(pool), badLanes(badLanes) {}
+  Speller(VariablePool &pool, Variables &badLanes, bool hasVectorMath)
+      : pool(pool), badLanes(badLanes), hasVectorMath(hasVectorMath) {}
 
   ExprPtr spell(const ExprPtr &expr) {
     if (expr->type.lanes == 1 || expr->op == Op::Access)
@@ -47,7 +47,9 @@ public:
       return blend(named("mask", operands[0]), operands[1], operands[2]);
     if (expr->op == Op::Call && functionOf(*expr).vectorForm == MathFunction::SquareRoot)
       return squareRoot(*expr, named("argument", operands[0]));
-    return expr->op == Op::Call ? laneByLane(*expr, operands) : withOperands(*expr, operands);
+    if (expr->op == Op::Call && functionOf(*expr).vectorForm == MathFunction::ClearsSign)
+      return withoutSign(operands[0]);
+    return expr->op == Op::Call ? libraryCall(*expr, operands) : withOperands(*expr, operands);
   }
 
   Codes temporaries;
@@ -115,9 +117,19 @@ private:
     return root;
   }
 
-  ExprPtr laneByLane(Expr call, std::vector<ExprPtr> arguments) {
+  static ExprPtr withoutSign(const ExprPtr &value) {
+    Type bits{Type::Signed, value->type.bits, value->type.lanes};
+    ExprPtr rest = integer(bits.bits == 32 ? INT32_MAX : INT64_MAX, bits.withLanes(1));
+    return reinterpreted(operation(Op::BitAnd, bits, {reinterpreted(value, bits), rest}),
+                         value->type);
+  }
+
+  ExprPtr libraryCall(Expr call, std::vector<ExprPtr> arguments) {
     for (ExprPtr &argument : arguments)
       argument = named("argument", argument);
+    if (hasVectorMath && functionOf(call).inLibmvecSince && !call.errors &&
+        std::ranges::all_of(arguments, [](auto &each) { return each->type.lanes > 1; }))
+      return withOperands(call, arguments);
     Type type = std::exchange(call.type, call.type.withLanes(1));
     std::vector<ExprPtr> results;
     for (int lane = 0; lane < type.lanes; ++lane) {
@@ -133,56 +145,8 @@ private:
   VariablePool &pool;
   /// For each type of vector, the lanes in which a square root has had a negative argument.
   Variables &badLanes;
+  bool hasVectorMath;
 };
-
-/// Compilers keep calls of `sqrt` scalar for the sake of errno, and GCC has no portable way round.
-/// The kernel sets errno at its end.
-Lines squareRootMacro(Type vector) {
-  std::string type = ExprPrinter(Dialect::VectorC).type(vector), name = type + "_sqrt";
-  std::string define = "#define " + name + "(lw_x) ";
-  Lines lines{"#ifndef " + name, "#if defined __clang__ && __clang_major__ >= 18",
-              define + "__builtin_elementwise_sqrt(lw_x)"};
-  static const std::map<int, std::pair<const char *, const char *>> x86 = {
-      {16, {"__SSE2__", "(lw_x)"}},
-      {32, {"__AVX__", "256(lw_x)"}},
-      {64, {"__AVX512F__", "512_mask(lw_x, lw_x, -1, 4)"}}};
-  if (auto found = x86.find(vector.lanes * vector.bytes()); found != x86.end())
-    append(lines,
-           {std::string("#elif !defined __clang__ && defined ") + found->second.first,
-            define + (vector.bits == 32 ? "__builtin_ia32_sqrtps" : "__builtin_ia32_sqrtpd") +
-                found->second.second});
-  append(lines, {"#else", define + "(__extension__(" + type + "){ \\"});
-  for (int lane = 0; lane < vector.lanes; ++lane)
-    lines.push_back(std::string("  __builtin_sqrt") + (vector.bits == 32 ? "f" : "") + "((lw_x)[" +
-                    std::to_string(lane) + (lane + 1 < vector.lanes ? "]), \\" : "])})"));
-  append(lines, {"#endif", "#endif", ""});
-  return lines;
-}
-
-Lines anyLaneMacro(Type mask) {
-  std::string name = anyLaneHelper(mask), define = "#define " + name + "(lw_x) ";
-  int bytes = mask.lanes * mask.bytes();
-  auto as = [&](const char *lane) {
-    return joined(
-        {"(", lane, " __attribute__((__vector_size__(", std::to_string(bytes), "))))(lw_x)"}, "");
-  };
-  const std::map<int, std::pair<const char *, std::string>> x86 = {
-      {16, {"__SSE2__", "__builtin_ia32_movmskps(" + as("float") + ")"}},
-      {32, {"__AVX__", "__builtin_ia32_movmskps256(" + as("float") + ")"}},
-      {64,
-       {"__AVX512F__", "__builtin_ia32_cmpd512_mask(" + as("int") + ", " + as("int") + " ^ " +
-                           as("int") + ", 4, 0xffff)"}}};
-  std::vector<std::string> each(mask.lanes);
-  for (int lane = 0; lane < mask.lanes; ++lane)
-    each[lane] = "(lw_x)[" + std::to_string(lane) + "]";
-  Lines lines{define + "((" + joined(each, " | ") + ") != 0)"};
-  if (auto found = x86.find(bytes); found != x86.end())
-    lines = {std::string("#ifdef ") + found->second.first, define + found->second.second, "#else",
-             lines[0], "#endif"};
-  lines.insert(lines.begin(), "#ifndef " + name);
-  append(lines, {"#endif", ""});
-  return lines;
-}
 
 ExprPtr withOwnFunctions(const ExprPtr &expr) {
   return replaceParts(expr, [](const ExprPtr &e) -> ExprPtr {
@@ -196,14 +160,14 @@ ExprPtr withOwnFunctions(const ExprPtr &expr) {
   });
 }
 
-Codes spellAll(const Codes &codes, VariablePool &pool, Variables &badLanes) {
+Codes spellAll(const Codes &codes, VariablePool &pool, Variables &badLanes, bool hasVectorMath) {
   Codes result;
   for (Code code : codes) {
-    Speller speller(pool, badLanes);
+    Speller speller(pool, badLanes, hasVectorMath);
     if (code.expr && (code.kind == Code::Evaluate || code.kind == Code::Declare))
       code.expr = speller.spell(code.expr);
-    code.body = spellAll(code.body, pool, badLanes);
-    code.otherwise = spellAll(code.otherwise, pool, badLanes);
+    code.body = spellAll(code.body, pool, badLanes, hasVectorMath);
+    code.otherwise = spellAll(code.otherwise, pool, badLanes, hasVectorMath);
     bool scoped = code.kind == Code::Evaluate && !speller.temporaries.empty();
     speller.temporaries.push_back(std::move(code));
     append(result, scoped ? Codes{block(speller.temporaries)} : speller.temporaries);
@@ -217,25 +181,9 @@ bool callsOwnFunction(const Expr &expr) {
   return expr.op == Op::Call && (functionOf(expr).combiner || functionOf(expr).isOfCompiler);
 }
 
-Lines vectorMacros(const Codes &spelled) {
-  std::set<Lines> macros;
-  walk(spelled, [&](const Code &code) {
-    walk(code.expr, [&](const ExprPtr &e) {
-      if (e->op == Op::Call && e->type.lanes > 1)
-        macros.insert(squareRootMacro(e->type));
-      if (e->op == Op::Helper && e->operands.size() == 1 && e->operands[0]->type.lanes > 1)
-        macros.insert(anyLaneMacro(e->operands[0]->type));
-    });
-  });
-  Lines lines;
-  for (const Lines &macro : macros)
-    append(lines, macro);
-  return lines;
-}
-
-Codes spellVectors(const Codes &codes, VariablePool &pool) {
+Codes spellVectors(const Codes &codes, bool hasVectorMath, VariablePool &pool) {
   Variables badLanes;
-  Codes body = mapExprs(spellAll(codes, pool, badLanes), withOwnFunctions), result;
+  Codes body = mapExprs(spellAll(codes, pool, badLanes, hasVectorMath), withOwnFunctions), result;
   ExprPtr anyBad;
   for (const Variable *bad : badLanes) {
     Type lane = bad->type.withLanes(1);

@@ -17,6 +17,27 @@ static void show(const void *data, unsigned long bytes) {
 #define SHOW(object) show(&object, sizeof object)
 """
 
+# Calls the `work` that is put in at several sizes, and prints all that it may have changed.
+WITH_STATE = """\
+#include <errno.h>
+#include <fenv.h>
+#include <math.h>
+#define N 20011
+static double a[N], b[N], c[N], result;
+static int k[N];
+%s
+int main(void) {
+  for (int at = 0; at < N; at++) a[at] = at %% 7, b[at] = 1 + at %% 5, k[at] = at * 37 %% 64;
+  for (int n = 1; n <= N; n = n * 140 + 1) {
+    feclearexcept(FE_ALL_EXCEPT);
+    feraiseexcept(FE_UNDERFLOW);
+    work(n);
+    printf("errno %%d, flags %%d\\n", errno, fetestexcept(FE_ALL_EXCEPT));
+    SHOW(c), SHOW(k), SHOW(result);
+  }
+}
+"""
+
 
 def steps(text):
     return ("transform", "--step", text)

@@ -1,26 +1,6 @@
 """Loops as applications have them: under pragmas, with masks, scratch space and complex values."""
 
-from tests.cli.promise import OPTIMIZE, SHOW, PromiseCase, steps
-
-WITH_STATE = """\
-#include <errno.h>
-#include <fenv.h>
-#include <math.h>
-#define N 20011
-static double a[N], b[N], c[N], result;
-static int k[N];
-%s
-int main(void) {
-  for (int at = 0; at < N; at++) a[at] = at %% 7, b[at] = 1 + at %% 5, k[at] = at * 37 %% 64;
-  for (int n = 1; n <= N; n = n * 140 + 1) {
-    feclearexcept(FE_ALL_EXCEPT);
-    feraiseexcept(FE_UNDERFLOW);
-    work(n);
-    printf("errno %%d, flags %%d\\n", errno, fetestexcept(FE_ALL_EXCEPT));
-    SHOW(c), SHOW(k), SHOW(result);
-  }
-}
-"""
+from tests.cli.promise import OPTIMIZE, SHOW, WITH_STATE, PromiseCase, steps
 
 
 class PragmaTest(PromiseCase):
@@ -44,12 +24,12 @@ void work(int n) {
 
     def test_clauses_that_a_rewrite_would_change_are_refused(self):
         for clause, body, reason in [
-                ("reduction(+:sum)", "sum += a[i];", "combine 'sum'"),
-                ("reduction(+:count)", "if (k[i]) count = 1;", "combine 'count'"),
-                ("reduction(*:count)", "count += k[i];", "combine 'count'"),
+                ("reduction(+:sum) schedule(dynamic)", "sum += a[i];", "the clause 'schedule'"),
+                ("reduction(+:count)", "if (k[i]) count = 1;", "combines 'count'"),
+                ("reduction(*:count)", "count += k[i];", "combines 'count'"),
                 ("firstprivate(t)", "c[i] = t++;", "own changes to 't'"),
                 ("simd", "c[i] = a[i];", "'simd' gives the counters"),
-                ("num_threads(2)", "c[i] = a[i];", "the clause 'num_threads'")]:
+                ("ordered", "c[i] = a[i];", "the clause 'ordered'")]:
             with self.subTest(clause):
                 self.assert_left(WITH_STATE % (self.LOOP % (clause, body)), reason)
 

@@ -17,7 +17,8 @@ BUILDS = {"gcc-openmp": ("gcc", "-fopenmp"), "gcc": ("gcc", "-march=native"),
           "clang-openmp": ("clang-19", "-fopenmp", "-DUSE_THREADS")}
 # What `optimize --always` must have done to a function whose new loops then ran.
 SIGNS = {"masked vectors": r"optimized with .*masked vectors", "range scans": r"\w_range = ",
-         "private storage": r"note: privatize\("}
+         "private storage": r"note: privatize\(", "exits": r"takes_no_exit = 1",
+         "shares": r"lw_share_first", "ragged rows": r"_rows\[", "in place": r"\) == \(__UINTPTR"}
 
 
 def always(rng):
@@ -32,6 +33,12 @@ def transformed(rng):
 STAGES = {"always": (always, 0.6), "optimize": (lambda rng: ["optimize"], 0.2),
           "transform": (transformed, 0.1)}
 BATCH = len(THEMES)
+
+
+def only_compared_nan(call, before, after):
+    """Clang chooses freely whether comparing a NaN raises FE_INVALID, which is bit 0."""
+    has_nans = any(each.fill == "special" for each in call.arguments)
+    return has_nans and int(before, 16) ^ int(after, 16) == 1
 
 
 class Comparison:
@@ -100,7 +107,8 @@ class Comparison:
                 loses = call.function.has_pragma and (threads > 1 or how == "clang-openmp")
                 for part in Results._fields[:2 if loses else 4]:
                     before, after = getattr(expected[number][0], part), getattr(results, part)
-                    if before != after:
+                    if before != after and not (part == "flags" and how.startswith("clang") and
+                                                only_compared_nan(call, before, after)):
                         wrong.setdefault(call.function, []).append(
                             f"call {number} ({call.style}, {call.sizes}) has {part} {after}, "
                             f"not {before}")

@@ -53,7 +53,7 @@ def draw_call(function, style):
     if hostile and pairs and rng.random() < 0.8:
         one, other = rng.choice(pairs)
         n, m = sizes["n"], sizes["m"]
-        shift = rng.choice([0, 1, 2, 9, m, n // 2, n - 1, n, n * m - 1]) * rng.choice([1, -1])
+        shift = rng.choice([0, 0, 1, 2, 9, m, n // 2, n - 1, n, n * m - 1]) * rng.choice([1, -1])
         arguments[one] = arguments[other]._replace(shift=shift)
     return Call(function, style, sizes, arguments, [(0, 0)] * len(arguments))
 

@@ -7,11 +7,13 @@ long as its arrays are apart and its indices stay within their rows.
 
 import re
 
-from tests.oracle.irregular_control import Control, braced, indented
+from tests.oracle.irregular_control import braced, indented
+from tests.oracle.irregular_idioms import Idioms
 from tests.oracle.irregular_values import FLOATS, Position, grouped
 
 THEMES = ["control", "gathers", "reductions", "edges", "scratch", "guards", "pragma", "scatters",
-          "switch", "histograms", "calls", "rows", "complex"]
+          "switch", "histograms", "calls", "rows", "complex", "extremes", "exits", "directives",
+          "butterflies", "ragged", "elements", "team"]
 SIZES = ["n", "m", "stride", "pad", "gap", "option"]
 HEADER = """#include <math.h>
 #include <string.h>
@@ -20,10 +22,10 @@ void observe_integer(unsigned long long);
 """
 
 
-class IrregularFunction(Control):
+class IrregularFunction(Idioms):
     def __init__(self, name, rng, theme):
         super().__init__(name, rng, {theme, *rng.sample(THEMES, rng.choice([0, 1, 1, 2]))})
-        self.has_pragma = "pragma" in self.themes
+        self.theme, self.has_pragma = theme, bool(self.themes & {"pragma", "team"})
         size = self.pick("int", "int", "int", "long", "size_t")
         self.types.update(dict.fromkeys(SIZES, "int"), n=size, m=size)
         self.before, self.after, self.clauses, self.stores = [], [], [], []
@@ -45,7 +47,8 @@ class IrregularFunction(Control):
         return f"observe{'_integer' * (kind not in FLOATS)}({value});"
 
     def nest(self, kind):
-        shape = self.pick("i", "i", "i", "ij", "ij", *["ijc", "flat"] * ("edges" in self.themes))
+        shape = self.pick("i", "i", "i", "ij", "ij", *["ijc", "flat"] * ("edges" in self.themes),
+                          *["ijc"] * 4 * (self.theme == "elements"))
         counters = "i" if shape == "flat" else shape
         self.types.update(dict.fromkeys(counters, kind))
         ends = {"i": "n * m" if shape == "flat" else "n", "j": "m", "c": "3"}
@@ -73,28 +76,38 @@ class IrregularFunction(Control):
         self.after += [self.observed(each, self.types[each]) for each in self.hoisted
                        if self.chance(0.4 if each in counters else 0.1)]
         self.after.append(f"return {self.result};")
-        return self.pragma(counters) + lines
+        return self.pragma(counters, lines)
 
     def iteration(self):
-        lines, self.result = self.temporary(), "0"
+        self.result = "0"
+        if self.theme == "elements":
+            return self.element_by_element()
+        steps = [self.temporary] + [self.exit] * ("exits" in self.themes and not self.has_pragma)
+        lines = sum((step() for step in self.rng.sample(steps, len(steps))), [])
         if self.chance(0.2):
             lines += self.last_value()
         if self.chance(0.4):
             lines += self.temporary()
         if "scratch" in self.themes:
             lines += self.scratch()
+        for theme, idioms in [("extremes", [self.extreme_of_row]), ("ragged", [self.ragged_row]),
+                              ("directives", [self.under_directive, self.hinted_sum])]:
+            lines += self.rng.choice(idioms)() if theme in self.themes else []
         for _ in range(self.pick(1, 1, 2)):
             lines += self.statement(self.pick(1, 2, 2), [lambda: "continue"])
         self.effects_left = 3
         effects = self.effects()
         for name in self.temporaries:
             lines += self.rng.choice(effects[1:] or effects)(name)
+        if "exits" in self.themes and not self.has_pragma and self.chance(0.3):
+            lines += self.exit()
         return lines
 
-    def pragma(self, counters):
+    def pragma(self, counters, nest):
         if not self.has_pragma:
-            return []
-        collapsed = self.rng.randint(1, len(counters))
+            return nest
+        keeps_team = "team" in self.themes
+        collapsed = 1 if keeps_team and self.chance(0.9) else self.rng.randint(1, len(counters))
         private = [each for each in self.hoisted if each not in counters[:collapsed]]
         clauses = self.clauses + [f"private({', '.join(private)})"] * bool(private)
         clauses += [f"collapse({collapsed})"] * (collapsed > 1)
@@ -105,17 +118,28 @@ class IrregularFunction(Control):
             clauses.append("lastprivate(i)")
             self.after = [each for each in self.after if "(i)" not in each]
             self.after.insert(0, f"if ({self.runs}) observe_integer(i);")
-        line = " ".join(["#pragma omp parallel for", *self.rng.sample(clauses, len(clauses))])
+        directive = self.pick("for", "for", "parallel for if (n > 8)") if keeps_team else \
+            "parallel for"
+        if directive == "for":
+            clauses = [each for each in clauses if each != "default(shared)"]
+            clauses += ["nowait"] * self.chance(0.5)
+        line = " ".join(["#pragma omp", directive, *self.rng.sample(clauses, len(clauses))])
         condition = self.pick(None, None, "#ifdef _OPENMP", "#if defined(USE_THREADS)")
-        return [condition, line, "#endif"] if condition else [line]
+
+        def where_on(pragma):
+            return [condition, pragma, "#endif"] if condition else [pragma]
+        if directive != "for" or self.chance(0.2):
+            return where_on(line) + nest
+        return where_on("#pragma omp parallel") + braced("", where_on(line) + nest)
 
     def effects(self):
         """Statements that outlast the iteration. Each takes a scalar to use, or draws a value."""
         if self.effects_left <= 0:
             return []
-        kinds = {"reductions": self.reduction, "rows": self.row, "complex": self.complex_store}
+        kinds = {"reductions": self.reduction, "rows": self.row, "butterflies": self.butterflies,
+                 "complex": self.pick(self.complex_store, self.product_of_inputs)}
         if not self.has_pragma:
-            kinds.update(scatters=self.scatter, histograms=self.histogram)
+            kinds.update(scatters=self.scatter, histograms=self.histogram, extremes=self.record)
 
         def counted(effect):
             def write(name=None):

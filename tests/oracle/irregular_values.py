@@ -140,7 +140,9 @@ class Values:
         if roll < 0.5:
             return f"({operand()} {self.pick(*'++-*')} {self.pick(operand, lambda: one)()})"
         if roll < 0.65 and self.themes & {"control", "guards"}:
-            return f"({self.test(depth - 1)} ? {operand()} : {self.pick(operand, lambda: one)()})"
+            test, yes, no = self.test(depth - 1), operand(), self.pick(operand, lambda: one)()
+            # A compiler drops a test between equal values, and with it the flags that it raises.
+            return f"({test} ? {yes} : {one if no == yes else no})"
         if roll < 0.85 and "guards" in self.themes:
             test, value = self.guarded(kind)
             return f"({test} ? {value} : {one})"

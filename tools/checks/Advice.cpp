@@ -32,8 +32,8 @@ class Adviser {
 public:
   Adviser(Subject &subject, const Region &region)
       : subject(subject), file(subject.exact()), function(*region.function),
-        analyses(subject.flag("parallel", "ReorderFloatingPoint")),
-        model(analyses.of(region).model()), locality(model) {}
+        analyses(subject.reordersFloatingPoint()), model(analyses.of(region).model()),
+        locality(model) {}
 
   std::vector<Change> run() {
     std::set<Nodes> chains;

@@ -28,7 +28,7 @@ std::optional<Finding> whySerial(const Function &function, const Node &loop, boo
 
 Warnings carriedDependence(Subject &subject) {
   Warnings warnings;
-  bool reassociate = subject.flag("parallel", "ReorderFloatingPoint");
+  bool reassociate = subject.reordersFloatingPoint();
   for (const Region &code : selectCode(subject.exact(), {}))
     walk(code.nodes, [&](const Node &loop) {
       if (!loop.isLoop || !loop.variable)

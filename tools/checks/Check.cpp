@@ -19,7 +19,7 @@ const std::vector<Check> &allChecks() {
       {"parallel",
        "Large loops whose iterations are independent",
        checks::parallel,
-       {{"ReorderFloatingPoint", "false"}}},
+       {{"ReorderFloatingPoint", "auto"}}},
       {"carried-dependence", "Why a loop is serial", checks::carriedDependence},
       {"lane-undefined",
        "Values that only some lanes define",
@@ -67,6 +67,11 @@ Warnings Subject::advice(const std::string &check) {
 
 bool Subject::flag(const std::string &check, const std::string &option) const {
   return std::set<std::string>{"true", "True", "TRUE", "1"}.contains(host.option(check, option));
+}
+
+bool Subject::reordersFloatingPoint() {
+  const char *check = "parallel", *option = "ReorderFloatingPoint";
+  return flag(check, option) || (host.option(check, option) == "auto" && exact().fastMath);
 }
 
 std::optional<Finding> Subject::attempt(const Function &function,

@@ -41,6 +41,7 @@ public:
   Warnings advice(const std::string &check);
 
   bool flag(const std::string &check, const std::string &option) const;
+  bool reordersFloatingPoint();
   /// Runs `work` within a budget, and gives the refusal if there is one. Each overrun
   /// shrinks the budget for the rest of the function.
   std::optional<Finding> attempt(const Function &function, const std::function<void()> &work);

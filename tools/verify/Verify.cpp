@@ -36,9 +36,9 @@ Givens givensOf(const std::vector<std::string> &parameters) {
   return givens;
 }
 
-Toolchain toolchainFor(const VerifyRequest &request) {
+Toolchain toolchainFor(const VerifyRequest &request, bool isExact) {
   Toolchain toolchain{buildSettingsFor(request.source, ForCompiler::Users), request.compiler,
-                      request.libraries, request.rewrite.rules != FloatingPoint::Exact};
+                      request.libraries, !isExact};
   bool isCxx = toolchain.settings.isCxx;
   if (toolchain.compiler.empty())
     toolchain.compiler = !toolchain.settings.compiler.empty()
@@ -70,11 +70,12 @@ public:
     std::string repeated;
     callable = parse(source, repeated);
     code = selectCode(*file, request.selection);
-    Toolchain toolchain = toolchainFor(request);
+    bool isExact = rulesFor(*file, request.rewrite) == FloatingPoint::Exact;
+    Toolchain toolchain = toolchainFor(request, isExact);
     bench.emplace(toolchain, Version{"the original", file->text, toolchain.settings.absolutePath});
     if (request.tolerance)
       options.tolerance = Tolerance{*request.tolerance, *request.tolerance};
-    else if (request.rewrite.rules != FloatingPoint::Exact)
+    else if (!isExact)
       options.tolerance = RoundingTolerance;
   }
 

@@ -1,6 +1,7 @@
 #include "transforms/planner/CostModel.h"
 #include "ir/MathFunctions.h"
 #include "ir/Path.h"
+#include "ir/RunningExtreme.h"
 
 #include <algorithm>
 #include <cmath>
@@ -144,6 +145,20 @@ double CostModel::nanoseconds(const Statement &statement) const {
                                                                     : 0;
   }
   return time;
+}
+
+bool CostModel::isExtremeAlongMemory(int index) const {
+  constexpr double LeastTrips = 64;
+  const Statement &statement = model.statements[index];
+  const Node *loop = statement.loops.empty() ? nullptr : statement.loops.back();
+  return loop && loop->step == 1 && trips(loop) >= LeastTrips &&
+         asRunningExtreme(statement.node->expr) &&
+         std::ranges::none_of(model.dataTests,
+                              [&](const Node *test) { return encloses(test, statement.node); }) &&
+         std::ranges::all_of(statement.references, [&](int at) {
+           return model.references[at].writes ? stride(at, loop) == Stride::None
+                                              : stride(at, loop) != Stride::Far;
+         });
 }
 
 int CostModel::gathers(int unit, const Node *loop) const {

@@ -22,6 +22,8 @@ public:
   Stride stride(int reference, const Node *loop) const;
   /// How many separate memory accesses, beyond whole vectors, lanes along `loop` would cost.
   int gathers(int unit, const Node *loop) const;
+  /// Whether the statement is a RunningExtreme whose innermost loop is long and walks along memory.
+  bool isExtremeAlongMemory(int statement) const;
   /// Of the widest value that the unit computes with.
   int elementBytes(int unit) const;
   int elementBytes(const Statement &statement) const;

@@ -48,6 +48,16 @@ bool parallelWithTies(const Group &group, const Node *loop) {
   });
 }
 
+/// Whether each iteration already is a long block of an inner loop, and so fit for a work-item.
+bool countsBlocks(const Model &model, const Node *loop) {
+  constexpr int64_t LongBlock = 4096;
+  return std::ranges::any_of(model.loops, [&](auto &entry) {
+    const ExprPtr &start = entry.first->start;
+    return start && encloses(loop, entry.first) &&
+           slope(start->op == Op::Cast ? start->operands[0] : start, loop->variable) >= LongBlock;
+  });
+}
+
 /// The heaviest unit's loop that vectors should run along, or null.
 const Node *chooseLanes(const Group &group, const std::vector<LoopChoice> &parallel) {
   const CostModel &cost = group.planning().cost;
@@ -57,8 +67,8 @@ const Node *chooseLanes(const Group &group, const std::vector<LoopChoice> &paral
     int gathers = cost.gathers(lead, loop);
     bool independent =
         choiceOf(parallel, lead, loop) || (gathers == 0 && parallelWithTies(group, loop));
-    if (independent && std::abs(loop->step) == 1 && group.trips(lead, loop) >= group.lanes() &&
-        (!best || gathers <= cost.gathers(lead, best)))
+    if (independent && !countsBlocks(group.planning().model, loop) && std::abs(loop->step) == 1 &&
+        group.trips(lead, loop) >= group.lanes() && (!best || gathers <= cost.gathers(lead, best)))
       best = loop;
   }
   return best;
@@ -161,7 +171,11 @@ std::optional<PlanNode> jamChains(const Group &group, const LoopChoice &choice) 
       if (group.planning().cost.stride(index, choice.at(unit)) == CostModel::Stride::Far)
         streams.insert(group.planning().model.references[index].variable());
   int64_t copies = streams.size() > 1 ? JammedChains / 2 : JammedChains;
-  if (!canJam(group) || group.freeLoops(lead).size() < 2 ||
+  // Processors overlap short chains by themselves.
+  double chain = 1;
+  for (const Node *loop : group.freeLoops(lead))
+    chain *= loop == choice.at(lead) ? 1 : group.trips(lead, loop);
+  if (!canJam(group) || chain <= JammedChains ||
       group.trips(lead, choice.at(lead)) < double(copies))
     return std::nullopt;
   PlanNode jammed = unrollAndJam(loopOver(group, choice, sequentialNest), copies);
@@ -217,6 +231,11 @@ std::vector<PlanNode> vectorPart(const Group &group) {
     return {around(loop, sequentialNest(group.inside(loop)))};
   }
   const Node *lanes = chooseLanes(group, parallel);
+  // Lowering gives that loop vectors of its own.
+  if (const Planning &planning = group.planning();
+      planning.target.hasMasks && (!lanes || planning.cost.gathers(lead, lanes) > 0) &&
+      planning.cost.isExtremeAlongMemory(planning.original.units[lead].statements.front()))
+    return nextLoop(group, vectorNest);
   if (parallel.size() == 1 && (!lanes || !repaysGathers(group, lanes)))
     if (std::optional<PlanNode> nest = jamChains(group, parallel.front()))
       return {*nest};
@@ -262,16 +281,6 @@ std::vector<WorkItemLoop> tilesForReuse(const std::vector<LoopChoice> &parallel,
   if (loops.size() > MaxWorkItemLoops)
     loops.erase(loops.begin() + 1, loops.end() - (MaxWorkItemLoops - 1));
   return loops;
-}
-
-/// Whether each iteration already is a long block of an inner loop, and so fit for a work-item.
-bool countsBlocks(const Model &model, const Node *loop) {
-  constexpr int64_t LongBlock = 4096;
-  return std::ranges::any_of(model.loops, [&](auto &entry) {
-    const ExprPtr &start = entry.first->start;
-    return start && encloses(loop, entry.first) &&
-           slope(start->op == Op::Cast ? start->operands[0] : start, loop->variable) >= LongBlock;
-  });
 }
 
 std::vector<WorkItemLoop>

@@ -11,6 +11,7 @@ namespace {
 constexpr double LeastGain = 1.3;
 /// Of the statements, times the vectors that each is written out for.
 constexpr size_t MaxNodes = 600;
+constexpr double MaxChannels = 4;
 
 size_t sizeOf(const Group &group) {
   size_t size = 0;
@@ -18,6 +19,19 @@ size_t sizeOf(const Group &group) {
     walk(group.planning().original.units[unit].nodes,
          [&](const Node &node) { size += nodeCount(node.expr); });
   return size;
+}
+
+/// Whether a statement in a loop inside the lanes' own updates a variable.
+bool hasRecurrence(const Group &group, const LoopChoice &choice) {
+  const Planning &planning = group.planning();
+  return std::ranges::any_of(group.units(), [&](int unit) {
+    return std::ranges::any_of(planning.original.units[unit].statements, [&](int index) {
+      const Statement &statement = planning.model.statements[index];
+      const Node &node = *statement.node;
+      return node.kind == Node::Statement && statement.loops.back() != choice.at(unit) &&
+             mentions(node.expr->operands[1], variableSetBy(node));
+    });
+  });
 }
 
 /// The lanes of an inner loop must start together.
@@ -34,16 +48,62 @@ bool startsTogether(const Group &group, const LoopChoice &choice) {
   });
 }
 
+/// Whether the two loops together walk along memory in all that the unit touches, as those over
+/// pixels and their colours do (codegen/kernels/Channels.h).
+bool walkTogether(const Group &group, int unit, const Node *pixels, const Node *channels) {
+  const Planning &planning = group.planning();
+  auto count = int64_t(planning.cost.trips(channels));
+  return std::ranges::all_of(planning.cost.referencesOf(unit), [&](int index) {
+    const Reference &reference = planning.model.references[index];
+    bool moves = mentions(reference.expr, channels->variable);
+    if (!moves || !reference.affine())
+      return moves == mentions(reference.expr, pixels->variable);
+    const auto &extents = planning.model.shapes.at(reference.variable()).extents;
+    auto grows = [&](const std::optional<isl::pw_aff> &subscript, int64_t by) {
+      return !involves(subscript->sub(named(pixels->variable).scale(by)), pixels->variable);
+    };
+    return planning.cost.stride(index, channels) == CostModel::Stride::Unit &&
+           (grows(reference.subscripts.back(), count) ||
+            (extents.size() > 1 && extents.back() && asConstant(*extents.back()) == count &&
+             grows(reference.subscripts.end()[-2], 1)));
+  });
+}
+
+/// Compilers find these themselves only where the channels' loop is innermost and plain.
+std::optional<LoopChoice> loopOverPixels(const Group &group) {
+  const auto &[model, constraints, plan, cost, target] = group.planning();
+  std::vector<LoopChoice> parallel = group.parallelLoops();
+  if (parallel.size() < 2)
+    return std::nullopt;
+  const LoopChoice &pixels = parallel.end()[-2], &channels = parallel.back();
+  int lead = group.heaviest();
+  const Node *outer = pixels.at(lead), *inner = channels.at(lead);
+  bool suits = outer->step == 1 && inner->step == 1 && !cost.isGuess(inner) &&
+               cost.trips(inner) <= MaxChannels && group.trips(lead, outer) >= 4 * group.lanes() &&
+               startsTogether(group, pixels) &&
+               (group.freeLoops(lead).back() != inner ||
+                needsMasks(model, constraints, plan, group.units())) &&
+               std::ranges::all_of(group.units(), [&](int unit) {
+                 return pixels.at(unit) == outer && channels.at(unit) == inner &&
+                        walkTogether(group, unit, outer, inner);
+               });
+  return suits ? std::optional(pixels) : std::nullopt;
+}
+
 } // namespace
 
 std::optional<LoopChoice> loopForMaskedLanes(const Group &group) {
   const auto &[model, constraints, plan, cost, target] = group.planning();
-  if (!target.hasMasks || !needsMasks(model, constraints, plan, group.units()) ||
-      sizeOf(group) > MaxNodes || std::ranges::any_of(group.units(), [&](int unit) {
+  if (!target.hasMasks || sizeOf(group) > MaxNodes ||
+      std::ranges::any_of(group.units(), [&](int unit) {
         return obstacleToMaskedLanes(group.planning().constraints,
                                      group.planning().original.units[unit])
             .has_value();
       }))
+    return std::nullopt;
+  if (std::optional<LoopChoice> pixels = loopOverPixels(group))
+    return pixels;
+  if (!needsMasks(model, constraints, plan, group.units()))
     return std::nullopt;
   Timing timing(model, constraints, cost, target);
   int lead = group.heaviest(), lanes = group.lanes();
@@ -77,9 +137,13 @@ PlanNode maskedVectorLoop(const Group &group, const LoopChoice &choice) {
   bool diverges = std::ranges::any_of(model.dataTests, [&](const Node *test) {
     return test->kind == Node::Loop && encloses(choice.begin()->second, test);
   });
-  loop.header().vectors = 4 * sizeOf(group) <= MaxNodes && !diverges ? 4
-                          : 2 * sizeOf(group) <= MaxNodes            ? 2
-                                                                     : 1;
+  // A long body without a recurrence has enough to overlap by itself.
+  constexpr size_t LongBody = 60;
+  bool overlaps = sizeOf(group) > LongBody && !diverges && !hasRecurrence(group, choice);
+  loop.header().vectors = overlaps                                     ? 1
+                          : 4 * sizeOf(group) <= MaxNodes && !diverges ? 4
+                          : 2 * sizeOf(group) <= MaxNodes              ? 2
+                                                                       : 1;
   return because(loop, "its iterations are independent, and masks let each take its own path");
 }
 

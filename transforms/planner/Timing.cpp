@@ -1,5 +1,7 @@
 #include "transforms/planner/Timing.h"
 #include "ir/MathFunctions.h"
+#include "ir/Path.h"
+#include "ir/Speculation.h"
 #include "polyhedral/Remembered.h"
 
 #include <algorithm>
@@ -23,14 +25,28 @@ constexpr double Scan = 0.25;
 constexpr double MaskOverhead = 2;
 
 /// In additions, of the calls that have no vector form.
-int scalarCostOf(const ExprPtr &expr) {
+int scalarCostOf(const ExprPtr &expr, const Target &target) {
   int total = 0;
   walk(expr, [&](const ExprPtr &e) {
     if (e->op == Op::Call && functionOf(*e).vectorForm == MathFunction::LaneByLane &&
-        functionOf(*e).raisesFlags)
+        functionOf(*e).raisesFlags && !(target.hasVectorMath && functionOf(*e).inLibmvecSince))
       total += functionOf(*e).cost;
   });
   return total;
+}
+
+/// Whether data decides if the statement does floating-point arithmetic. For the sake of its
+/// exceptions, GCC then leaves the loop without vectors.
+bool computesOnCondition(const Model &model, const Statement &statement) {
+  const Node &node = *statement.node;
+  const Node *test = nearest(node.parent, [&](const Node &at) {
+    return at.kind == Node::Loop || model.dataTests.contains(&at);
+  });
+  return test && test->kind == Node::If
+             ? !canSpeculate(node.kind == Node::Statement ? node.expr->operands[1] : node.expr,
+                             ~unsigned(RaisesFlags))
+             : node.expr->conditional &&
+                   !canSpeculateBranches(node.expr->operands[1], ~unsigned(RaisesFlags));
 }
 
 /// The statements by their loops.
@@ -89,7 +105,7 @@ int Timing::lanesFor(int statement) const {
 double Timing::throughput(int index, const Node *loop, int lanes) const {
   const Statement &statement = model.statements[index];
   ExprPtr expr = exprOf(statement);
-  int scalarCost = scalarCostOf(expr);
+  int scalarCost = scalarCostOf(expr, target);
   double shared = Operation * std::max(1, costOf(expr) - scalarCost), own = Operation * scalarCost;
   for (int at : statement.references) {
     const Reference &reference = model.references[at];
@@ -132,19 +148,20 @@ Timing::Carried Timing::carriedBy(const std::vector<int> &statements) const {
   return carried;
 }
 
-std::vector<double> Timing::asCompiled(const std::vector<int> &statements) const {
+std::vector<double> Timing::asCompiled(const std::vector<int> &statements, bool isOriginal) const {
   const Nodes &loops = model.statements[statements.front()].loops;
   const Node *loop = loops.empty() ? nullptr : loops.back();
-  Carried carried = carriedBy(statements);
-  bool isVector = loop && !carried.anything && !model.dataTests.contains(loop) &&
-                  cost.trips(loop) >= 8 &&
-                  std::ranges::none_of(model.loops,
-                                       [&](auto &entry) {
-                                         return entry.first != loop && encloses(loop, entry.first);
-                                       }) &&
-                  std::ranges::none_of(statements, [&](int index) {
-                    return scalarCostOf(exprOf(model.statements[index])) > 0;
-                  });
+  bool isSimd = isOriginal && loop && model.region.resolution->simdLoops.contains(loop->span.begin);
+  Carried carried = isSimd ? Carried() : carriedBy(statements);
+  bool isVector =
+      loop && !carried.anything && !model.dataTests.contains(loop) && cost.trips(loop) >= 8 &&
+      std::ranges::none_of(
+          model.loops,
+          [&](auto &entry) { return entry.first != loop && encloses(loop, entry.first); }) &&
+      std::ranges::none_of(statements, [&](int index) {
+        return scalarCostOf(exprOf(model.statements[index]), target) > 0 ||
+               (!target.hasVectorMath && computesOnCondition(model, model.statements[index]));
+      });
   std::vector<double> times;
   double total = 0;
   for (int index : statements)
@@ -162,11 +179,16 @@ double Timing::original(int statement) const {
     for (int index = 0; index < int(model.statements.size()); ++index)
       if (model.statements[index].loops == model.statements[statement].loops)
         body.push_back(index);
-    std::vector<double> times = asCompiled(body);
+    std::vector<double> times = asCompiled(body, true);
     for (size_t at = 0; at < body.size(); ++at)
       originals[body[at]] = times[at];
   }
   return originals.at(statement);
+}
+
+double Timing::oneByOne(int statement) const {
+  const Nodes &loops = model.statements[statement].loops;
+  return throughput(statement, loops.empty() ? nullptr : loops.back(), 1);
 }
 
 double Timing::inRegisters(int statement) const {
@@ -176,7 +198,7 @@ double Timing::inRegisters(int statement) const {
 double Timing::inMaskedLanes(int index, const Node *loop, int lanes) const {
   const Statement &statement = model.statements[index];
   ExprPtr expr = exprOf(statement);
-  int scalarCost = scalarCostOf(expr);
+  int scalarCost = scalarCostOf(expr, target);
   double shared = Operation * std::max(1, costOf(expr) - scalarCost),
          own = MaskOverhead * Operation * scalarCost;
   // No vector instruction divides integers, and idle lanes divide too. An interior does without
@@ -205,7 +227,9 @@ double Timing::inMaskedLanes(int index, const Node *loop, int lanes) const {
     bool moves = followsData || mentions(reference.expr, loop->variable);
     bool isInDataLoop = std::ranges::any_of(
         statement.loops, [&](auto *each) { return model.dataTests.contains(each); });
-    if (moves && (isInDataLoop || (followsData && reference.condition)))
+    bool takesMask = reference.affine() && reference.variable()->type.bits >= 32 &&
+                     cost.stride(at, loop) == CostModel::Stride::Unit;
+    if (moves && ((isInDataLoop && !takesMask) || (followsData && reference.condition)))
       own += MaskedLaneMove;
     else if (moves && (followsData ||
                        (reference.affine() && cost.stride(at, loop) == CostModel::Stride::Far)))
@@ -253,7 +277,9 @@ std::vector<double> Timing::ofPlan(const Plan &plan) const {
   for (auto &[loop, statements] : unchanged) {
     std::ranges::sort(statements);
     for (auto &[loops, body] : bodiesOf(model, statements)) {
-      std::vector<double> own = asCompiled(body);
+      std::vector<double> own = asCompiled(body, false);
+      if (body.size() == 1 && cost.isExtremeAlongMemory(body.front()))
+        own = {MaskOverhead * throughput(body.front(), loops.back(), lanesFor(body.front()))};
       // A part of a body goes through memory again for what the rest has already had in the cache.
       bool isPart =
           std::ranges::count(model.statements, loops, &Statement::loops) > ptrdiff_t(body.size());
@@ -275,14 +301,19 @@ double Timing::gainOf(const Plan &plan, double threadGain) const {
   for (size_t index = 0; index < times.size(); ++index)
     times[index] /= isShared[index] ? threadGain : 1;
   for (const Reference &reference : model.references)
-    if (!model.overlaps.empty() && !reference.affine() &&
-        std::ranges::any_of(reference.expr->operands, [](const ExprPtr &subscript) {
-          return anyNode(subscript, [](const Expr &e) {
-            return e.variable && e.variable->isArray() && e.type.bits > 8;
-          });
-        }))
+    if (needsScan(reference) || (reference.openEnded && reference.variable()->isArray() &&
+                                 layoutOf(*reference.variable()).rowRank > 0))
       times[reference.statement] += Scan / repeatsOf(model, cost, reference);
   return totalOf(ofOriginal()) / totalOf(times);
+}
+
+bool Timing::needsScan(const Reference &reference) const {
+  return !model.overlaps.empty() && !reference.affine() &&
+         std::ranges::any_of(reference.expr->operands, [](const ExprPtr &subscript) {
+           return anyNode(subscript, [](const Expr &e) {
+             return e.variable && e.variable->isArray() && e.type.bits > 8;
+           });
+         });
 }
 
 double Timing::totalOf(const std::vector<double> &times) const {

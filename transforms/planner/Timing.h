@@ -1,5 +1,5 @@
 // Predicted times, for the original loops and for a plan. They decide only whether a rewrite pays.
-// The constants are round figures for an x86-64 core of about 3 GHz.
+// The constants are round figures from scripts/calibrate; docs/performance.md has both.
 #pragma once
 
 #include "transforms/Target.h"
@@ -24,6 +24,8 @@ public:
   // These are in nanoseconds, for one instance of the statement on one thread.
   /// As a compiler would leave it: in vectors if its innermost loop carries nothing.
   double original(int statement) const;
+  /// Without vectors.
+  double oneByOne(int statement) const;
   /// In a block of registers, without the packing.
   double inRegisters(int statement) const;
   /// In `lanes` lanes along `loop`, under masks.
@@ -41,6 +43,8 @@ public:
   double totalOf(const std::vector<double> &times) const;
   /// How many times faster the plan runs at the guessed sizes, if threads give that much.
   double gainOf(const Plan &plan, double threadGain = ThreadGain) const;
+  /// Whether the guard must look at each of the reference's subscripts.
+  bool needsScan(const Reference &reference) const;
   /// The side that a block of the statement needs, for its packing to cost less than it gains.
   int64_t leastSideToPack(int statement) const;
 
@@ -53,7 +57,7 @@ private:
   };
   Carried carriedBy(const std::vector<int> &statements) const;
   /// For each of the statements, which share their loops and run together.
-  std::vector<double> asCompiled(const std::vector<int> &statements) const;
+  std::vector<double> asCompiled(const std::vector<int> &statements, bool isOriginal) const;
   /// With accesses along `loop`, in `lanes` lanes.
   double throughput(int statement, const Node *loop, int lanes) const;
   int lanesFor(int statement) const;
