@@ -1,15 +1,15 @@
 loopwright_layer(loopwright-frontend HEADERS clang
   SOURCES frontend/Annotations.cpp frontend/Approximation.cpp frontend/BlockCalls.cpp
           frontend/CallReader.cpp frontend/ClangQueries.cpp frontend/ComplexReader.cpp
-          frontend/JumpReader.cpp
+          frontend/CallSites.cpp frontend/JumpReader.cpp
           frontend/CompileFlags.cpp frontend/DirectiveReader.cpp
           frontend/EffectReader.cpp frontend/ExitReader.cpp
           frontend/ExpressionReader.cpp
           frontend/Frontend.cpp frontend/HostCalls.cpp frontend/Instances.cpp frontend/Iterators.cpp
-          frontend/LaneReader.cpp frontend/LaneTerms.cpp
+          frontend/LaneReader.cpp frontend/LaneTerms.cpp frontend/LibraryCalls.cpp
           frontend/LoopReader.cpp frontend/OwnedBlocks.cpp frontend/PlaceReader.cpp
           frontend/NamesUsed.cpp frontend/Preprocessing.cpp frontend/Reliances.cpp
-          frontend/Sequencing.cpp
+          frontend/OtherFiles.cpp frontend/Sequencing.cpp frontend/UserFiles.cpp
           frontend/Settings.cpp
           frontend/SignatureReader.cpp frontend/StatementReader.cpp frontend/TranslationUnit.cpp
           frontend/TypeNames.cpp frontend/VariableFlow.cpp frontend/VariableTable.cpp

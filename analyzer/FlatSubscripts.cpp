@@ -177,6 +177,21 @@ private:
     return offset;
   }
 
+  /// In `a[t*s + h*k + i + offset]`, a size that bounds no loop is as likely a number of rows as of
+  /// elements. Taking it for elements would give a guard that never holds.
+  bool hasOffsetsOfUnknownRows(const std::vector<Polynomial> &flat) const {
+    return std::ranges::any_of(model.sizes, [&](const Variable *size) {
+      return !std::ranges::count(reader.outerCounters, size) &&
+             std::ranges::none_of(
+                 references,
+                 [&](auto *r) { return involves(r->instances.gist(model.context), size); }) &&
+             std::ranges::any_of(flat, [&](const Polynomial &subscript) {
+               auto plain = std::ranges::find(subscript.terms, Stride(), &Term::factors);
+               return plain != subscript.terms.end() && involves(plain->coefficient, size);
+             });
+    });
+  }
+
   bool splitIntoRows() {
     if (std::ranges::none_of(references, [](const Reference *reference) {
           return anyNode(reference->expr->operands[0],
@@ -261,6 +276,10 @@ private:
     if (!strides || strides->size() == 1)
       return false;
     shape.offset = takeOffset(flat);
+    if (remainder && hasOffsetsOfUnknownRows(flat)) {
+      shape.offset = constant(0);
+      return false;
+    }
     shape.extents = {std::nullopt};
     for (size_t at = 1; at < strides->size(); ++at)
       shape.extents.emplace_back(reader.factors[quotient((*strides)[at - 1], (*strides)[at])[0]]);

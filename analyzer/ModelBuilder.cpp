@@ -359,6 +359,7 @@ private:
 Model buildModel(const Region &region, const ModelOptions &options) {
   Model model{.region = normalize(region)};
   model.usage = usageOf(model.region.nodes);
+  model.folded = model.region.resolution->reliedOn;
   checkCounters(model);
   checkExtents(model);
   // Last values are computed after the region, from what it must leave unchanged.

@@ -33,6 +33,20 @@ bool liesInLoop(const Node *node) {
   return node->parent && (node->parent->isLoop || liesInLoop(node->parent));
 }
 
+/// Whether it is a statement that only calls a function with a few short-bodied loops.
+bool callsHelper(const Node *node) {
+  constexpr size_t MaxLoops = 2, MaxStatements = 16;
+  size_t loops = 0, statements = 0;
+  bool declares = false;
+  walk({node}, [&](const Node &inner) {
+    loops += inner.kind == Node::Loop;
+    statements += inner.kind == Node::Statement;
+    declares |= inner.kind == Node::Statement && inner.variable && !inner.variable->implicit;
+  });
+  return !containsLoop(node) && loops > 0 && loops <= MaxLoops && statements <= MaxStatements &&
+         !declares;
+}
+
 class Searcher {
 public:
   Searcher(const Function &function, const RegionSearch &search)
@@ -89,7 +103,25 @@ private:
            intersects(next.counters, earlierPlainReads);
   }
 
+  void offerCalls(const Nodes &run) {
+    for (auto first = run.begin(); first != run.end();) {
+      first = std::find_if(first, run.end(), callsHelper);
+      Nodes calls(first, std::find_if_not(first, run.end(), callsHelper));
+      first += calls.size();
+      // Each helper has its own rewrite, so a refusal loses little and needs no remark.
+      for (; calls.size() > 1; calls.pop_back())
+        try {
+          search.accept({&function, calls});
+          break;
+        } catch (const Refusal &) { // NOLINT(bugprone-empty-catch)
+        }
+    }
+  }
+
   void offer(Nodes run) {
+    if (search.joinsCalls && !run.empty() && liesInLoop(run[0]) &&
+        std::ranges::none_of(run, containsLoop))
+      return offerCalls(run);
     if (!search.straightLine) {
       run.erase(run.begin(), std::ranges::find_if(run, containsLoop));
       run.erase(std::find_if(run.rbegin(), run.rend(), containsLoop).base(), run.end());
@@ -154,6 +186,10 @@ std::vector<Region> selectCode(const SourceFile &file, const Selection &selectio
     throw UsageError("there is no loop or statement at line " + std::to_string(selection.line) +
                      (selection.function.empty() ? "" : " in '" + selection.function + "'"));
   return runs;
+}
+
+bool isRunOfCalls(const Region &region) {
+  return std::ranges::none_of(region.source(), containsLoop);
 }
 
 void searchRegions(const Region &code, const RegionSearch &search) {

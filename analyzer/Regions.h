@@ -21,11 +21,16 @@ struct RegionSearch {
   /// Whether a region may begin or end with a statement outside any loop, or declare a variable
   /// that outlives it.
   bool straightLine = true;
+  /// Whether calls of small helpers with loops, in a row in a loop's body, are a region too.
+  bool joinsCalls = false;
   /// Takes a region on, or throws a Refusal. Its parts are then offered in turn.
   std::function<void(const Region &)> accept;
   /// Told why a loop was passed over, before the code inside it is offered.
   std::function<void(const Function &, const Node &, const Finding &)> skip;
 };
+
+/// Whether all its loops are callees'.
+bool isRunOfCalls(const Region &region);
 
 /// Offers the largest regions of `code` first, in textual order.
 void searchRegions(const Region &code, const RegionSearch &search);

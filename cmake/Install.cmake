@@ -19,7 +19,6 @@ install(FILES ${PROJECT_BINARY_DIR}/loopwright.pc DESTINATION lib/pkgconfig)
 write_basic_package_version_file(LoopwrightConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT LoopwrightTargets NAMESPACE Loopwright:: DESTINATION lib/cmake/Loopwright)
 install(FILES cmake/package/LoopwrightConfig.cmake cmake/package/LoopwrightRewrite.cmake
-              cmake/package/LoopwrightDatabase.cmake
               ${PROJECT_BINARY_DIR}/LoopwrightConfigVersion.cmake
         DESTINATION lib/cmake/Loopwright)
 
@@ -34,7 +33,7 @@ It also finds races, and tests compilers.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Clang's own headers, and the OpenCL library that offloaded code links.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libclang-common-${LLVM_VERSION_MAJOR}-dev, ocl-icd-opencl-dev")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, graphviz, pocl-opencl-icd | opencl-icd")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, graphviz, libomp-${LLVM_VERSION_MAJOR}-dev, pocl-opencl-icd | opencl-icd")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
     "clang-${LLVM_VERSION_MAJOR}, clang-tidy-${LLVM_VERSION_MAJOR}, llvm-${LLVM_VERSION_MAJOR}")
 include(CPack)

@@ -1,5 +1,7 @@
 #include "codegen/Definitions.h"
+#include "codegen/Support.h"
 #include "ir/Path.h"
+#include "polyhedral/IslExprs.h"
 
 #include <algorithm>
 
@@ -59,19 +61,9 @@ std::string digestOf(const std::vector<PlacedReliance> &macros) {
   return std::to_string(std::hash<std::string>()(all) % 1'000'000'000'000);
 }
 
-} // namespace
-
-void checkSettings(const Model &model, bool outlines) {
-  for (auto &[where, obstacle] : relevant(model, outlines, Reliance::Obstacle))
-    throw unknown(where, obstacle.text);
-  if (model.mayOverflow)
-    throw unknown(*model.mayOverflow,
-                  "under -ftrapv this may end the program, which fixes the order");
-}
-
 /// A macro is compared with a twin that has the old body. The user's compiler expands both, so the
 /// macros inside them count for nothing here.
-DefinitionTest testDefinitions(const Model &model, bool outlines, bool canShare) {
+DefinitionTest testPreprocessing(const Model &model, bool outlines, bool canShare) {
   Lines twins, branches, comparisons;
   for (auto &[where, condition] : relevant(model, outlines, Reliance::Condition))
     append(branches, {(branches.empty() ? "#if !(" : "#elif !(") + condition.text + ")",
@@ -105,6 +97,67 @@ DefinitionTest testDefinitions(const Model &model, bool outlines, bool canShare)
   if (!branches.empty())
     lines.emplace_back("#endif");
   return {lines, access(spelledSize(*model.region.function, name, name)), isShared};
+}
+
+} // namespace
+
+void checkSettings(const Model &model, bool outlines) {
+  for (auto &[where, obstacle] : relevant(model, outlines, Reliance::Obstacle))
+    throw unknown(where, obstacle.text);
+  if (model.mayOverflow)
+    throw unknown(*model.mayOverflow,
+                  "under -ftrapv this may end the program, which fixes the order");
+}
+
+DefinitionTest testDefinitions(const Model &model, bool outlines, bool canShare) {
+  DefinitionTest test = testPreprocessing(model, outlines, canShare);
+  for (auto &[where, link] : relevant(model, outlines, Reliance::Linked))
+    test.holds = both(test.holds, helperCall(link.text + "_is_linked"));
+  return test;
+}
+
+/// The marker is null unless the callee's file was compiled as it was read. The symbol differs from
+/// it if the linker or the loader has put another function in its place.
+std::vector<Lines> linkTests(const Region &region) {
+  std::vector<Lines> pieces;
+  for (auto &[where, link] : reliancesOf(region, Reliance::Outlining)) {
+    if (link.kind != Reliance::Linked)
+      continue;
+    const std::string &marker = link.text, test = marker + "_is_linked";
+    Lines piece{"#ifndef " + test,
+                joined({"#define", test, test}, " "),
+                joined({"extern void ", marker, "(void) __asm__(", quoted(marker),
+                        ") __attribute__((__weak__, __visibility__(\"hidden\")));"},
+                       ""),
+                joined({"static void ", marker, "_used(void) __attribute__((__weakref__(",
+                        quoted(link.name), ")));"},
+                       ""),
+                "static __inline__ __attribute__((__unused__)) int " + test + "(void) {",
+                "  void (*volatile lw_read)(void) = " + marker + ";",
+                "  return lw_read && lw_read == " + marker + "_used;",
+                "}",
+                "#endif"};
+    if (!std::ranges::count(pieces, piece))
+      pieces.push_back(piece);
+  }
+  return pieces;
+}
+
+Lines markDefinitions(const SourceFile &file) {
+  if (file.marks.empty())
+    return {};
+  Lines lines;
+  for (const std::string &condition :
+       std::set(file.markConditions.begin(), file.markConditions.end()))
+    append(lines, {"#if !(" + condition + ")", "#define LW_READ_OTHERWISE", "#endif"});
+  lines.emplace_back("#ifndef LW_READ_OTHERWISE");
+  for (auto &[symbol, marker] : file.marks)
+    lines.push_back(joined({"extern void ", marker, "(void) __asm__(", quoted(marker),
+                            ") __attribute__((__weak__, __visibility__(\"hidden\"), __alias__(",
+                            quoted(symbol), ")));"},
+                           ""));
+  lines.emplace_back("#endif");
+  return lines;
 }
 
 std::string isOfType(const Function &function, const std::string &value, Type type) {

@@ -23,4 +23,9 @@ std::vector<std::string> pinnedTypes(const Model &model);
 /// Constant conditions under which `value`, a piece of C, has the size and kind of `type`.
 std::string isOfType(const Function &function, const std::string &value, Type type);
 
+/// What `testDefinitions` needs at file scope, for callees from other files. As in an Edit.
+std::vector<Lines> linkTests(const Region &region);
+/// What the end of a callee's file needs for those tests to pass.
+Lines markDefinitions(const SourceFile &file);
+
 } // namespace lw

@@ -1,4 +1,5 @@
 #include "codegen/LoopPragma.h"
+#include "codegen/SourceText.h"
 
 #include <algorithm>
 #include <regex>
@@ -264,7 +265,8 @@ std::optional<LoopPragma> pragmaOf(const SourceFile &file, const Region &region)
     line = lineAbove(file.text, line->begin);
   std::smatch match;
   auto hint = line ? asLoopHint(line->text) : std::nullopt;
-  if (!line || !(hint || std::regex_match(line->text, match, shares)))
+  if (!line || isIgnoredPragma(file, unsigned(line->begin)) ||
+      !(hint || std::regex_match(line->text, match, shares)))
     return std::nullopt;
   std::optional<Line> first = isConditional ? lineAbove(file.text, line->begin) : line;
   if (!first || (isConditional && !std::regex_match(first->text, opens)))

@@ -49,6 +49,7 @@ void checkNoPragmaBefore(const SourceFile &file, const Node &loop,
     start = lineStart(text, start - 1);
     std::string_view line = trimmedLine(text, start);
     if (line.starts_with('#') && std::regex_search(std::string(line.substr(0, 200)), pragma) &&
+        !isIgnoredPragma(file, spanOfLine(file, start).begin) &&
         !isTolerated(spanOfLine(file, start).begin))
       throw unknown(spanOfLine(file, start), "this pragma speaks of the loop as it is now");
     bool continues = start > 0 && trimmedLine(text, lineStart(text, start - 1)).ends_with('\\');
@@ -101,7 +102,7 @@ std::vector<Edit> joinInstances(const SourceFile &file, const std::vector<Edit> 
              indented(linesOf(piece, {unsigned(layout.indent.size()), unsigned(piece.text.size())}),
                       layout.level));
     }
-    append(lines, braced("} else", linesOf(file, span), layout));
+    append(lines, braced("} else", numberedLinesOf(file, span), layout));
     result.push_back({span.begin, span.end, placed(braced("", lines, layout), layout), "", true});
   }
   return result;
@@ -267,6 +268,7 @@ void checkReplaceable(const SourceFile &file, const Region &region, const Tolera
   for (size_t start = file.text.find('\n', span.begin); start < span.end;
        start = file.text.find('\n', start + 1))
     if (trimmedLine(file.text, start + 1).starts_with('#') &&
+        !isIgnoredPragma(file, spanOfLine(file, start + 1).begin) &&
         !tolerated.inside(spanOfLine(file, start + 1).begin))
       throw unknown(spanOfLine(file, start + 1),
                     "the code around this directive may differ under other settings");
@@ -285,7 +287,24 @@ void checkReplaceable(const SourceFile &file, const Region &region, const Tolera
   }
 }
 
+bool isIgnoredPragma(const SourceFile &file, unsigned offset) {
+  static const std::regex openMp(R"(^#\s*pragma\s+omp\b)");
+  return file.build && file.build->ignoresOpenMp &&
+         std::regex_search(file.text.substr(offset, 200), openMp);
+}
+
+std::optional<Span> originalIn(std::string_view line) {
+  static const std::regex placeholder(R"(\s*LW_ORIGINAL\((\d+), (\d+)\)\s*)");
+  std::match_results<std::string_view::const_iterator> match;
+  if (line.find("LW_ORIGINAL") == std::string::npos ||
+      !std::regex_match(line.begin(), line.end(), match, placeholder))
+    return std::nullopt;
+  return Span{unsigned(std::stoul(match[1])), unsigned(std::stoul(match[2]))};
+}
+
 Lines numberedLinesOf(const SourceFile &file, Span span) {
+  if (file.build)
+    return {"LW_ORIGINAL(" + std::to_string(span.begin) + ", " + std::to_string(span.end) + ")"};
   Lines lines = linesOf(file, span);
   if (auto use = file.lineUses.lower_bound(span.begin);
       use != file.lineUses.end() && use->first <= span.end)

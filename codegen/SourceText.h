@@ -16,6 +16,12 @@ struct Edit {
   /// Pieces of C that the new text needs, and a place at file scope in front of it.
   std::vector<Lines> support;
   unsigned supportOffset = 0;
+  /// Of the loop that the new text is for, if it stands elsewhere.
+  unsigned line = 0;
+  /// The new text holds a callee from another translation unit.
+  bool holdsOtherFile = false;
+  /// In a probed build, the names of the sizes that it reports.
+  std::vector<std::string> probedSizes;
 };
 
 /// Puts definitions at a function's `preambleOffset`.
@@ -66,8 +72,14 @@ struct Tolerated {
 void checkReplaceable(const SourceFile &file, const Region &region,
                       const Tolerated &tolerated = {});
 
-/// The span's lines, after a `#line` if the program uses the number of one.
+/// Whether the directive whose `#` is at the offset is a pragma that the build surely ignores.
+bool isIgnoredPragma(const SourceFile &file, unsigned offset);
+
+/// The span's lines, after a `#line` if the program uses the number of one. In a known build, one
+/// line that stands for them, so that they can be put back in their very columns.
 Lines numberedLinesOf(const SourceFile &file, Span span);
+/// The span that such a line stands for; nothing for any other line.
+std::optional<Span> originalIn(std::string_view line);
 
 /// A statement that fails to compile unless all the constant `conditions` are true. Nothing if
 /// there are none.

@@ -35,6 +35,11 @@ Piece pieceOf(Support support) {
         {Support::Errno, Support::FloatState},
 #include "team.h.inc"
     };
+  case Support::Pool:
+    return {
+        {Support::Errno, Support::FloatState},
+#include "pool.h.inc"
+    };
   case Support::ThreadNumbers:
     return {
         {Support::Team},
@@ -97,6 +102,20 @@ void require(std::vector<Lines> &pieces, Support support) {
       lines.push_back(line);
   if (!std::ranges::count(pieces, lines))
     pieces.push_back(lines);
+}
+
+bool isCalledByPool(const std::string &name) {
+  return std::string_view(pieceOf(Support::Pool).text).find("__asm__(\"" + name + "\")") !=
+         std::string::npos;
+}
+
+std::vector<Lines> withThreadsOf(const SourceFile &file, std::vector<Lines> pieces) {
+  std::vector<Lines> team, pool;
+  require(team, Support::Team);
+  require(pool, Support::Pool);
+  if (usesPool(file))
+    std::ranges::replace(pieces, team.back(), pool.back());
+  return pieces;
 }
 
 Lines sharedLoopPragmas(const std::string &wanted, const std::string &clauses, bool c89) {

@@ -9,6 +9,7 @@ enum class Support {
   DomainError,
   FloatState,
   Team,
+  Pool,
   ThreadNumbers,
   Machine,
   ErrorOrder,
@@ -21,6 +22,15 @@ enum class Support {
 /// Adds its pieces, after those that they use, unless `pieces` has them. Each may be repeated in a
 /// file without harm.
 void require(std::vector<Lines> &pieces, Support support);
+
+/// Whether new code takes its threads from support/pool.h, and not from OpenMP.
+inline bool usesPool(const SourceFile &file) {
+  return file.build && !file.build->hasOpenMp;
+}
+/// Whether the pool calls a library function of that name.
+bool isCalledByPool(const std::string &name);
+/// Where the file uses the pool, puts that in the place of the team.
+std::vector<Lines> withThreadsOf(const SourceFile &file, std::vector<Lines> pieces);
 
 /// The lines in front of a loop that threads share where `wanted` is true. Under C89 they start
 /// with a declaration.

@@ -147,6 +147,8 @@ struct Variable {
   /// The extents of the array that it is or points to, as its declaration writes them with named
   /// constants; null for any other.
   std::vector<ExprPtr> writtenExtents;
+  /// Of a `const int` in C that is a loop's step. Elsewhere it is a size like any other.
+  std::optional<int64_t> onlyValue;
   /// A pointer that always equals this other array or pointer.
   const Variable *aliasOf = nullptr;
 

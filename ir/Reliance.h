@@ -23,6 +23,9 @@ struct Reliance {
     Condition,
     /// `text` is true as a constant expression.
     Constant,
+    /// The function with the symbol `name` is linked as it was read, which the BodyMark `text`
+    /// tells.
+    Linked,
     /// Nothing can be tested, and `text` says why the code must stay as it is.
     Obstacle
   } kind = Macro;

@@ -18,6 +18,11 @@ Variable &Function::add(Variable variable) const {
   return variables.emplace_back(std::move(variable));
 }
 
+const Function::Observation *Region::observation() const {
+  auto found = function->observations.find(span().begin);
+  return found == function->observations.end() ? nullptr : &found->second;
+}
+
 Span Region::span() const {
   Span whole = source().front()->span;
   whole.end = source().back()->span.end;

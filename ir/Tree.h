@@ -4,6 +4,7 @@
 #include "ir/Directive.h"
 #include "ir/Reliance.h"
 #include "ir/Signature.h"
+#include "ir/UserFile.h"
 
 #include <deque>
 #include <string_view>
@@ -129,6 +130,19 @@ struct Function {
   std::vector<MacroUse> macroUses;
   /// The labels that the tree leaves out. The function's text has each of these names just once.
   std::set<std::string> unusedLabels;
+  /// What a profile says of a region. It may be out of date, so only speed may rest on it.
+  struct Observation {
+    /// By their names.
+    std::map<std::string, int64_t> sizes;
+    bool wasSlower = false;
+  };
+  /// By the offset at which the region begins.
+  std::map<unsigned, Observation> observations;
+  /// The greatest value of each parameter for which all its callers give a constant, by its name.
+  /// Only estimates may use it.
+  std::map<std::string, int64_t> givenSizes;
+  /// A profile found next to no time in its loops.
+  bool isCold = false;
 
   std::deque<Node> nodes;
   /// Analysis adds variables for the paths that it comes upon, by their roots.
@@ -139,6 +153,17 @@ struct Function {
 };
 
 class Preprocessing;
+
+/// What is known where new text goes straight to the compiler, under the flags it was read with.
+struct KnownBuild {
+  bool hasOpenMp = false;
+  /// No flag gives any OpenMP pragma a meaning.
+  bool ignoresOpenMp = false;
+  /// Of the target's widest vectors.
+  int vectorBytes = 16;
+  /// New code reports to `survey`.
+  bool isProbed = false;
+};
 
 struct SourceFile {
   std::string path;
@@ -164,6 +189,21 @@ struct SourceFile {
 
   /// It and the files that it includes, by their real paths.
   std::set<std::string> inputs;
+  std::optional<KnownBuild> build;
+  /// Tells the generated names of a header from those of the other files.
+  std::string nameSuffix;
+
+  // Only a main file has these, and only if they were asked for.
+  /// Each holds the functions with loops that a header defines.
+  std::vector<std::shared_ptr<SourceFile>> headers;
+  /// The first is this file.
+  std::vector<UserFile> userFiles;
+  /// Of the functions that other files may read as callees. The marks hold where each of
+  /// `markConditions` is true as the test of an `#if` at the file's end.
+  std::vector<BodyMark> marks;
+  std::vector<std::string> markConditions;
+  /// The user's files of the other translation units from which callees were read.
+  std::set<std::string> calleeInputs;
 
   bool c89 = false, hasIfConstexpr = false;
   /// As in Semantics. Clang's tree does not tell, so whoever runs Clang says so if it knows.
@@ -209,6 +249,8 @@ struct Resolution {
   // Later stages add these for outlined code.
   /// Passes have relied on all that the region reads of these being finite. The guard tests that.
   VariableSet finite;
+  /// Named constants whose values passes have built in.
+  VariableSet reliedOn;
   /// Each thread of one of the user's OpenMP teams runs the region.
   bool inTeam = false;
   /// Where the loops begin that have an `omp simd`.
@@ -232,6 +274,8 @@ struct Region {
 
   const Nodes &source() const { return resolution ? resolution->source : nodes; }
   Span span() const;
+  /// Null if no profile speaks of it.
+  const Function::Observation *observation() const;
   /// Whether the value that the region leaves in the variable is never read.
   bool deadAfter(const Variable *variable) const;
   /// Whether the array is the function's own, and of no use after the region.

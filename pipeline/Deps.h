@@ -75,6 +75,8 @@ struct Report {
   bool direct = false;
   std::vector<RegionReport> regions;
   std::vector<SkippedLoop> skipped;
+  /// Left to the caller.
+  std::vector<Report> headers;
 };
 
 struct ReportOptions {

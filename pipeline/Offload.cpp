@@ -69,9 +69,11 @@ public:
         output(file), search(file, "offload", "this loop stays on the host") {}
 
   Rewrite run(const std::vector<Region> &code) {
-    search.run(code, [&](const Region &region) { offloadRegion(region); });
-    return {
-        .edits = output.edits, .messages = search.messages(), .graph = dotGraph("tasks", drawings)};
+    search.run(code, false, [&](const Region &region) { offloadRegion(region); });
+    return {.edits = output.edits,
+            .messages = search.messages(),
+            .remarks = search.remarks,
+            .graph = dotGraph("tasks", drawings)};
   }
 
 private:

@@ -1,4 +1,5 @@
 // `optimize`: plans each region for the CPU's threads and vectors, and writes it as C.
+#include "analyzer/Regions.h"
 #include "ir/ExprPrinter.h"
 #include "pipeline/Outline.h"
 #include "pipeline/Payoff.h"
@@ -55,6 +56,20 @@ std::vector<std::string> gainsOf(const Prepared &nest, const Plan &plan) {
 bool hasWavefront(const Plan &plan) {
   bool found = false;
   walk(plan.root, [&](const PlanNode &node) { found |= node.isWavefront(); });
+  return found;
+}
+
+/// Whether one loop of the plan runs statements of several of the region's nests or calls.
+bool fusesParts(const Model &model, const Plan &plan) {
+  bool found = false;
+  walk(plan.root, [&](const PlanNode &node) {
+    std::set<const Node *> parts;
+    for (int unit : node.isLoop() ? unitsOf(node) : std::vector<int>())
+      for (const Node *part : model.region.nodes)
+        if (!plan.units[unit].loops.empty() && encloses(part, plan.units[unit].nodes.front()))
+          parts.insert(part);
+    found |= parts.size() > 1;
+  });
   return found;
 }
 
@@ -138,10 +153,13 @@ public:
   }
 
   Rewrite run(const std::vector<Region> &code) {
-    search.run(code, [&](const Region &region) { optimizeRegion(region); });
+    search.run(code, true, [&](const Region &region) { optimizeRegion(region); });
     // Only now, so that explaining cannot change what is written.
     std::vector<Step> steps = explainChoices();
-    return {.edits = output.edits, .messages = search.messages(), .steps = steps};
+    return {.edits = output.edits,
+            .messages = search.messages(),
+            .remarks = search.remarks,
+            .steps = steps};
   }
 
 private:
@@ -154,6 +172,8 @@ private:
     std::vector<std::string> privatized;
     /// Of the sizes, or null: whether that pays.
     ExprPtr repaysStorage;
+    /// The nest without private storage, whose model owns the derived sizes in that test.
+    std::unique_ptr<NestAnalysis> before;
     /// Its index, once there is one.
     size_t remark = 0;
   };
@@ -187,8 +207,10 @@ private:
       freed.repaysStorage = repaysPrivateStorage(
           model, Timing(model, plain.nest.constraints, cost, target), other->leastPerIteration);
     }
-    return freed.gain >= plain.gain || hasWavefront(plain.plan.plan()) ? std::move(freed)
-                                                                       : std::move(plain);
+    if (freed.gain < plain.gain && !hasWavefront(plain.plan.plan()))
+      return plain;
+    freed.before = std::move(plain.nest.analysis);
+    return freed;
   }
 
   void optimizeRegion(const Region &region) {
@@ -201,11 +223,16 @@ private:
     const Model &model = nest.model();
     const LegalPlan &plan = choice.plan;
     std::vector<std::string> gains = gainsOf(nest, plan.plan());
+    if (isRunOfCalls(region)) {
+      if (!fusesParts(model, plan.plan()))
+        throw unknown(region.span(), "no order was found that fuses these calls");
+      gains.insert(gains.begin(), "fused calls");
+    }
     Thresholds least;
     if (!request.always) {
       CostModel cost(model, nest.constraints, plan.plan());
       Timing timing(model, nest.constraints, cost, target);
-      bool onlyThreads = gains == std::vector<std::string>{"threads"};
+      bool onlyThreads = gainsOf(nest, plan.plan()) == std::vector<std::string>{"threads"};
       if (const Node *exit = costlySearch(model, timing))
         throw unknown(exit->obstacle.where,
                       exit->obstacle.message + ", and testing for that ahead would cost too much");
@@ -232,12 +259,14 @@ private:
     choice.remark =
         search.say(region.span(), "optimized" + (instance.empty() ? "" : " for " + instance) +
                                       (gains.empty() ? "" : " with " + joined(gains, ", ")));
-    if (request.explain)
+    if (request.explain && !isRunOfCalls(region))
       choices.push_back(std::move(choice));
   }
 
   /// Nothing inside would gain either, so this is no Refusal, which would have the parts offered.
   void leave(const Region &region, const std::string &why) {
+    if (isRunOfCalls(region))
+      throw unknown(region.span(), why);
     search.leave(region.span(), why + "; --always rewrites it all the same");
   }
 

@@ -10,6 +10,7 @@
 #include "transforms/InPlace.h"
 #include "transforms/LastValues.h"
 #include "transforms/Privatize.h"
+#include "transforms/Reroll.h"
 #include "transforms/Simplify.h"
 #include "transforms/planner/DevicePlanner.h"
 
@@ -112,7 +113,8 @@ std::unique_ptr<NestAnalysis> simplifyForThreads(const SourceFile &file, const R
                       "; its test could run ahead if it read only the nest's inputs");
   if (std::optional<Region> plain = withFiniteFactors(model))
     return analysisOf(simplifyStatements(*plain));
-  return analysis;
+  std::unique_ptr<NestAnalysis> merged = rerolled(model, analysisOf);
+  return merged ? std::move(merged) : std::move(analysis);
 }
 
 Prepared prepare(std::unique_ptr<NestAnalysis> simplified, const StageLog &log) {

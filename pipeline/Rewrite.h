@@ -34,6 +34,9 @@ struct Rewrite {
   /// Remarks and refusals, for standard error.
   std::string messages;
   bool isRefused = false;
+  /// Of `optimize` and `offload`: one for each region that was rewritten, and each nest that was
+  /// left.
+  std::vector<Finding> remarks;
   /// What `optimize` chose, under `explain`, as one list for `transform`.
   std::vector<Step> steps;
   /// The task graphs that `offload` made, in Graphviz's language.

@@ -7,16 +7,20 @@
 
 namespace lw {
 
-void Search::run(const std::vector<Region> &code,
+void Search::run(const std::vector<Region> &code, bool joinsCalls,
                  const std::function<void(const Region &)> &accept) {
   Budgets budgets;
-  RegionSearch search{.straightLine = false};
+  RegionSearch search{.straightLine = false, .joinsCalls = joinsCalls};
   search.accept = [&](const Region &region) {
     for (const Node *node : region.nodes)
       if (std::ranges::any_of(file.generated, [&](Span generated) {
             return generated.begin < node->span.end && node->span.begin < generated.end;
           }))
         throw unknown(node->span, "Loopwright has rewritten it already; run it on the original");
+    if (region.function->isCold)
+      return leave(region.span(), "the profile found next to no time in its function");
+    if (region.observation() && region.observation()->wasSlower)
+      return leave(region.span(), "the profile found its rewrite slower");
     budgets.run(region.span(), region.nodes.size() == 1, [&] { accept(region); });
   };
   search.skip = [&](const Function &, const Node &loop, const Finding &why) {

@@ -12,8 +12,9 @@ public:
       : file(file), command(std::move(command)), left(std::move(left)) {}
 
   /// Offers `accept` the largest regions of `code`, each within a budget of its own, and smaller
-  /// ones where it throws a Refusal.
-  void run(const std::vector<Region> &code, const std::function<void(const Region &)> &accept);
+  /// ones where it throws a Refusal. `joinsCalls` is as in RegionSearch.
+  void run(const std::vector<Region> &code, bool joinsCalls,
+           const std::function<void(const Region &)> &accept);
 
   /// Adds a remark, and gives its index.
   size_t say(Span where, const std::string &message, std::vector<Note> notes = {});

@@ -6,10 +6,11 @@ endforeach()
 string(CONFIGURE "${PAGE_html}" PAGE @ONLY)
 file(CONFIGURE OUTPUT Page.inc CONTENT "R\"page(@PAGE@)page\"\n" @ONLY)
 
-# So is each file that `verify` builds its drivers with.
-foreach(name support.h support.c)
-  file(READ verify/support/${name} TEXT)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS verify/support/${name})
+# So is each file that `verify` builds its drivers with, and the probes of `survey`.
+foreach(path verify/support/support.h verify/support/support.c survey/probe.h)
+  cmake_path(GET path FILENAME name)
+  file(READ ${path} TEXT)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
   file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"text(@TEXT@)text\"\n" @ONLY)
 endforeach()
 
@@ -24,12 +25,17 @@ loopwright_layer(loopwright-checks
 add_subdirectory(tidy)
 
 loopwright_layer(loopwright-tools HEADERS llvm
-  SOURCES Batch.cpp CheckCommand.cpp CheckSarif.cpp CheckText.cpp Files.cpp Installation.cpp
+  SOURCES Batch.cpp CheckCommand.cpp CheckSarif.cpp CheckText.cpp Files.cpp HeaderFilter.cpp
+          Installation.cpp
           Output.cpp Process.cpp Progress.cpp ReportGraph.cpp ReportHtml.cpp ReportJson.cpp
-          ReportText.cpp Signals.cpp
+          Project.cpp ReportText.cpp Signals.cpp SourceCommands.cpp
           audit/Audit.cpp audit/Enumeration.cpp audit/Judge.cpp audit/LlvmAnswers.cpp
           difftest/DiffTest.cpp difftest/Generator.cpp difftest/Nest.cpp difftest/NestText.cpp
           difftest/Shrinker.cpp difftest/Trial.cpp
+          launch/Cache.cpp launch/CompilerCommand.cpp launch/Copies.cpp launch/Depfile.cpp
+          launch/Launch.cpp launch/Linking.cpp launch/Objects.cpp launch/Prepare.cpp
+          survey/Findings.cpp survey/Profile.cpp survey/Sampler.cpp survey/Sites.cpp
+          survey/Survey.cpp survey/SurveyReport.cpp survey/SurveyStep.cpp
           verify/Cases.cpp verify/Comparison.cpp verify/Constants.cpp verify/Difference.cpp
           verify/Driver.cpp verify/Extents.cpp verify/Memory.cpp verify/Overlaps.cpp
           verify/Tuner.cpp verify/Verify.cpp verify/WholeProgram.cpp verify/Workbench.cpp

@@ -1,7 +1,9 @@
 #include "tools/CheckCommand.h"
 #include "analyzer/frontend/CompileFlags.h"
 #include "tools/CheckReport.h"
+#include "tools/HeaderFilter.h"
 #include "tools/Output.h"
+#include "tools/Process.h"
 #include "tools/checks/Check.h"
 
 #include <clang-tidy/ClangTidy.h>
@@ -80,27 +82,51 @@ std::optional<tidy::FileFilter> linesFor(const ParseRequest &source, const Selec
   return filter;
 }
 
-/// clang-tidy's own takes `here/../there/f.c` to lie under `here/.clang-tidy`.
-struct OptionsBesideFile : tidy::FileOptionsProvider {
-  using FileOptionsProvider::FileOptionsProvider;
-
-  std::vector<OptionsSource> getRawOptions(StringRef path) override {
-    llvm::SmallString<256> plain(path);
-    llvm::sys::path::remove_dots(plain, true);
-    return FileOptionsProvider::getRawOptions(plain);
-  }
-};
-
 std::unique_ptr<tidy::ClangTidyOptionsProvider>
 optionsFor(const CheckRequest &request, tidy::ClangTidyGlobalOptions global,
            const IntrusiveRefCntPtr<llvm::vfs::FileSystem> &files) {
   tidy::ClangTidyOptions defaults = tidy::ClangTidyOptions::getDefaults(), overrides;
   defaults.Checks = DefaultChecks;
   overrides.Checks = request.checks + (request.checks.empty() ? "" : ",") + "-clang-*";
+  overrides.HeaderFilterRegex = request.headerFilter;
+  // A choice of code is one of lines in the main file.
+  if (!request.selection.function.empty() || request.selection.line)
+    overrides.HeaderFilterRegex = "";
   if (request.reassociate)
     overrides.CheckOptions["loopwright-parallel.ReorderFloatingPoint"] =
         *request.reassociate ? "true" : "false";
   return std::make_unique<OptionsBesideFile>(std::move(global), defaults, overrides, files);
+}
+
+/// The file, or the header of it that the warning is in.
+CheckedFile &ownerOf(const tidy::ClangTidyError &warning, CheckedFile &file) {
+  llvm::SmallString<256> place(warning.Message.FilePath);
+  llvm::sys::fs::make_absolute(warning.BuildDirectory, place);
+  if (llvm::sys::fs::equivalent(place, file.path))
+    return file;
+  std::string path = shownPath(realPath(place.c_str()));
+  auto known = std::ranges::find(file.headers, path, &CheckedFile::path);
+  return known != file.headers.end()
+             ? *known
+             : file.headers.emplace_back(CheckedFile{path, readFile(path), {}, {}, file.hasColour});
+}
+
+/// Each header once, with each of its warnings once, in the order in which the files have them.
+std::vector<CheckedFile> headersOf(const std::vector<CheckedFile> &files) {
+  std::vector<CheckedFile> headers;
+  std::set<std::tuple<std::string, std::string, unsigned>> places;
+  for (const CheckedFile &file : files)
+    for (const CheckedFile &header : file.headers) {
+      auto known = std::ranges::find(headers, header.path, &CheckedFile::path);
+      CheckedFile &all = known != headers.end()
+                             ? *known
+                             : headers.emplace_back(
+                                   CheckedFile{header.path, header.text, {}, {}, header.hasColour});
+      for (const tidy::ClangTidyError &warning : header.warnings)
+        if (places.insert({header.path, warning.DiagnosticName, warning.Message.FileOffset}).second)
+          all.warnings.push_back(warning);
+    }
+  return headers;
 }
 
 /// Files that `--function` is not in give false.
@@ -132,7 +158,7 @@ bool checkFile(const CheckRequest &request, bool isOnlyFile, CheckedFile &file, 
       }))
     throw UsageError("no check is on for '" + file.path + "'; --checks or .clang-tidy can name '" +
                      CheckPrefix + "*'");
-  bool colour = request.colour.value_or(context.getOptions().UseColor.value_or(
+  file.hasColour = request.colour.value_or(context.getOptions().UseColor.value_or(
       request.output == "-" && llvm::sys::Process::StandardOutHasColors()));
 
   bool withheldAdvice = false;
@@ -153,8 +179,7 @@ bool checkFile(const CheckRequest &request, bool isOnlyFile, CheckedFile &file, 
       outcome.messages += withCarets(found, file, false);
       continue;
     }
-    outcome.output += withCarets(found, file, colour);
-    file.warnings.push_back(std::move(found));
+    ownerOf(found, file).warnings.push_back(std::move(found));
   }
   if (outcome.status == BadInput)
     throw UsageError("'" + file.path + "' does not compile; compiler flags go after '--'");
@@ -203,6 +228,7 @@ std::string exportedFixes(const std::vector<CheckedFile> &files) {
 
 ExitStatus runChecks(const std::vector<std::string> &paths, const CheckRequest &request) {
   requireKnownChecks(request.checks);
+  requireHeaderFilter(request.headerFilter.value_or(""));
   std::vector<CheckedFile> files;
   files.reserve(paths.size());
   for (const std::string &path : paths)
@@ -222,9 +248,19 @@ ExitStatus runChecks(const std::vector<std::string> &paths, const CheckRequest &
   if (status == Done && !found)
     throw UsageError("no file defines a function '" + request.selection.function + "'");
   requireSafeDestinations(request);
+  std::vector<CheckedFile> headers = headersOf(files);
+  // Only now, since all files must have read a header before it changes.
+  for (const CheckedFile &header : headers) {
+    Outcome fixed;
+    if (request.fix && status == Refused)
+      applyFixes(header, fixed);
+    llvm::errs() << fixed.messages;
+    files.push_back(header);
+  }
   std::string text;
-  for (const Outcome &outcome : outcomes)
-    text += outcome.output;
+  for (const CheckedFile &file : files)
+    for (const tidy::ClangTidyError &warning : file.warnings)
+      text += withCarets(warning, file, file.hasColour);
   writeOutput(request.output, request.asSarif ? toSarif(files, status <= Refused) : text);
   if (!request.exportedFixes.empty())
     writeOutput(request.exportedFixes, exportedFixes(files));

@@ -15,6 +15,7 @@ struct CheckRequest {
   std::string checks;
   /// Absent unless the command line says.
   std::optional<bool> reassociate;
+  std::optional<std::string> headerFilter;
   bool fix = false, asSarif = false;
   /// By default, if the output is a terminal.
   std::optional<bool> colour;

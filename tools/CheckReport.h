@@ -12,6 +12,9 @@ struct CheckedFile {
   std::string text;
   /// Of Loopwright's checks, and so all in this file.
   std::vector<clang::tidy::ClangTidyError> warnings;
+  /// Those of its headers that have warnings.
+  std::vector<CheckedFile> headers;
+  bool hasColour = false;
 };
 
 /// A fix of ours changes one file.

@@ -7,12 +7,14 @@ namespace lw {
 namespace {
 
 std::string prefix() {
-  std::string binary =
-      llvm::sys::fs::getMainExecutable("loopwright", reinterpret_cast<void *>(&prefix));
-  return llvm::sys::path::parent_path(llvm::sys::path::parent_path(binary)).str();
+  return llvm::sys::path::parent_path(llvm::sys::path::parent_path(toolPath())).str();
 }
 
 } // namespace
+
+std::string toolPath() {
+  return llvm::sys::fs::getMainExecutable("loopwright", reinterpret_cast<void *>(&prefix));
+}
 
 std::string runtimeIncludePath() {
   return prefix() + "/include";

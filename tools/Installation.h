@@ -12,4 +12,7 @@ std::string runtimeIncludePath();
 std::vector<std::string> runtimeCompileFlags();
 std::vector<std::string> runtimeLinkFlags();
 
+/// The running binary.
+std::string toolPath();
+
 } // namespace lw

@@ -1,6 +1,7 @@
 // Shorthands for writing JSON.
 #pragma once
 
+#include <llvm/Support/Format.h>
 #include <llvm/Support/JSON.h>
 
 namespace lw::json {
@@ -10,6 +11,13 @@ using llvm::json::OStream;
 /// Source files need not be UTF-8, but JSON must.
 inline llvm::json::Value text(const std::string &value) {
   return llvm::json::isUTF8(value) ? value : llvm::json::fixUTF8(value);
+}
+
+/// LLVM would write 17 digits.
+inline void rounded(OStream &out, llvm::StringRef key, double value, int places) {
+  out.attributeBegin(key);
+  out.rawValue([&](llvm::raw_ostream &raw) { raw << llvm::format("%.*f", places, value); });
+  out.attributeEnd();
 }
 
 template <class Items, class Write>

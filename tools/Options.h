@@ -3,6 +3,7 @@
 
 #include "pipeline/Rewrite.h"
 #include "tools/audit/LlvmAnswers.h"
+#include "tools/survey/Survey.h"
 
 #include <llvm/Support/CommandLine.h>
 
@@ -17,6 +18,10 @@ enum class Picture { None, Dot, Svg };
 
 struct Options {
   cl::OptionCategory category{"Options"};
+  cl::SubCommand launch{"launch",
+                        "Compile or link as the command after it would, with faster loops"};
+  cl::SubCommand survey{"survey",
+                        "Rank the loops of a real run, and write a profile for later builds"};
   cl::SubCommand deps{"deps", "Show IN/OUT sets, dependences and what each loop allows"};
   cl::SubCommand transform{"transform", "Reorder loops by the given steps, if that is legal"};
   cl::SubCommand optimize{"optimize", "Choose the steps, and write C or C++ with OpenMP"};
@@ -27,14 +32,17 @@ struct Options {
   cl::SubCommand difftest{"difftest", "Test a compiler on generated loop nests"};
   cl::SubCommand audit{"audit", "Judge LLVM's dependence analysis against the exact answer"};
   cl::SubCommand config{"config", "Print the flags that build offloaded code"};
-  cl::SubCommandGroup workers{&deps,  &transform, &optimize, &offload,
-                              &check, &verify,    &audit,    &difftest};
+  cl::SubCommandGroup workers{&launch, &deps,   &transform, &optimize, &offload,
+                              &check,  &verify, &audit,     &difftest};
   cl::SubCommandGroup readers{&deps, &transform, &optimize, &offload, &check, &verify, &audit};
-  cl::SubCommandGroup writers{&deps, &transform, &optimize, &offload, &check, &audit};
-  cl::SubCommandGroup provers{&deps, &transform, &optimize, &offload, &check, &verify};
+  cl::SubCommandGroup selectors{&launch,  &deps,  &transform, &optimize,
+                                &offload, &check, &verify,    &audit};
+  cl::SubCommandGroup writers{&survey, &deps, &transform, &optimize, &offload, &check, &audit};
+  cl::SubCommandGroup provers{&launch, &deps, &transform, &optimize, &offload, &check, &verify};
   cl::SubCommandGroup rewriters{&transform, &optimize, &offload};
-  cl::SubCommandGroup targeters{&transform, &optimize, &offload, &verify};
-  cl::SubCommandGroup planners{&optimize, &offload, &verify};
+  cl::SubCommandGroup targeters{&launch, &transform, &optimize, &offload, &verify};
+  cl::SubCommandGroup profiled{&launch, &survey, &optimize, &offload};
+  cl::SubCommandGroup planners{&launch, &optimize, &offload, &verify};
   cl::SubCommandGroup generators{&difftest, &audit};
   cl::cat ours{category};
 
@@ -53,17 +61,45 @@ struct Options {
       cl::sub(workers),
       ours};
   cl::opt<std::string> database{"p", cl::desc("Directory of compile_commands.json"),
-                                cl::value_desc("DIR"), cl::sub(readers), ours};
+                                cl::value_desc("DIR"), cl::sub(selectors), ours};
   cl::opt<std::string> function{"function", cl::desc("Only this function"), cl::value_desc("NAME"),
-                                cl::sub(readers), ours};
+                                cl::sub(selectors), ours};
   cl::opt<unsigned> line{"line", cl::desc("Only the loop nest at this line"), cl::value_desc("N"),
-                         cl::sub(readers), ours};
+                         cl::sub(selectors), ours};
   cl::opt<std::string> output{"o",
                               cl::desc("Write here instead of to standard output"),
                               cl::value_desc("FILE"),
                               cl::init("-"),
                               cl::sub(writers),
                               ours};
+
+  cl::list<std::string> command{cl::Positional, cl::desc("COMPILER ARG..."), cl::sub(launch), ours};
+  cl::opt<bool> offloads{"offload", cl::desc("Offload the loops instead of optimising them"),
+                         cl::sub(launch), ours};
+  cl::opt<bool> remarks{"remarks", cl::desc("Say what was done with each loop"), cl::sub(launch),
+                        ours};
+  cl::list<std::string> only{"only", cl::desc("Rewrite only this source; may be repeated"),
+                             cl::value_desc("FILE"), cl::sub(launch), ours};
+  cl::opt<std::string> profile{
+      "profile", cl::desc("The profile of a survey, or 'off' (default: loopwright-profile.json)"),
+      cl::value_desc("FILE"), cl::sub(profiled), ours};
+  cl::opt<std::string> build{"build", cl::desc("Compiles all the sources anew, as 'make -B' does"),
+                             cl::value_desc("COMMAND"), cl::sub(survey), ours};
+  cl::opt<std::string> run{"run", cl::desc("Runs the program on typical input"),
+                           cl::value_desc("COMMAND"), cl::sub(survey), ours};
+  cl::opt<SurveyRequest::Form> surveyFormat{
+      "format", cl::desc("Form of the report"),
+      cl::values(clEnumValN(SurveyRequest::Text, "text", "For people (default)"),
+                 clEnumValN(SurveyRequest::Json, "json", "For programs"),
+                 clEnumValN(SurveyRequest::Html, "html", "A page")),
+      cl::sub(survey), ours};
+  cl::opt<std::string> headerFilter{
+      "header-filter",
+      cl::desc("Also report on the headers whose paths match (default: HeaderFilterRegex)"),
+      cl::value_desc("REGEX"),
+      cl::sub(deps),
+      cl::sub(check),
+      ours};
 
   cl::opt<Format> format{
       "format", cl::desc("Form of the report"),
@@ -99,6 +135,7 @@ struct Options {
           clEnumValN(Devices::Cpu, "cpu", "Tiled, with explicit vectors"),
           clEnumValN(Devices::Gpu, "gpu", "Work-groups, with tiles in local memory"),
           clEnumValN(Devices::Both, "both", "The device's type picks at run time (default)")),
+      cl::sub(launch),
       cl::sub(offload),
       cl::sub(verify),
       ours};
@@ -111,6 +148,7 @@ struct Options {
                                         "model, dependences, plan, code or all"),
                                cl::value_desc("STAGE"),
                                cl::CommaSeparated,
+                               cl::sub(launch),
                                cl::sub(deps),
                                cl::sub(rewriters),
                                ours};
@@ -118,14 +156,15 @@ struct Options {
                            cl::desc("Multiplies the limit on the work for one nest (default: 1)"),
                            cl::value_desc("N"),
                            cl::init(1),
-                           cl::sub(readers),
+                           cl::sub(selectors),
                            ours};
   cl::opt<bool> always{"always", cl::desc("Rewrite also what is unlikely to gain"),
                        cl::sub(planners), ours};
   cl::opt<bool> explain{"explain", cl::desc("Show the chosen steps, for transform, with reasons"),
-                        cl::sub(optimize), ours};
+                        cl::sub(launch), cl::sub(optimize), ours};
   cl::opt<unsigned> vectorBytes{
-      "vector-bytes", cl::desc("Vector width of the CPU: 16, 32 or 64 (default: this machine's)"),
+      "vector-bytes",
+      cl::desc("Vector width of the CPU: 16, 32 or 64 (default: this machine's, or the command's)"),
       cl::value_desc("N"), cl::sub(targeters), ours};
   cl::list<unsigned> cacheSizes{
       "cache-kib",
@@ -231,5 +270,9 @@ struct Options {
   cl::opt<bool> cflags{"cflags", cl::desc("Compiler flags"), cl::sub(config), ours};
   cl::opt<bool> libs{"libs", cl::desc("Linker flags"), cl::sub(config), ours};
 };
+
+inline bool isGiven(const cl::Option &option) {
+  return option.getNumOccurrences() > 0;
+}
 
 } // namespace lw

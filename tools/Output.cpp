@@ -46,15 +46,16 @@ std::string unifiedDiff(const SourceFile &file, const std::string &rewritten) {
       rewritten, "--diff", 1);
 }
 
+std::string makeWord(const std::string &path) {
+  llvm::SmallString<256> text;
+  clang::quoteMakeTarget(path, text);
+  return text.str().str();
+}
+
 std::string makeRule(const std::string &target, const std::set<std::string> &inputs) {
-  auto escaped = [](const std::string &path) {
-    llvm::SmallString<256> text;
-    clang::quoteMakeTarget(path, text);
-    return text.str().str();
-  };
-  std::string rule = escaped(target) + ":";
+  std::string rule = makeWord(target) + ":";
   for (const std::string &input : inputs)
-    rule += " \\\n  " + escaped(input);
+    rule += " \\\n  " + makeWord(input);
   return rule + "\n";
 }
 

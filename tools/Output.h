@@ -17,6 +17,8 @@ struct CommandFrame {
 /// A unified diff from the file's text to `rewritten`, which `patch` applies.
 std::string unifiedDiff(const SourceFile &file, const std::string &rewritten);
 
+/// A path as Make and Ninja read it in a rule.
+std::string makeWord(const std::string &path);
 /// Says to Make or Ninja that `target` is made from `inputs`.
 std::string makeRule(const std::string &target, const std::set<std::string> &inputs);
 

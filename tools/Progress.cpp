@@ -33,6 +33,12 @@ void Progress::show(const std::string &line) {
   }
 }
 
+void Progress::announce(const std::string &line) {
+  started = true;
+  lastShown = {};
+  show(line);
+}
+
 void inParallel(size_t count, unsigned jobs, const std::function<void(size_t)> &work) {
   std::exception_ptr failure;
   std::atomic<bool> failed = false;

@@ -16,6 +16,8 @@ public:
 
   /// Threads may call it at once.
   void show(const std::string &line);
+  /// The same for a line that a log gets at once, since the next may be long in coming.
+  void announce(const std::string &line);
 
 private:
   std::mutex lock;

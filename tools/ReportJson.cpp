@@ -80,6 +80,20 @@ void write(OStream &out, const RegionReport &region) {
        [&](auto &pair) { row(out, texts({pair.first, pair.second})); });
 }
 
+void write(OStream &out, const Report &report) {
+  out.attribute("file", text(report.file));
+  objects(out, "regions", report.regions, [&](auto &region) { write(out, region); });
+  objects(out, "skipped", report.skipped, [&](auto &skipped) {
+    out.attribute("function", text(skipped.function));
+    out.attribute("instance", text(skipped.instance));
+    out.attribute("line", skipped.loop.line);
+    out.attribute("reason", text(skipped.reason.message));
+    out.attribute("reason_line", skipped.reason.where.line);
+  });
+  if (!report.headers.empty())
+    objects(out, "headers", report.headers, [&](const Report &header) { write(out, header); });
+}
+
 } // namespace
 
 std::string toJson(const Report &report) {
@@ -88,15 +102,7 @@ std::string toJson(const Report &report) {
   OStream out(stream, 2);
   out.object([&] {
     out.attribute("schema", 1);
-    out.attribute("file", text(report.file));
-    objects(out, "regions", report.regions, [&](auto &region) { write(out, region); });
-    objects(out, "skipped", report.skipped, [&](auto &skipped) {
-      out.attribute("function", text(skipped.function));
-      out.attribute("instance", text(skipped.instance));
-      out.attribute("line", skipped.loop.line);
-      out.attribute("reason", text(skipped.reason.message));
-      out.attribute("reason_line", skipped.reason.where.line);
-    });
+    write(out, report);
   });
   return result + "\n";
 }

@@ -154,11 +154,14 @@ std::string toText(const Report &report, bool signs) {
   for (const SkippedLoop &skipped : report.skipped)
     lines.push_back(report.file + ":" + std::to_string(skipped.loop.line) + ": " +
                     describe(skipped));
-  if (lines.empty())
+  if (lines.empty() && report.headers.empty())
     lines.push_back(report.file + ": no loops or assignments to analyse");
-  if (!lines.back().empty())
+  if (!lines.empty() && !lines.back().empty())
     lines.emplace_back();
-  return joined(lines, "\n");
+  std::string text = joined(lines, "\n");
+  for (const Report &header : report.headers)
+    text += (text.empty() ? "" : "\n") + toText(header, signs);
+  return text;
 }
 
 } // namespace lw

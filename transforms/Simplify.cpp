@@ -91,6 +91,15 @@ const Node *userToMoveInto(const Node &definition, const Nodes &later, bool orde
   return movable && isSmall ? users[0] : nullptr;
 }
 
+/// Whether it copies a scalar into a callee's variable that none of the `later` siblings uses.
+bool isUnusedParameter(const Node &definition, const Nodes &later) {
+  if (!definition.variable || !definition.variable->implicit || !isSingleAssignment(definition))
+    return false;
+  const Expr &value = *definition.expr->operands[1];
+  return value.op == Op::Access && value.operands.empty() &&
+         !usageOf(later).mentioned.contains(definition.variable);
+}
+
 class Simplifier : public TreeRewriter {
 public:
   explicit Simplifier(bool ordersErrors) : ordersErrors(ordersErrors) {}
@@ -102,11 +111,29 @@ private:
     });
   }
 
+  /// A callee's parameter is declared by one statement, and set by the next.
+  static void joinParameters(Nodes &siblings) {
+    for (size_t at = 0; at + 1 < siblings.size(); ++at) {
+      const Node &declaration = *siblings[at], &next = *siblings[at + 1];
+      if (declaration.kind != Node::Statement || declaration.expr || !declaration.variable ||
+          !declaration.variable->implicit || declaration.variable->kind != Variable::Scalar ||
+          !isSingleAssignment(next) || next.variable || variableSetBy(next) != declaration.variable)
+        continue;
+      edit(&next).variable = declaration.variable;
+      siblings.erase(siblings.begin() + at);
+    }
+  }
+
   Nodes leave(const Node &, Node &copy) override {
     Nodes &children = copy.children;
+    joinParameters(children);
     // Last first, so that a chain of temporaries finds its one user.
     for (size_t at = children.size(); at-- > 0;) {
       const Node &definition = *children[at];
+      if (isUnusedParameter(definition, {children.begin() + at + 1, children.end()})) {
+        children.erase(children.begin() + at);
+        continue;
+      }
       const Node *user =
           userToMoveInto(definition, {children.begin() + at + 1, children.end()}, ordersErrors);
       if (!user)

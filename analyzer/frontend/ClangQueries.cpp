@@ -49,6 +49,30 @@ bool anyWithin(const Stmt *statement, const std::function<bool(const Stmt &)> &t
   return llvm::any_of(statement->children(), [&](auto *child) { return anyWithin(child, test); });
 }
 
+CallOperands operandsOf(const CallExpr &call) {
+  CallOperands result{.arguments = {call.arg_begin(), call.arg_end()}};
+  const auto *method = llvm::dyn_cast_or_null<CXXMethodDecl>(call.getDirectCallee());
+  if (const auto *member = dyn_cast<CXXMemberCallExpr>(&call)) {
+    result.object = member->getImplicitObjectArgument();
+  } else if (method && isa<CXXOperatorCallExpr>(call) &&
+             !method->isExplicitObjectMemberFunction()) {
+    result.object = call.getArg(0);
+    result.arguments.erase(result.arguments.begin());
+  }
+  return result;
+}
+
+QualType objectType(const clang::Expr &object) {
+  return object.getType()->isPointerType() ? object.getType()->getPointeeType() : object.getType();
+}
+
+bool isPlainDirective(const Stmt &statement) {
+  return isa<OMPParallelForDirective, OMPParallelForSimdDirective, OMPParallelDirective,
+             OMPForDirective, OMPSimdDirective, OMPSingleDirective, OMPMasterDirective>(
+             statement) &&
+         statement.getBeginLoc().isFileID();
+}
+
 const clang::Expr *targetOf(const Stmt &statement) {
   if (const CXXOperatorCallExpr *call = asIteratorOperator(statement))
     return movesIterator(*call) ? call->getArg(0) : nullptr;

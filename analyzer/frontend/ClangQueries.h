@@ -16,6 +16,15 @@ bool isFromLibrary(const clang::FunctionDecl &callee);
 llvm::StringRef libraryName(const clang::FunctionDecl *callee);
 /// Whether `test` is true of the statement or of anything inside it.
 bool anyWithin(const clang::Stmt *statement, const std::function<bool(const clang::Stmt &)> &test);
+struct CallOperands {
+  /// Null for a free or static function.
+  const clang::Expr *object = nullptr;
+  std::vector<const clang::Expr *> arguments;
+};
+
+CallOperands operandsOf(const clang::CallExpr &call);
+/// The type of the object, or of what it points at.
+clang::QualType objectType(const clang::Expr &object);
 /// The operand that an assignment or increment changes, or null.
 const clang::Expr *targetOf(const clang::Stmt &statement);
 /// `for`, `while` or `do`; false for null.
@@ -27,5 +36,9 @@ const clang::Expr *unwrapped(const clang::Expr &expr);
 std::optional<Op> binaryOp(clang::BinaryOperatorKind kind);
 /// The code that an OpenMP directive, a loop hint or another attribute applies to, or null.
 const clang::Stmt *underPragma(const clang::Stmt &statement);
+
+/// An OpenMP directive, written as a `#pragma`, whose code has ended when it does and which
+/// rewrites can keep.
+bool isPlainDirective(const clang::Stmt &statement);
 
 } // namespace lw

@@ -26,12 +26,22 @@ public:
 
   llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const Twine &path) override {
     auto file = ProxyFileSystem::openFileForRead(path);
-    if (SmallString<256> absolute(path.str()); file && log && !makeAbsolute(absolute))
-      log->add(absolute.str().str());
+    note(path, file ? &InputLog::add : &InputLog::addMissing);
     return file;
   }
 
+  llvm::ErrorOr<llvm::vfs::Status> status(const Twine &path) override {
+    auto found = ProxyFileSystem::status(path);
+    if (!found)
+      note(path, &InputLog::addMissing);
+    return found;
+  }
+
 private:
+  void note(const Twine &path, void (InputLog::*add)(const std::string &)) {
+    if (SmallString<256> absolute(path.str()); log && !makeAbsolute(absolute))
+      (log->*add)(absolute.str().str());
+  }
   InputLog *log;
 };
 
@@ -168,6 +178,8 @@ CompileCommand findCommand(const ParseRequest &request) {
                                      loggedDisk(request.inputs));
   }
   found.command = database->getCompileCommands(absolutePath).front();
+  if (!request.compiler.empty())
+    found.command.CommandLine.front() = request.compiler;
   requireComplete(found.command, request.path);
   return found;
 }

@@ -114,6 +114,16 @@ void dropPrecompiledHeader(Words &words) {
     words.erase(first, first + 4);
 }
 
+std::string semanticFlagsIn(const Words &arguments) {
+  std::string all;
+  for (StringRef flag : arguments)
+    if ((flag.starts_with("-f") || flag.starts_with("-m") || flag == "-Ofast") &&
+        !flag.contains("prefix-map") && !flag.contains("diagnostics") &&
+        !flag.starts_with("-fvisibility") && !flag.starts_with_insensitive("-fpi"))
+      all.append(flag).append(" ");
+  return all;
+}
+
 struct Translation {
   Words words;
   /// The flags that Clang does not know.
@@ -193,12 +203,15 @@ ClangCommand commandFor(const ParseRequest &request, std::string &messages) {
     if (std::lock_guard held(lock); reported.insert(flag).second)
       messages += "loopwright: warning: ignoring '" + flag + "', which Clang does not know\n";
   }
+  std::string semanticFlags = semanticFlagsIn(arguments);
   arguments = translation.words;
   // Clang looks for its own headers beside the running binary unless told otherwise.
   arguments.insert(std::ranges::find(arguments, "--"), "-resource-dir=" LOOPWRIGHT_RESOURCE_DIR);
   if (!request.lastIncludePath.empty())
     arguments.insert(std::ranges::find(arguments, "--"), "-idirafter" + request.lastIncludePath);
-  return {found, translation.unfollowed};
+  ClangCommand command(found, translation.unfollowed);
+  command.semanticFlags = semanticFlags;
+  return command;
 }
 
 BuildSettings buildSettingsFor(const ParseRequest &request, ForCompiler compiler) {

@@ -12,6 +12,8 @@ struct ClangCommand : CompileCommand {
 
   /// Why code must not be rewritten, if the command has flags that Clang cannot follow.
   Unfollowed unfollowed;
+  /// The user's flags that may bear on what code does, as written.
+  std::string semanticFlags;
 };
 
 /// Flags that Clang does not know are dropped. Each adds a warning to `messages`, once per process.

@@ -37,14 +37,14 @@ Directive::Kind kindOf(clang::OpenMPDirectiveKind kind) {
 }
 
 /// The offset after the last token of the directive that starts at `hash`.
-std::optional<unsigned> endOfPragma(clang::SourceLocation hash, const clang::ASTContext &context) {
+std::optional<unsigned> endOfPragma(clang::SourceLocation hash, clang::FileID file,
+                                    const clang::ASTContext &context) {
   const clang::SourceManager &sources = context.getSourceManager();
-  if (!hash.isFileID() || !sources.isWrittenInMainFile(hash) ||
-      *sources.getCharacterData(hash) != '#')
+  if (!hash.isFileID() || sources.getFileID(hash) != file || *sources.getCharacterData(hash) != '#')
     return std::nullopt;
-  llvm::StringRef text = sources.getBufferData(sources.getMainFileID());
-  clang::Lexer lexer(sources.getLocForStartOfFile(sources.getMainFileID()), context.getLangOpts(),
-                     text.begin(), sources.getCharacterData(hash) + 1, text.end());
+  llvm::StringRef text = sources.getBufferData(file);
+  clang::Lexer lexer(sources.getLocForStartOfFile(file), context.getLangOpts(), text.begin(),
+                     sources.getCharacterData(hash) + 1, text.end());
   clang::Token token;
   lexer.LexFromRawLexer(token);
   clang::SourceLocation end;
@@ -272,7 +272,8 @@ Node &FunctionReader::readDirective(const clang::OMPExecutableDirective &stateme
       .kind = kindOf(kind),
       .name = "omp " + getOpenMPDirectiveName(kind).str(),
       .where = spanOf(statement.getBeginLoc()),
-      .clauseOffset = frame ? std::nullopt : endOfPragma(statement.getBeginLoc(), context),
+      .clauseOffset =
+          frame ? std::nullopt : endOfPragma(statement.getBeginLoc(), spelling.file, context),
       .forks = teams || tasks || clang::isOpenMPParallelDirective(kind),
       .startsTeams = teams,
       .distributes = clang::isOpenMPDistributeDirective(kind) ||

@@ -1,8 +1,11 @@
 #include "analyzer/frontend/Frontend.h"
 #include "analyzer/frontend/CompileFlags.h"
+#include "analyzer/frontend/OtherFiles.h"
 #include "analyzer/frontend/TranslationUnit.h"
+#include "analyzer/frontend/UserFiles.h"
 
 #include <clang/AST/ASTConsumer.h>
+#include <clang/Basic/TargetInfo.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
@@ -13,31 +16,109 @@ using namespace clang;
 namespace lw {
 namespace {
 
+/// Other translation units that are parsed for one file's callees, in C and in C++, which is
+/// slower.
+constexpr size_t MaxOtherUnits = 6, MaxOtherCxxUnits = 2;
+
+/// Gets a translation unit that has no errors. It must not throw.
+using Use = std::function<void(ASTContext &, const Unfollowed &)>;
+
 class Reader : public ASTConsumer {
 public:
-  explicit Reader(SourceFile &file) : file(file) {}
-  void HandleTranslationUnit(ASTContext &context) override { readFunctions(context, file); }
+  explicit Reader(std::function<void(ASTContext &)> use) : use(std::move(use)) {}
+
+  void HandleTranslationUnit(ASTContext &context) override {
+    if (!context.getDiagnostics().hasErrorOccurred())
+      use(context);
+  }
 
 private:
-  SourceFile &file;
+  std::function<void(ASTContext &)> use;
 };
+
+KnownBuild buildOf(const CompilerInstance &compiler) {
+  const LangOptions &language = compiler.getLangOpts();
+  const TargetInfo &target = compiler.getTarget();
+  return {.hasOpenMp = language.OpenMP && !language.OpenMPSimd,
+          .ignoresOpenMp = !language.OpenMP && !language.OpenMPSimd,
+          .vectorBytes = target.hasFeature("avx512f") ? 64
+                         : target.hasFeature("avx")   ? 32
+                                                      : 16};
+}
 
 class ReadAction : public ASTFrontendAction, public tooling::FrontendActionFactory {
 public:
-  explicit ReadAction(SourceFile &file) : file(file) {}
+  ReadAction(const ParseRequest &request, SourceFile &file, std::function<void(ASTContext &)> use)
+      : request(request), file(file), use(std::move(use)) {}
 
-  std::unique_ptr<FrontendAction> create() override { return std::make_unique<ReadAction>(file); }
+  std::unique_ptr<FrontendAction> create() override {
+    return std::make_unique<ReadAction>(request, file, use);
+  }
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler, StringRef) override {
     compiler.setVerboseOutputStream(llvm::nulls());
     file.strictAliasing = !compiler.getCodeGenOpts().RelaxedAliasing;
     watchPragmas(compiler.getPreprocessor(), file);
-    return std::make_unique<Reader>(file);
+    if (request.isLaunched) {
+      file.build = buildOf(compiler);
+      file.preprocessing->ignoresOpenMp = file.build->ignoresOpenMp;
+      file.preprocessing->digestTokens();
+    }
+    return std::make_unique<Reader>(use);
   }
 
 private:
+  const ParseRequest &request;
   SourceFile &file;
+  std::function<void(ASTContext &)> use;
 };
+
+void runClang(const ParseRequest &request, SourceFile &file, std::string &messages,
+              const Use &use) {
+  file.path = request.path;
+  file.hasHostCalls = request.hasHostCalls;
+  file.lenient = file.hasSignatures = request.forDriver;
+  file.text = textOf(request);
+  ClangCommand database = commandFor(request, messages);
+  const std::string &absolutePath = database.absolutePath;
+  tooling::ClangTool tool(database, {absolutePath}, std::make_shared<PCHContainerOperations>(),
+                          loggedDisk(request.inputs));
+  llvm::raw_string_ostream stream(messages);
+  TextDiagnosticPrinter printer(stream, new DiagnosticOptions());
+  tool.setDiagnosticConsumer(&printer);
+  tool.mapVirtualFile(absolutePath, file.text);
+  tool.setPrintErrorMessage(false);
+
+  ReadAction action(request, file, [&](ASTContext &context) {
+    file.preprocessing->semanticFlags = database.semanticFlags;
+    use(context, database.unfollowed);
+  });
+  if (tool.run(static_cast<tooling::FrontendActionFactory *>(&action)) != 0)
+    throw UsageError("'" + request.path + "' does not compile; compiler flags go after '--'");
+}
+
+void readCalleesElsewhere(const ParseRequest &request, ASTContext &context, SourceFile &file) {
+  std::vector<const FunctionDecl *> wanted = missingCallees(context, *file.preprocessing);
+  std::set<std::string> tried;
+  size_t limit = context.getLangOpts().CPlusPlus ? MaxOtherCxxUnits : MaxOtherUnits;
+  for (const FunctionDecl *callee : wanted)
+    try {
+      std::optional<ParseRequest> other = tried.size() < limit && !callee->hasBody()
+                                              ? request.findCallee(callee->getNameAsString())
+                                              : std::nullopt;
+      if (!other || !tried.insert(other->path).second)
+        continue;
+      SourceFile otherFile;
+      std::string ignored;
+      runClang(*other, otherFile, ignored, [&](ASTContext &unit, const Unfollowed &unfollowed) {
+        if (!unfollowed.reason().empty() || !importCallees(wanted, context, file, unit, otherFile))
+          return;
+        for (const UserFile &input : userFilesOf(unit.getSourceManager(), *otherFile.preprocessing))
+          file.calleeInputs.insert(input.path);
+      });
+    } catch (const UsageError &) { // NOLINT(bugprone-empty-catch): the call stays unknown.
+    }
+}
 
 void keepFromRewrites(Function &function, const Unfollowed &unfollowed) {
   if (!unfollowed.inAllCode.empty())
@@ -53,29 +134,39 @@ void keepFromRewrites(Function &function, const Unfollowed &unfollowed) {
         });
 }
 
+void readUnit(const ParseRequest &request, ASTContext &context, const Unfollowed &unfollowed,
+              SourceFile &file) {
+  const SourceManager &sources = context.getSourceManager();
+  const SourceFile unread = file;
+  if (request.isLaunched) {
+    file.userFiles = userFilesOf(sources, *file.preprocessing);
+    if (unfollowed.reason().empty())
+      markPortableFunctions(context, file);
+  }
+  if (request.findCallee)
+    readCalleesElsewhere(request, context, file);
+  auto read = [&](FileID id, SourceFile &each) {
+    readFunctions(context, id, each);
+    for (Function &function : each.functions)
+      keepFromRewrites(function, unfollowed);
+  };
+  read(sources.getMainFileID(), file);
+  for (FileID id : request.wantsHeader ? headersWithLoops(context, file) : std::vector<FileID>()) {
+    auto header = std::make_shared<SourceFile>(headerOf(context, unread, id));
+    if (request.wantsHeader(header->path))
+      read(id, *header);
+    if (!header->functions.empty())
+      file.headers.push_back(header);
+  }
+}
+
 } // namespace
 
 std::unique_ptr<SourceFile> parse(const ParseRequest &request, std::string &messages) {
   auto file = std::make_unique<SourceFile>();
-  file->path = request.path;
-  file->hasHostCalls = request.hasHostCalls;
-  file->lenient = file->hasSignatures = request.forDriver;
-  file->text = textOf(request);
-  ClangCommand database = commandFor(request, messages);
-  const std::string &absolutePath = database.absolutePath;
-  tooling::ClangTool tool(database, {absolutePath}, std::make_shared<PCHContainerOperations>(),
-                          loggedDisk(request.inputs));
-  llvm::raw_string_ostream stream(messages);
-  TextDiagnosticPrinter printer(stream, new DiagnosticOptions());
-  tool.setDiagnosticConsumer(&printer);
-  tool.mapVirtualFile(absolutePath, file->text);
-  tool.setPrintErrorMessage(false);
-
-  ReadAction action(*file);
-  if (tool.run(static_cast<tooling::FrontendActionFactory *>(&action)) != 0)
-    throw UsageError("'" + request.path + "' does not compile; compiler flags go after '--'");
-  for (Function &function : file->functions)
-    keepFromRewrites(function, database.unfollowed);
+  runClang(request, *file, messages, [&](ASTContext &context, const Unfollowed &unfollowed) {
+    readUnit(request, context, unfollowed, *file);
+  });
   return file;
 }
 

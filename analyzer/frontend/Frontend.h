@@ -22,6 +22,14 @@ struct ParseRequest {
   InputLog *inputs = nullptr;
   /// If set, a folder that is searched for headers after all others.
   std::string lastIncludePath;
+  /// If set, the compiler that `flags` are for.
+  std::string compiler;
+  /// If set, it picks the user's headers whose loops are read too, by their paths.
+  std::function<bool(const std::string &)> wantsHeader;
+  /// If set, it tells which other file may define the function of that name.
+  std::function<std::optional<ParseRequest>(const std::string &)> findCallee;
+  /// The result gets a `build`, `userFiles` and `marks`, and none of a header's unused functions.
+  bool isLaunched = false;
 };
 
 /// Throws UsageError when the file cannot be read or does not compile. Clang's own errors and any

@@ -23,8 +23,8 @@ namespace lw {
 
 class FunctionReader {
 public:
-  FunctionReader(const clang::FunctionDecl &definition, const Preprocessing &preprocessing,
-                 Function &function);
+  FunctionReader(const clang::FunctionDecl &definition, clang::FileID file,
+                 const Preprocessing &preprocessing, Function &function);
   /// Fills in the function.
   void read();
 
@@ -165,15 +165,17 @@ private:
   Node &emit(ExprPtr assignment, const clang::Stmt &use);
   NewNodes gather(const clang::Stmt &whole, const std::function<void()> &work);
 
-  // CallReader.cpp: the standard library, and bodies read in place.
+  // LibraryCalls.cpp: math functions and containers.
+  ExprPtr mathCall(const clang::CallExpr &call, llvm::StringRef name);
+  ExprPtr containerCall(const clang::CallExpr &call, bool asPlace);
+  bool performLibraryCall(const clang::CallExpr &call);
+
+  // CallReader.cpp: calls, and bodies read in place.
   /// The call's value: a number, or for a pointer the Address that it points at. With `asPlace`, a
   /// returned reference gives an Address too. Null if the value is `unused`, or is a struct, which
   /// is stored to `result`.
   ExprPtr call(const clang::CallExpr &call, bool asPlace, const std::optional<Place> &result = {},
                bool unused = false);
-  ExprPtr mathCall(const clang::CallExpr &call, llvm::StringRef name);
-  ExprPtr containerCall(const clang::CallExpr &call, bool asPlace);
-  bool performLibraryCall(const clang::CallExpr &call);
   void construct(const Place &target, const clang::CXXConstructExpr &construction);
   Frame enter(const clang::FunctionDecl &callee, llvm::ArrayRef<const clang::Expr *> arguments,
               bool substitute, const clang::Expr &use);

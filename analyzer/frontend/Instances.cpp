@@ -120,9 +120,10 @@ void describeInstance(const FunctionDecl &instance, const FunctionDecl &pattern,
 }
 
 /// Adds the function, and then its lambdas that hold loops. Each starts as a copy of `header`.
-void readWithLambdas(const FunctionDecl &definition, const Function &header, SourceFile &file) {
+void readWithLambdas(const FunctionDecl &definition, FileID id, const Function &header,
+                     SourceFile &file) {
   Function &own = file.functions.emplace_back(header);
-  FunctionReader(definition, *file.preprocessing, own).read();
+  FunctionReader(definition, id, *file.preprocessing, own).read();
   bool constant = own.isConstexpr;
   std::function<void(const Stmt *)> search = [&](const Stmt *statement) {
     const auto *lambda = dyn_cast_or_null<LambdaExpr>(statement);
@@ -156,7 +157,7 @@ void readWithLambdas(const FunctionDecl &definition, const Function &header, Sou
         printTemplateArgumentList(out, arguments->asArray(),
                                   body->getASTContext().getPrintingPolicy());
       }
-      readWithLambdas(*body, inner, file);
+      readWithLambdas(*body, id, inner, file);
     }
   };
   search(definition.getBody());
@@ -171,12 +172,16 @@ void readDefinition(const FunctionDecl &definition, Function header, SourceFile 
     return;
   header.name = definition.getNameAsString();
   Definitions instances = instancesOf(definition);
-  if (instances.empty() && !(header.lenient && definition.isDependentContext()))
-    readWithLambdas(definition, header, file);
+  const SourceManager &sources = definition.getASTContext().getSourceManager();
+  FileID id = sources.getFileID(sources.getExpansionLoc(definition.getEndLoc()));
+  // Another file may instantiate a header's template.
+  bool skipsPatterns = header.lenient || id != sources.getMainFileID();
+  if (instances.empty() && !(skipsPatterns && definition.isDependentContext()))
+    readWithLambdas(definition, id, header, file);
   for (const FunctionDecl *instance : instances) {
     Function own = header;
     describeInstance(*instance, definition, file, own);
-    readWithLambdas(*instance, own, file);
+    readWithLambdas(*instance, id, own, file);
   }
 }
 

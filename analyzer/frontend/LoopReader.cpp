@@ -122,8 +122,10 @@ bool FunctionReader::readStep(const clang::Expr &increment, Node &node) {
           step || !node.stride ? nullptr : declarations.lookup(node.stride->variable);
       named && named->getType().isConstQualified() && !named->isWeak() &&
       !isa<clang::ParmVarDecl>(named) && named->getInit() && node.stride->operands.empty())
-    if (ExprPtr number = literal(*named->getInit()); number && number->type == node.stride->type)
-      step = constantOf(*(node.stride = number));
+    if (ExprPtr number = literal(*named->getInit()); number && number->type == node.stride->type) {
+      step = editable(node.stride->variable).onlyValue = constantOf(*number);
+      node.stride = number;
+    }
   if (!step || *step == 0)
     return false;
   node.step = next.op == Op::Add ? *step : -*step;

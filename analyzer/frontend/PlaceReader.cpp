@@ -110,6 +110,8 @@ Place FunctionReader::field(Place object, const clang::FieldDecl &member,
   std::string name = member.getNameAsString();
   if (member.isBitField() && !function.lenient)
     throw obstacle(where, "the bit-field '" + name + "' shares its bytes with its neighbours");
+  if (preprocessing.isImported(member.getLocation()))
+    throw obstacle(where, "only the callee's file knows the type that has '" + name + "'");
   if (isOverlay(object)) {
     object.advance(
         integer(int64_t(context.getFieldOffset(&member) / 8) / object.path.back().bytes));

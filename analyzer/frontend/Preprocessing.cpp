@@ -2,12 +2,13 @@
 
 #include <clang/Lex/MacroArgs.h>
 #include <clang/Lex/Preprocessor.h>
+#include <llvm/Support/xxhash.h>
 
 using namespace clang;
 
 namespace lw {
 
-class Preprocessing::Recorder : public PPCallbacks {
+class Preprocessing::Recorder : public PPCallbacks, public CommentHandler {
 public:
   explicit Recorder(std::shared_ptr<Preprocessing> shared)
       : record(std::move(shared)), sources(record->preprocessor.getSourceManager()) {}
@@ -17,6 +18,28 @@ public:
     if (FileID file = sources.getFileID(where);
         reason == EnterFile && kind == SrcMgr::C_User && sources.getFileEntryForID(file))
       record->files.push_back(file);
+  }
+
+  void InclusionDirective(SourceLocation, const Token &, StringRef, bool, CharSourceRange name,
+                          OptionalFileEntryRef file, StringRef folder, StringRef, const Module *,
+                          bool, SrcMgr::CharacteristicKind) override {
+    if (file)
+      record->inclusions.push_back({name.getBegin(), &file->getFileEntry(), folder.str()});
+  }
+
+  void PragmaDirective(SourceLocation where, PragmaIntroducerKind introducer) override {
+    if (introducer != PIK_HashPragma)
+      record->pragmas.emplace_back("", sources.getExpansionLoc(where));
+  }
+
+  bool HandleComment(Preprocessor &, SourceRange comment) override {
+    const char *begin = sources.getCharacterData(comment.getBegin());
+    StringRef text =
+        StringRef(begin, sources.getCharacterData(comment.getEnd()) - begin).ltrim("/*!< \t");
+    if (text.consume_front("loopwright:") && (text = text.ltrim()).consume_front("off") &&
+        (text.empty() || !isAsciiIdentifierContinue(text.front())))
+      record->switchesOff.push_back(comment.getBegin());
+    return false;
   }
 
   void MacroDefined(const Token &name, const MacroDirective *directive) override {
@@ -132,8 +155,73 @@ private:
 
 std::shared_ptr<Preprocessing> Preprocessing::watch(Preprocessor &preprocessor) {
   auto record = std::make_shared<Preprocessing>(preprocessor);
-  preprocessor.addPPCallbacks(std::make_unique<Recorder>(record));
+  auto recorder = std::make_unique<Recorder>(record);
+  preprocessor.addCommentHandler(recorder.get());
+  preprocessor.addPPCallbacks(std::move(recorder));
   return record;
+}
+
+void Preprocessing::digestTokens() {
+  preprocessor.setTokenWatcher([this](const Token &token) {
+    StringRef text = token.isAnnotation()        ? ""
+                     : token.is(tok::identifier) ? token.getIdentifierInfo()->getName()
+                     : token.isLiteral() && token.getLiteralData()
+                         ? StringRef(token.getLiteralData(), token.getLength())
+                         : "";
+    std::array<uint64_t, 3> state{digest, token.getKind(), llvm::xxh3_64bits(text)};
+    digest = llvm::xxh3_64bits({reinterpret_cast<const uint8_t *>(state.data()), sizeof state});
+  });
+}
+
+bool Preprocessing::isImported(SourceLocation where) const {
+  const SourceManager &sources = preprocessor.getSourceManager();
+  return firstImported && sources.isLocalSourceLocation(where) &&
+         !sources.isBeforeInSLocAddrSpace(where, *firstImported);
+}
+
+/// A comment at the end of a line that starts with a loop speaks of that loop, and any other of
+/// what follows it.
+bool Preprocessing::isSwitchedOff(SourceLocation begin) const {
+  const SourceManager &sources = preprocessor.getSourceManager();
+  begin = sources.getExpansionLoc(begin);
+  return llvm::any_of(switchesOff, [&](SourceLocation comment) {
+    if (!sources.isWrittenInSameFile(comment, begin))
+      return false;
+    if (begin < comment)
+      return sources.getSpellingLineNumber(begin) == sources.getSpellingLineNumber(comment);
+    return llvm::none_of(tokensIn({comment, begin}), [](const RawToken &token) {
+      return !token.inDirective && StringRef(";{}").contains(token.text);
+    });
+  });
+}
+
+bool Preprocessing::holdsSwitchOff(SourceRange range) const {
+  return isSwitchedOff(range.getBegin()) || llvm::any_of(switchesOff, [&](SourceLocation comment) {
+           return inFile(range).fullyContains(comment);
+         });
+}
+
+std::optional<std::vector<std::string>> Preprocessing::repeatedTests() const {
+  for (auto &[where, use] : expansions)
+    if (StringRef name = use.name->getName();
+        name.starts_with("__") &&
+        (name.contains("GNU") || name.contains("clang") || name.contains("VERSION")))
+      if (ArrayRef<RawToken> own = tokensIn({where, where.getLocWithOffset(1)});
+          own.empty() || !own.front().inDirective)
+        return std::nullopt;
+  std::vector<std::string> outcomes;
+  for (const Conditional &conditional : conditionals)
+    for (const Conditional::Test &test : conditional.tests) {
+      auto hasChanged = [&](const IdentifierInfo *name) {
+        return preprocessor.getMacroInfo(name) != macroAt(name, test.where);
+      };
+      // A guard or a default, as in `#ifndef N`, tests one macro that the user's code then defines.
+      if (llvm::none_of(test.names, hasChanged))
+        outcomes.push_back(test.outcome);
+      else if (llvm::count_if(test.names, [](auto *name) { return !name->isStr("defined"); }) > 1)
+        return std::nullopt;
+    }
+  return outcomes;
 }
 
 SourceRange Preprocessing::inFile(SourceRange range) const {
@@ -212,7 +300,7 @@ std::vector<Preprocessing::Mention> Preprocessing::doubtfulNamesIn(SourceRange r
       parts.emplace_back(use->where, use->name->getName() == "assert" ? Mention::InAssertion
                                                                       : Mention::InMacroArgument);
   for (const Annotation *pragma : annotations().within(range))
-    if (pragma->topic == Annotation::Threads)
+    if (mayStartThreads(*pragma))
       parts.emplace_back(pragma->where, Mention::InPragma);
   std::vector<Mention> found;
   for (auto [part, place] : parts) {
@@ -280,6 +368,8 @@ Preprocessing::conditionalsHiding(StringRef name) const {
 }
 
 const MacroInfo *Preprocessing::macroAt(const IdentifierInfo *name, SourceLocation where) const {
+  if (isImported(where))
+    return nullptr;
   return preprocessor
       .getMacroDefinitionAtLoc(name, preprocessor.getSourceManager().getExpansionLoc(where))
       .getMacroInfo();

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyzer/frontend/Annotations.h"
+#include "ir/UserFile.h"
 
 #include <llvm/ADT/ArrayRef.h>
 
@@ -11,6 +12,8 @@
 #include <memory>
 
 namespace clang {
+class FileEntry;
+class FunctionDecl;
 class IdentifierInfo;
 class MacroInfo;
 class Preprocessor;
@@ -51,6 +54,13 @@ public:
     clang::SourceLocation where;
   };
 
+  struct Inclusion {
+    /// The start of the name.
+    clang::SourceLocation where;
+    const clang::FileEntry *file;
+    std::string folder;
+  };
+
   /// Call before parsing. The result is of use for as long as the preprocessor lives.
   static std::shared_ptr<Preprocessing> watch(clang::Preprocessor &preprocessor);
   explicit Preprocessing(clang::Preprocessor &preprocessor) : preprocessor(preprocessor) {}
@@ -88,6 +98,43 @@ public:
   /// Where the number of a line becomes a value, in this build or perhaps in another.
   std::vector<clang::SourceLocation> placesThatMayUseLines() const;
 
+  /// Whether `// loopwright: off` speaks of the loop or function that begins there.
+  bool isSwitchedOff(clang::SourceLocation begin) const;
+  /// Whether it speaks of the function with that range, or of anything in it.
+  bool holdsSwitchOff(clang::SourceRange range) const;
+  /// The outcome of each test on which another compiler could differ, as a test that can stand at
+  /// the end of the main file. Nothing if one cannot be repeated there, or if code uses the
+  /// compiler's version.
+  std::optional<std::vector<std::string>> repeatedTests() const;
+  /// Whether it is an OpenMP or OpenACC pragma that some build of this reading may obey.
+  bool mayStartThreads(const Annotation &annotation) const {
+    return annotation.topic == Annotation::Threads && !(ignoresOpenMp && annotation.hasWord("omp"));
+  }
+  /// Whether the place lies in another translation unit, from which a callee was taken.
+  bool isImported(clang::SourceLocation where) const;
+
+  /// The user's, once for each time that one was entered.
+  std::vector<clang::FileID> files;
+  std::vector<Inclusion> inclusions;
+  /// Pragmas that Clang's tree does not show, with their names, and `_Pragma` operators, under "".
+  std::vector<std::pair<std::string, clang::SourceLocation>> pragmas;
+  /// As in KnownBuild.
+  bool ignoresOpenMp = false;
+  /// As in ClangCommand.
+  std::string semanticFlags;
+  /// Of all the tokens that were parsed, once `digestTokens` has been called.
+  uint64_t digest = 0;
+  void digestTokens();
+  struct ImportedBody {
+    /// Its own, and those of the functions that it calls.
+    std::vector<BodyMark> marks;
+    /// It calls a math function that a compiler may round otherwise where it knows an argument.
+    bool mayFold = false;
+  };
+  /// The callees from other translation units. Their places start at `firstImported`.
+  std::map<const clang::FunctionDecl *, ImportedBody> importedBodies;
+  std::optional<clang::SourceLocation::UIntTy> firstImported;
+
   /// The names of all macros that the user's files or flags define, also if they are undefined
   /// later.
   std::set<std::string, std::less<>> macroNames;
@@ -105,7 +152,7 @@ private:
   bool isIncludeGuard(const Conditional &conditional) const;
 
   clang::Preprocessor &preprocessor;
-  std::vector<clang::FileID> files;
+  std::vector<clang::SourceLocation> switchesOff;
   std::multimap<clang::SourceLocation, Expansion> expansions;
   std::deque<Conditional> conditionals;
   std::multimap<clang::FileID, const Conditional *> conditionalsByFile;

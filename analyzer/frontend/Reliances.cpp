@@ -168,6 +168,12 @@ private:
     const FunctionDecl *function = declared.getDefinition();
     if (!callees.contains(function))
       return;
+    if (preprocessing.isImported(function->getLocation())) {
+      for (const BodyMark &mark : preprocessing.importedBodies.at(function).marks)
+        found.push_back(
+            {.reliance = {Reliance::Linked, Reliance::AnyRewrite, mark.symbol, mark.marker}});
+      return;
+    }
     llvm::SaveAndRestore anyUse(current, Reliance());
     for (const Reliance &obstacle : obstaclesInCallee(*function, user, preprocessing))
       found.push_back({.reliance = obstacle});
@@ -392,10 +398,11 @@ private:
 
 } // namespace
 
-void findReliances(const FunctionDecl &definition, const Callees &callees, const VariableFlow &flow,
-                   const Preprocessing &preprocessing, Function &function) {
+void findReliances(const FunctionDecl &definition, FileID file, const Callees &callees,
+                   const VariableFlow &flow, const Preprocessing &preprocessing,
+                   Function &function) {
   const ASTContext &context = definition.getASTContext();
-  Spelling spelling(context);
+  Spelling spelling(context, file);
   auto place = [&](SourceLocation site, const Bases &bases) {
     RelianceWriter writer(context, preprocessing, site);
     for (const Basis &basis : bases)

@@ -11,8 +11,8 @@ using Callees = std::set<const clang::FunctionDecl *>;
 
 /// Adds to `function.reliances`. Call it after the tree is read, with the `callees` whose bodies
 /// were read into the tree.
-void findReliances(const clang::FunctionDecl &definition, const Callees &callees,
-                   const VariableFlow &flow, const Preprocessing &preprocessing,
-                   Function &function);
+void findReliances(const clang::FunctionDecl &definition, clang::FileID file,
+                   const Callees &callees, const VariableFlow &flow,
+                   const Preprocessing &preprocessing, Function &function);
 
 } // namespace lw

@@ -81,7 +81,7 @@ void applyTarget(const ASTContext &context, Function &function) {
 
 } // namespace
 
-void applySettings(const FunctionDecl &definition, const Preprocessing &preprocessing,
+void applySettings(const FunctionDecl &definition, FileID file, const Preprocessing &preprocessing,
                    Function &function) {
   const ASTContext &context = definition.getASTContext();
   const SourceManager &sources = context.getSourceManager();
@@ -110,8 +110,7 @@ void applySettings(const FunctionDecl &definition, const Preprocessing &preproce
       applyFlags(*own, semantics);
       add(obstacleToOutlining(*own, definition));
     }
-  SourceLocation preamble =
-      sources.getComposedLoc(sources.getMainFileID(), function.preambleOffset);
+  SourceLocation preamble = sources.getComposedLoc(file, function.preambleOffset);
   SourceLocation end = sources.getExpansionLoc(definition.getEndLoc());
   for (const Annotation &each : annotations.all()) {
     if (each.topic == Annotation::ByteOrder)
@@ -147,6 +146,8 @@ std::vector<Reliance> obstaclesInCallee(const FunctionDecl &callee, const Functi
   std::vector<Reliance> found;
   for (const Annotation *each : differing) {
     Semantics changed;
+    if (each->topic == Annotation::Threads && !preprocessing.mayStartThreads(*each))
+      continue;
     if (each->topic == Annotation::Threads ||
         (each->topic == Annotation::Flags && applyFlags(*each, changed)))
       found.push_back(obstacle(Reliance::AnyRewrite, "a pragma or attribute in '" +

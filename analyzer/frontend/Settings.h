@@ -12,8 +12,8 @@ namespace lw {
 
 /// Fills in `function.semantics`, and adds an Obstacle to its reliances for each setting that rules
 /// out some or all rewrites. `function.span` must be set.
-void applySettings(const clang::FunctionDecl &definition, const Preprocessing &preprocessing,
-                   Function &function);
+void applySettings(const clang::FunctionDecl &definition, clang::FileID file,
+                   const Preprocessing &preprocessing, Function &function);
 
 /// An Obstacle for each pragma or attribute that holds for only one of the two functions, so that
 /// the callee's body could mean something else as part of the caller's.

@@ -1,4 +1,4 @@
-// Where Clang's nodes stand in the main file, and how the user spelled them.
+// Where Clang's nodes stand in the file that is being read, and how the user spelled them.
 #pragma once
 
 #include "ir/Finding.h"
@@ -13,9 +13,15 @@ namespace lw {
 class Spelling {
 public:
   explicit Spelling(const clang::ASTContext &context)
-      : context(context), sources(context.getSourceManager()) {}
+      : Spelling(context, context.getSourceManager().getMainFileID()) {}
+  Spelling(const clang::ASTContext &context, clang::FileID file)
+      : file(file), context(context), sources(context.getSourceManager()) {}
 
-  /// The text of exactly `range`. Nothing if it has none in the main file, as when it is only a
+  const clang::FileID file;
+
+  bool holds(clang::SourceLocation where) const { return sources.getFileID(where) == file; }
+
+  /// The text of exactly `range`. Nothing if it has none in the file, as when it is only a
   /// part of a macro's expansion.
   std::optional<Span> exactSpan(clang::SourceRange range) const {
     return spanOfCharacters(clang::Lexer::makeFileCharRange(
@@ -38,14 +44,14 @@ public:
   std::optional<unsigned> afterSemicolon(clang::SourceLocation token) const {
     auto next = clang::Lexer::findNextToken(sources.getExpansionRange(token).getEnd(), sources,
                                             context.getLangOpts());
-    if (!next || !next->is(clang::tok::semi) || !sources.isWrittenInMainFile(next->getLocation()))
+    if (!next || !next->is(clang::tok::semi) || !holds(next->getLocation()))
       return std::nullopt;
     return sources.getFileOffset(next->getEndLoc());
   }
 
   std::string textOf(const clang::Expr &expr) const {
     if (auto span = exactSpan(expr.getSourceRange()))
-      return sources.getBufferData(sources.getMainFileID()).slice(span->begin, span->end).str();
+      return sources.getBufferData(file).slice(span->begin, span->end).str();
     std::string text;
     llvm::raw_string_ostream out(text);
     expr.printPretty(out, nullptr, context.getPrintingPolicy());
@@ -112,9 +118,9 @@ private:
 
   Span inclusionOf(clang::SourceLocation where) const {
     where = sources.getExpansionLoc(where);
-    if (sources.isWrittenInMainFile(where))
+    if (holds(where))
       return {};
-    while (where.isValid() && !sources.isWrittenInMainFile(where))
+    while (where.isValid() && !holds(where))
       where = sources.getExpansionLoc(sources.getIncludeLoc(sources.getFileID(where)));
     return spanOfCharacters(clang::CharSourceRange::getCharRange(where, where)).value_or(Span{});
   }
@@ -122,8 +128,7 @@ private:
   const clang::LangOptions &options() const { return context.getLangOpts(); }
 
   std::optional<Span> spanOfCharacters(clang::CharSourceRange range) const {
-    if (range.isInvalid() || !sources.isWrittenInMainFile(range.getBegin()) ||
-        !sources.isWrittenInMainFile(range.getEnd()))
+    if (range.isInvalid() || !holds(range.getBegin()) || !holds(range.getEnd()))
       return std::nullopt;
     return Span{sources.getFileOffset(range.getBegin()), sources.getFileOffset(range.getEnd()),
                 sources.getSpellingLineNumber(range.getBegin()),

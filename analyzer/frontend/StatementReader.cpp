@@ -94,11 +94,8 @@ const clang::Stmt *runsOnce(const clang::Stmt &statement) {
 
 /// Rewrites find these pragmas in the text, as they must where OpenMP is off.
 bool isLeftToText(const clang::Stmt &statement) {
-  return (isUnrolled(statement) ||
-          isa<clang::OMPParallelForDirective, clang::OMPParallelForSimdDirective,
-              clang::OMPParallelDirective, clang::OMPForDirective, clang::OMPSimdDirective,
-              clang::OMPSingleDirective, clang::OMPMasterDirective>(statement)) &&
-         statement.getBeginLoc().isFileID();
+  return isPlainDirective(statement) ||
+         (isUnrolled(statement) && statement.getBeginLoc().isFileID());
 }
 
 } // namespace
@@ -107,10 +104,10 @@ bool isLoop(const clang::Stmt &statement) {
   return isLoopStatement(&statement) && !runsOnce(statement);
 }
 
-FunctionReader::FunctionReader(const clang::FunctionDecl &definition,
+FunctionReader::FunctionReader(const clang::FunctionDecl &definition, clang::FileID file,
                                const Preprocessing &preprocessing, Function &function)
     : definition(definition), context(definition.getASTContext()), preprocessing(preprocessing),
-      spelling(context), flow(definition, function.lenient), function(function) {}
+      spelling(context, file), flow(definition, function.lenient), function(function) {}
 
 void FunctionReader::read() {
   function.span = spelling.expansionSpan(definition.getBody()->getSourceRange());
@@ -128,12 +125,17 @@ void FunctionReader::read() {
     function.noHostCalls = "C does not let an extern inline function call a static one";
   bool mayBeRewritten = !function.lenient && anyWithin(definition.getBody(), isLoop);
   if (mayBeRewritten) {
-    applySettings(definition, preprocessing, function);
-    flow.noteUnseenUses(preprocessing.doubtfulNamesIn(definition.getBody()->getSourceRange()));
+    applySettings(definition, spelling.file, preprocessing, function);
+    clang::SourceRange body = definition.getBody()->getSourceRange();
+    flow.noteUnseenUses(preprocessing.doubtfulNamesIn(body));
+    for (const Annotation *pragma : preprocessing.annotations().within(
+             context.getSourceManager().getExpansionRange(body).getAsRange()))
+      if (preprocessing.mayStartThreads(*pragma))
+        flow.notePragma(pragma->where.getBegin());
   }
   function.body = &block(definition.getBody());
   if (mayBeRewritten && !definition.isDependentContext())
-    findReliances(definition, callees, flow, preprocessing, function);
+    findReliances(definition, spelling.file, callees, flow, preprocessing, function);
   if (function.signature)
     readSignature();
 }

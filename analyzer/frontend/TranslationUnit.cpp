@@ -1,4 +1,6 @@
 #include "analyzer/frontend/TranslationUnit.h"
+#include "analyzer/frontend/CallSites.h"
+#include "analyzer/frontend/ClangQueries.h"
 #include "analyzer/frontend/Instances.h"
 #include "analyzer/frontend/Preprocessing.h"
 
@@ -13,74 +15,33 @@ using namespace clang;
 namespace lw {
 namespace {
 
-/// Records `#pragma scop` or `#pragma endscop`.
-class RegionMarker : public PragmaHandler {
+class PragmaRecorder : public PragmaHandler {
 public:
-  RegionMarker(StringRef name, SourceFile &file) : PragmaHandler(name), file(file) {}
+  PragmaRecorder(StringRef name, Preprocessing &record) : PragmaHandler(name), record(record) {}
 
   void HandlePragma(Preprocessor &preprocessor, PragmaIntroducer introducer, Token &) override {
-    const SourceManager &sources = preprocessor.getSourceManager();
-    SourceLocation where = sources.getExpansionLoc(introducer.Loc);
-    if (!sources.isWrittenInMainFile(where))
-      return;
-    unsigned offset = sources.getFileOffset(where);
-    if (getName() == "scop")
-      file.markedRegions.push_back({offset, unsigned(file.text.size())});
-    else if (!file.markedRegions.empty())
-      file.markedRegions.back().end = offset;
+    record.pragmas.emplace_back(getName(),
+                                preprocessor.getSourceManager().getExpansionLoc(introducer.Loc));
   }
 
 private:
-  SourceFile &file;
-};
-
-class IvdepMarker : public PragmaHandler {
-public:
-  explicit IvdepMarker(SourceFile &file) : PragmaHandler("ivdep"), file(file) {}
-
-  void HandlePragma(Preprocessor &preprocessor, PragmaIntroducer introducer, Token &) override {
-    const SourceManager &sources = preprocessor.getSourceManager();
-    SourceLocation where = sources.getExpansionLoc(introducer.Loc);
-    if (unsigned offset = sources.getFileOffset(where); sources.isWrittenInMainFile(where))
-      file.ivdeps.push_back({offset, offset + 1, sources.getSpellingLineNumber(where),
-                             sources.getSpellingColumnNumber(where)});
-  }
-
-private:
-  SourceFile &file;
-};
-
-class PragmaOperators : public PPCallbacks {
-public:
-  PragmaOperators(const SourceManager &sources, SourceFile &file) : sources(sources), file(file) {}
-
-  void PragmaDirective(SourceLocation where, PragmaIntroducerKind introducer) override {
-    where = sources.getExpansionLoc(where);
-    if (introducer != PIK_HashPragma && sources.isWrittenInMainFile(where))
-      file.pragmaOperators.push_back(sources.getFileOffset(where));
-  }
-
-private:
-  const SourceManager &sources;
-  SourceFile &file;
+  Preprocessing &record;
 };
 
 class FunctionCollector {
 public:
-  explicit FunctionCollector(SourceFile &file) : file(file) {}
+  FunctionCollector(ASTContext &context, FileID id, SourceFile &file)
+      : context(context), sources(context.getSourceManager()), id(id), file(file) {}
 
-  void read(ASTContext &context) {
+  void read() {
     const LangOptions &language = context.getLangOpts();
     file.fastMath = context.getLangOpts().FastMath;
     file.c89 = !language.C99 && !language.CPlusPlus;
     file.hasIfConstexpr = language.CPlusPlus17;
-    for (const auto &entry : context.Idents)
-      file.identifiers.emplace(entry.getKey());
-    const SourceManager &sources = context.getSourceManager();
+
     for (auto input = sources.fileinfo_begin(); input != sources.fileinfo_end(); ++input)
       file.inputs.emplace(sources.getFileManager().getCanonicalName(input->first));
-    Lexer lexer(sources.getMainFileID(), sources.getBufferOrFake(sources.getMainFileID()), sources,
-                context.getLangOpts());
+    Lexer lexer(id, sources.getBufferOrFake(id), sources, context.getLangOpts());
     lexer.SetCommentRetentionState(true);
     for (Token token; !lexer.LexFromRawLexer(token);)
       if (token.is(tok::comment))
@@ -94,44 +55,90 @@ public:
     // In a default argument these give the line of each call, so any line of the file may matter.
     if (file.preprocessing->spells("__builtin_LINE") ||
         file.preprocessing->spells("source_location"))
-      lineUses.push_back(sources.getLocForEndOfFile(sources.getMainFileID()));
+      lineUses.push_back(sources.getLocForEndOfFile(id));
     for (SourceLocation where : lineUses)
-      if (sources.isWrittenInMainFile(where))
+      if (isOwn(where))
         file.lineUses[sources.getFileOffset(where)] = sources.getPresumedLineNumber(where);
     findGeneratedCode();
+    takePragmas();
     // A macro that is empty here may be a pragma under other settings.
     for (const Annotation &annotation : file.preprocessing->annotations().all())
       if (SourceLocation where = annotation.where.getBegin();
-          annotation.isPragma && sources.isWrittenInMainFile(where) &&
-          file.text[sources.getFileOffset(where)] != '#')
+          annotation.isPragma && isOwn(where) && file.text[sources.getFileOffset(where)] != '#')
         file.pragmaOperators.push_back(sources.getFileOffset(where));
     llvm::sort(file.pragmaOperators);
-    for (Group &group : groupsIn(context)) {
+    for (Group &group : groups()) {
       group.begin = beforeAttributes(group.begin);
-      unsigned preamble =
-          group.begin - (sources.getColumnNumber(sources.getMainFileID(), group.begin) - 1);
+      unsigned preamble = group.begin - (sources.getColumnNumber(id, group.begin) - 1);
       // The line may start with a byte order mark, or with the end of something else.
       bool startsLine = file.text.find_first_not_of(" \t", preamble) == group.begin;
       for (Decl *declaration : group.declarations)
         collect(declaration, startsLine ? aboveComments(preamble) : group.begin);
     }
+    std::ranges::for_each(file.functions, [&](Function &each) { applySwitchesOff(each); });
+    if (!file.functions.empty())
+      for (const auto &entry : context.Idents)
+        file.identifiers.emplace(entry.getKey());
   }
 
 private:
+  bool isOwn(SourceLocation where) const { return sources.getFileID(where) == id; }
+
+  void takePragmas() {
+    for (auto &[name, where] : file.preprocessing->pragmas) {
+      if (!isOwn(where))
+        continue;
+      unsigned offset = sources.getFileOffset(where);
+      if (name.empty())
+        file.pragmaOperators.push_back(offset);
+      else if (name == "ivdep")
+        file.ivdeps.push_back({offset, offset + 1, sources.getSpellingLineNumber(where),
+                               sources.getSpellingColumnNumber(where)});
+      else if (name == "scop")
+        file.markedRegions.push_back({offset, unsigned(file.text.size())});
+      else if (!file.markedRegions.empty())
+        file.markedRegions.back().end = offset;
+    }
+  }
+
+  void applySwitchesOff(Function &function) const {
+    auto isOff = [&](Span span) {
+      return span.line && file.preprocessing->isSwitchedOff(sources.getComposedLoc(id, span.begin));
+    };
+    std::vector<Span> off;
+    // A lambda is a function of its own, which may lie in another.
+    for (const Function &each : file.functions)
+      if (each.span.contains(function.span)) {
+        if (isOff(each.span))
+          off.push_back(each.span);
+        for (const Node &node : each.nodes)
+          if (node.isLoop && isOff(node.span))
+            off.push_back(node.span);
+      }
+    for (Node &node : function.nodes)
+      if (std::ranges::any_of(off, [&](Span span) { return span.contains(node.span); }))
+        node.fragile = "a comment switches Loopwright off for it";
+  }
+
+  /// A header's function matters if it has a loop. Where code is built, it must also be emitted.
+  bool matters(const FunctionDecl &definition) const {
+    return id == sources.getMainFileID() ||
+           (anyWithin(definition.getBody(), [](auto &part) { return isLoopStatement(&part); }) &&
+            (!file.build || definition.isDependentContext() || definition.isUsed() ||
+             (definition.isExternallyVisible() && !definition.isInlined())));
+  }
   /// Declarations at file scope whose texts overlap, as a variable's and its lambda's do.
   struct Group {
     unsigned begin, end;
     std::vector<Decl *> declarations;
   };
 
-  static std::vector<Group> groupsIn(const ASTContext &context) {
-    const SourceManager &sources = context.getSourceManager();
+  std::vector<Group> groups() const {
     std::vector<Group> groups;
     for (Decl *declaration : context.getTranslationUnitDecl()->decls()) {
       Group own{UINT_MAX, 0, {declaration}};
       auto cover = [&](SourceLocation where) {
-        if (where = sources.getExpansionLoc(where);
-            where.isValid() && sources.isWrittenInMainFile(where)) {
+        if (where = sources.getExpansionLoc(where); where.isValid() && isOwn(where)) {
           own.begin = std::min(own.begin, sources.getFileOffset(where));
           own.end = std::max(own.end, sources.getFileOffset(where));
         }
@@ -217,10 +224,9 @@ private:
     if (auto *pattern = dyn_cast_or_null<TemplateDecl>(declaration))
       declaration = pattern->getTemplatedDecl();
     if (auto *definition = dyn_cast_or_null<FunctionDecl>(declaration)) {
-      const SourceManager &sources = definition->getASTContext().getSourceManager();
       if (!definition->doesThisDeclarationHaveABody() || definition->isImplicit() ||
           definition->isDefaulted() || definition->isTemplateInstantiation() ||
-          !sources.isWrittenInMainFile(sources.getExpansionLoc(definition->getEndLoc())))
+          !isOwn(sources.getExpansionLoc(definition->getEndLoc())) || !matters(*definition))
         return;
       // The lambda that initialises a variable comes right after it.
       bool initialisesConstant = lastConstant && sources.isPointWithin(definition->getEndLoc(),
@@ -232,7 +238,8 @@ private:
                       .lenient = file.lenient,
                       .signature = file.hasSignatures ? std::optional(Signature()) : std::nullopt,
                       .isConstexpr = initialisesConstant,
-                      .semantics = {.strictAliasing = file.strictAliasing}},
+                      .semantics = {.strictAliasing = file.strictAliasing},
+                      .givenSizes = givenSizes[definition]},
                      file);
     } else if (auto *scope = dyn_cast_or_null<DeclContext>(declaration)) {
       for (Decl *member : scope->decls())
@@ -240,10 +247,14 @@ private:
     }
   }
 
+  ASTContext &context;
+  const SourceManager &sources;
+  FileID id;
   SourceFile &file;
-  /// From the begin to the end of each comment of the main file.
+  /// From the begin to the end of each comment of the file.
   std::map<unsigned, unsigned> comments;
   const VarDecl *lastConstant = nullptr;
+  GivenSizes givenSizes = sizesGivenByCallers(context);
 };
 
 } // namespace
@@ -251,16 +262,39 @@ private:
 void watchPragmas(Preprocessor &preprocessor, SourceFile &file) {
   file.preprocessing = Preprocessing::watch(preprocessor);
   for (StringRef name : {"scop", "endscop"})
-    preprocessor.AddPragmaHandler(new RegionMarker(name, file));
+    preprocessor.AddPragmaHandler(new PragmaRecorder(name, *file.preprocessing));
   for (StringRef vendor : {"", "GCC"})
-    preprocessor.AddPragmaHandler(vendor, new IvdepMarker(file));
-  preprocessor.addPPCallbacks(
-      std::make_unique<PragmaOperators>(preprocessor.getSourceManager(), file));
+    preprocessor.AddPragmaHandler(vendor, new PragmaRecorder("ivdep", *file.preprocessing));
 }
 
-void readFunctions(ASTContext &context, SourceFile &file) {
+std::vector<FileID> headersWithLoops(const ASTContext &context, const SourceFile &main) {
+  const SourceManager &sources = context.getSourceManager();
+  const Preprocessing &record = *main.preprocessing;
+  auto entryOf = [&](FileID id) { return sources.getFileEntryForID(id); };
+  std::vector<FileID> found;
+  for (FileID id : record.files)
+    if (id != sources.getMainFileID() &&
+        std::ranges::count(record.files, entryOf(id), entryOf) == 1 &&
+        llvm::any_of(record.annotations().tokensOf(id), [](const RawToken &token) {
+          return token.text == "for" || token.text == "while";
+        }))
+      found.push_back(id);
+  return found;
+}
+
+SourceFile headerOf(const ASTContext &context, const SourceFile &main, FileID id) {
+  const SourceManager &sources = context.getSourceManager();
+  const std::vector<FileID> &files = main.preprocessing->files;
+  SourceFile header = main;
+  header.path = sources.getFileManager().getCanonicalName(*sources.getFileEntryRefForID(id));
+  header.text = sources.getBufferData(id);
+  header.nameSuffix = "_h" + std::to_string(llvm::find(files, id) - files.begin());
+  return header;
+}
+
+void readFunctions(ASTContext &context, FileID id, SourceFile &file) {
   if (!context.getDiagnostics().hasErrorOccurred())
-    FunctionCollector(file).read(context);
+    FunctionCollector(context, id, file).read();
 }
 
 } // namespace lw

@@ -4,6 +4,8 @@
 #include "ir/LaneCode.h"
 #include "ir/Tree.h"
 
+#include <clang/Basic/SourceLocation.h>
+
 namespace clang {
 class ASTContext;
 class Preprocessor;
@@ -11,11 +13,19 @@ class Preprocessor;
 
 namespace lw {
 
-/// Call before parsing, with the file's text set. The file must outlive the parse.
+/// Call before parsing.
 void watchPragmas(clang::Preprocessor &preprocessor, SourceFile &file);
 
-/// Adds the functions that the main file defines, unless it has errors.
-void readFunctions(clang::ASTContext &context, SourceFile &file);
+/// The user's headers that were entered once and spell a loop.
+std::vector<clang::FileID> headersWithLoops(const clang::ASTContext &context,
+                                            const SourceFile &main);
+
+/// A SourceFile for the header that is read as `main` will be. Neither has functions yet.
+SourceFile headerOf(const clang::ASTContext &context, const SourceFile &main, clang::FileID id);
+
+/// Adds the functions that the file `id` defines, unless there are errors. Of a header it takes
+/// only those with loops.
+void readFunctions(clang::ASTContext &context, clang::FileID id, SourceFile &file);
 
 /// The main file's kernels, or in C and C++ its functions that switch masks.
 lanes::Program readLanes(const clang::ASTContext &context, const lanes::MaskCalls &calls);

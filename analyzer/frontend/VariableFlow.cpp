@@ -101,6 +101,33 @@ void VariableFlow::noteUnseenUses(const std::vector<Preprocessing::Mention> &men
   }
 }
 
+void VariableFlow::notePragma(SourceLocation where) {
+  const SourceManager &sources = function.getASTContext().getSourceManager();
+  anyWithin(function.getBody(), [&](const Stmt &part) {
+    if (part.getBeginLoc().isInvalid() || isa<OMPExecutableDirective>(part) ||
+        !sources.isBeforeInTranslationUnit(where, sources.getExpansionLoc(part.getBeginLoc())))
+      return false;
+    constructs.push_back(&part);
+    return true;
+  });
+}
+
+bool VariableFlow::holds(const Stmt &outer, const Stmt &inner) const {
+  const SourceManager &sources = function.getASTContext().getSourceManager();
+  return sources.getExpansionRange(outer.getSourceRange())
+      .getAsRange()
+      .fullyContains(sources.getExpansionLoc(inner.getBeginLoc()));
+}
+
+const Stmt *VariableFlow::constructAround(const Stmt &inner, const Stmt &loop) const {
+  const Stmt *found = nullptr;
+  for (const Stmt *construct : constructs)
+    if (holds(*construct, inner) && !holds(*construct, loop) &&
+        (!found || holds(*construct, *found)))
+      found = construct;
+  return found;
+}
+
 void VariableFlow::buildGraph() const {
   if (std::exchange(graphIsBuilt, true) || hiddenPaths || function.isDependentContext())
     return;
@@ -245,6 +272,10 @@ void VariableFlow::scan(const Stmt *statement, Use use) {
     scanType(query->getArgumentType());
   if (const auto *call = dyn_cast<CallExpr>(statement); call && call->getDirectCallee())
     hiddenPaths |= call->getDirectCallee()->hasAttr<ReturnsTwiceAttr>();
+  // What Clang captures for it has not escaped. A guard would take the address of such a variable,
+  // and compilers would then no longer keep it in each thread's registers.
+  if (!lenient && isPlainDirective(*statement))
+    return scan(underPragma(*statement), Use::Read);
   hiddenPaths |= isa<CXXTryStmt, OMPExecutableDirective>(statement);
   if (isa<OMPExecutableDirective>(statement)) {
     scan(underPragma(*statement), Use::Read);
@@ -313,37 +344,46 @@ bool VariableFlow::isReadAfter(const Stmt &loop, const VarDecl &variable,
   if (!test)
     return true;
   enum class First { Nothing, Read, Write };
-  auto firstUse = [&](const CFGBlock &block) {
+  // A write under a pragma may be to a thread's copy. It hides the value only within that
+  // construct.
+  auto firstUse = [&](const CFGBlock &block, const Stmt *&hiddenIn) {
     for (const CFGElement &element : block) {
       std::optional<CFGStmt> step = element.getAs<CFGStmt>();
       const Stmt *statement = step ? step->getStmt() : nullptr;
-      if (const auto *reference = dyn_cast_or_null<DeclRefExpr>(statement);
+      if (!statement || (hiddenIn && holds(*hiddenIn, *statement)))
+        continue;
+      if (const auto *reference = dyn_cast<DeclRefExpr>(statement);
           reference && reference->getDecl() == &variable && reads(*reference))
         return First::Read;
-      if (const auto *assignment = dyn_cast_or_null<BinaryOperator>(statement);
+      if (const auto *assignment = dyn_cast<BinaryOperator>(statement);
           assignment && assignment->getOpcode() == BO_Assign)
         if (const auto *target = dyn_cast<DeclRefExpr>(assignment->getLHS()->IgnoreParens());
-            target && target->getDecl() == &variable)
-          return First::Write;
-      if (const auto *group = dyn_cast_or_null<DeclStmt>(statement);
+            target && target->getDecl() == &variable) {
+          hiddenIn = constructAround(*statement, loop);
+          if (!hiddenIn)
+            return First::Write;
+        }
+      if (const auto *group = dyn_cast<DeclStmt>(statement);
           group && llvm::is_contained(group->decls(), &variable))
         return First::Write;
     }
     return First::Nothing;
   };
+  using Visit = std::pair<const CFGBlock *, const Stmt *>;
   // The second successor of a loop's test is its exit.
-  std::vector<const CFGBlock *> pending{test->succ_begin()[1]};
-  llvm::DenseSet<const CFGBlock *> seen;
+  std::vector<Visit> pending{{test->succ_begin()[1], nullptr}};
+  llvm::DenseSet<Visit> seen;
   while (!pending.empty()) {
-    const CFGBlock *block = pending.back();
+    auto [block, hiddenIn] = pending.back();
     pending.pop_back();
-    if (!block || !seen.insert(block).second)
+    if (!block || !seen.insert({block, hiddenIn}).second)
       continue;
-    First first = firstUse(*block);
+    First first = firstUse(*block, hiddenIn);
     if (first == First::Read)
       return true;
     if (first == First::Nothing)
-      pending.insert(pending.end(), block->succ_begin(), block->succ_end());
+      for (const CFGBlock *next : block->succs())
+        pending.emplace_back(next, hiddenIn);
   }
   return false;
 }

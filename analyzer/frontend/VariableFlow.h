@@ -12,13 +12,17 @@ namespace lw {
 
 class VariableFlow {
 public:
-  /// Unless `lenient` is set, every variable that an OpenMP region captures counts as escaping.
+  /// Unless `lenient` is set, every variable that an OpenMP task or other construct that is not
+  /// plain captures counts as escaping.
   VariableFlow(const clang::FunctionDecl &function, bool lenient);
 
   /// Records uses that Clang's tree lacks but another build may have, such as `x++` under a false
   /// `#ifdef`. Each counts as a read of the variable of that name, and also as a change if the
   /// tokens around it look like one.
   void noteUnseenUses(const std::vector<Preprocessing::Mention> &mentions);
+
+  /// Records an OpenMP pragma, on or off. The statement under it may set a copy of any variable.
+  void notePragma(clang::SourceLocation where);
 
   /// Whether a pointer or reference to the variable is ever formed.
   bool escapes(const clang::VarDecl &variable) const { return escaping.contains(&variable); }
@@ -57,6 +61,9 @@ private:
   void noteTypeQueries(const clang::Stmt &statement);
   void scanType(clang::QualType type);
   void buildGraph() const;
+  /// The outermost statement under a pragma that holds `inner` and not `loop`; null if none does.
+  const clang::Stmt *constructAround(const clang::Stmt &inner, const clang::Stmt &loop) const;
+  bool holds(const clang::Stmt &outer, const clang::Stmt &inner) const;
   /// `reads` says which mentions of the variable count.
   bool isReadAfter(const clang::Stmt &loop, const clang::VarDecl &variable,
                    llvm::function_ref<bool(const clang::DeclRefExpr &)> reads) const;
@@ -73,6 +80,8 @@ private:
   /// The places where Clang's tree names a variable, and the scope of each local variable.
   llvm::DenseSet<clang::SourceLocation> seenNames;
   std::vector<std::pair<const clang::VarDecl *, clang::SourceRange>> scopes;
+  /// Those under pragmas.
+  std::vector<const clang::Stmt *> constructs;
   const clang::Stmt *scope = nullptr;
   bool inType = false;
   llvm::DenseSet<const clang::Stmt *> overwrites;

@@ -100,6 +100,7 @@ const Variable *FunctionReader::variable(const clang::VarDecl &declaration,
   if (declaration.getTLSKind() != clang::VarDecl::TLS_None ||
       declaration.getMostRecentDecl()->hasAttr<clang::OMPThreadPrivateDeclAttr>() ||
       (declaration.hasGlobalStorage() && declaration.getIdentifier() &&
+       !preprocessing.ignoresOpenMp &&
        preprocessing.annotations().isThreadPrivate(declaration.getName())))
     throw obstacle(use, "'" + declaration.getNameAsString() + "' differs from thread to thread");
   if (const clang::VarDecl *latest = declaration.getMostRecentDecl();
@@ -209,7 +210,8 @@ void FunctionReader::traceAlias(const clang::VarDecl &declaration, Variable &poi
 
 bool FunctionReader::precedesFunction(clang::SourceLocation where) const {
   const clang::SourceManager &sources = context.getSourceManager();
-  return sources.isBeforeInTranslationUnit(where, definition.getBody()->getBeginLoc());
+  return !preprocessing.isImported(where) &&
+         sources.isBeforeInTranslationUnit(where, definition.getBody()->getBeginLoc());
 }
 
 /// A local variable of a function around the lambda whose body is being read.

@@ -72,8 +72,9 @@ Lines pins(const Model &model, const VariableSet &scalars) {
     int64_t bytes = variable->isArray() && !hasRows(variable) && !layoutOf(*variable).inRecord
                         ? variable->type.bytes()
                         : 0;
-    for (size_t at = extents.size();
-         at-- > 0 && (!extents[at] || extents[at]->op == Op::Integer);) {
+    for (size_t at = extents.size(); at-- > 0;) {
+      if (extents[at] && extents[at]->op != Op::Integer)
+        break;
       std::string part = firstText(*variable, at);
       bytes = isBounded(*variable, at) && variable->path.back().after.empty()
                   ? bytes * extents[at]->integer

@@ -1,4 +1,7 @@
 #include "codegen/kernels/OutlinedFile.h"
+#include "codegen/Definitions.h"
+
+#include <algorithm>
 
 namespace lw {
 
@@ -21,17 +24,21 @@ std::string OutlinedFile::nameFor(const Region &region) {
     if (edit.begin < span.end && span.begin < edit.end &&
         (edit.begin != span.begin || edit.end != span.end))
       throw unknown(span, "another instantiation of its template was rewritten in other pieces");
-  return names.fresh("lw_" + region.function->name + "_line" + std::to_string(span.line));
+  return names.fresh("lw_" + region.function->name + "_line" + std::to_string(span.line) +
+                     file.nameSuffix);
 }
 
 void OutlinedFile::add(const Region &region, Outlined outlined) {
   auto &[support, definitions, call] = outlined;
   call.isGuarded = true;
   call.support = support;
+  std::ranges::copy(linkTests(region), std::back_inserter(call.support));
+  call.holdsOtherFile = call.support.size() > support.size();
   call.supportOffset = region.function->preambleOffset;
   edits.push_back(
       preambleEdit(file, call.supportOffset,
                    {definitions.begin(), definitions.end() - definitions.back().empty()}));
+  edits.back().line = region.span().line;
   edits.push_back(call);
 }
 

@@ -78,7 +78,7 @@ Edit CallSite::write(const std::string &name, const HostFunction &function) {
     lines.emplace_back("} else {");
   }
   lines = relevelled(lines, layout);
-  append(lines, indented(linesOf(file, span), layout.level));
+  append(lines, indented(numberedLinesOf(file, span), layout.level));
   lines.emplace_back("}");
   if (!model.region.source().front()->parent->braced || isStaged)
     lines = braced("", lines, layout);

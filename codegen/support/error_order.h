@@ -18,12 +18,13 @@ LW_ORDER lw_keep_later(double *lw_kept, const double *lw_other) {
     __builtin_memcpy(lw_kept, lw_other, LW_ERRORS * sizeof *lw_kept);
 }
 LW_ORDER lw_share_errors(double *lw_shared, const double *lw_own) {
+  static int lw_is_locked;
   if (lw_own[1] < 0)
     return;
-#ifdef _OPENMP
-#pragma omp critical(lw_errors)
-#endif
+  while (__atomic_exchange_n(&lw_is_locked, 1, __ATOMIC_ACQUIRE))
+    continue;
   lw_keep_later(lw_shared, lw_own);
+  __atomic_store_n(&lw_is_locked, 0, __ATOMIC_RELEASE);
 }
 LW_ORDER lw_note_error(double *lw_record, int lw_is_shared, int lw_length, ...) {
   double lw_now[LW_ERRORS] = {0};

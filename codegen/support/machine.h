@@ -1,8 +1,8 @@
-#ifndef lw_has_team
+#ifndef lw_has_vectors
 /* What this build offers. It decides only whether the new loops pay. */
 #ifdef _OPENMP
 #define lw_has_team() (LW_THREADS > 1 && !lw_team_depth())
-#else
+#elif !defined lw_has_team
 #define lw_has_team() 0
 #endif
 #if defined __AVX512F__ || !(defined __x86_64__ || defined __i386__)

@@ -5,6 +5,7 @@
 #include "codegen/kernels/Records.h"
 #include "codegen/kernels/ShortLoops.h"
 #include "codegen/threads/CommonIndices.h"
+#include "codegen/threads/PoolTask.h"
 #include "codegen/threads/VectorMacros.h"
 #include "codegen/threads/VectorSpelling.h"
 #include "codegen/threads/Workspace.h"
@@ -75,6 +76,8 @@ private:
     std::string name;
     Variables parameters;
     Workspace workspace;
+    /// Set where the pool's threads call it.
+    std::optional<PoolTask> task;
   };
 
   Printer newPrinter() const {
@@ -188,6 +191,19 @@ private:
     append(out, indented(constants));
     append(out, wrapped(indented(own.statements(withUnreadMarked(withCommonIndices(body, pool))))));
     append(out, falls ? Lines{"}", "#pragma GCC diagnostic pop", ""} : Lines{"}", ""});
+    if (!usesPool(file) || kernel.ids.empty())
+      return;
+    std::vector<PoolTask::Parameter> passed;
+    for (const Variable *parameter : function.parameters) {
+      auto id = std::ranges::find(kernel.ids, parameter);
+      passed.push_back(
+          {parameter->isArray() ? pointerType(parameter, stored.contains(parameter))
+                                : scalarType(parameter),
+           id == kernel.ids.end() ? std::nullopt : std::optional(size_t(id - kernel.ids.begin())),
+           function.workspace.offsets.contains(parameter)});
+    }
+    function.task.emplace(function.name, passed, kernel.ids.size(), printer.type(IndexType));
+    append(out, function.task->definitions());
   }
 
   /// What the slot gives the kernel's parameter.
@@ -221,9 +237,11 @@ private:
       ExprPtr value = valueAt(slot, parameter);
       if (auto offset = function.workspace.offsets.find(parameter);
           offset != function.workspace.offsets.end())
-        arguments.push_back(arrayAt(
-            parameter, kernel.ids.empty() ? ownMemory : ownMemory + " + LW_THREAD * " + ownBytes,
-            offset->second));
+        arguments.push_back(arrayAt(parameter,
+                                    kernel.ids.empty() || function.task
+                                        ? ownMemory
+                                        : ownMemory + " + LW_THREAD * " + ownBytes,
+                                    offset->second));
       else
         arguments.push_back(!value || parameter->isArray()
                                 ? printer.names.of(parameter)
@@ -241,7 +259,8 @@ private:
           " && " + printer.expr(binary(Op::Ge, work, real(request.leastForThreads, work->type)));
     require(result.support, Support::Team);
     lines.push_back(index + " " + item + ";");
-    append(lines, sharedLoopPragmas(test, " schedule(dynamic)", file.c89));
+    append(lines, function.task ? function.task->launch(arguments, counts, ownBytes, test)
+                                : sharedLoopPragmas(test, " schedule(dynamic)", file.c89));
     lines.push_back("for (" + item + " = 0; " + item + " < " + items + "; " + item + "++)");
     append(lines, indented(call));
     return braced("", lines);

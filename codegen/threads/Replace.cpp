@@ -3,6 +3,7 @@
 #include "codegen/FoldedCalls.h"
 #include "codegen/Guard.h"
 #include "codegen/LoopPragma.h"
+#include "codegen/Probes.h"
 #include "codegen/RaggedRows.h"
 #include "codegen/Rows.h"
 #include "codegen/Support.h"
@@ -10,6 +11,7 @@
 #include "codegen/threads/Functions.h"
 #include "codegen/threads/Share.h"
 #include "ir/Path.h"
+#include "polyhedral/IslExprs.h"
 
 namespace lw {
 namespace {
@@ -43,6 +45,23 @@ std::string addTable(const Model &model, const Buffer &buffer, Allocation &alloc
   return name;
 }
 
+/// It is true unless the survey is timing the original loops.
+ExprPtr reach(Milestone milestone) {
+  return helperCall("lw_reach", {integer(int(milestone), IntType)});
+}
+
+/// `worthwhile`, which also reports the sizes and its own outcome. `names` gets those of the sizes.
+ExprPtr probed(const Model &model, const ExprPtr &worthwhile, std::vector<std::string> &names) {
+  ExprPtr test = reach(Milestone::FitsProof);
+  for (const Variable *size : model.sizes)
+    if (!size->definition && !size->implicit && names.size() < MaxProbedSizes) {
+      test = both(test, helperCall("lw_see", {integer(int64_t(names.size()), IntType),
+                                              convert(access(size), IndexType)}));
+      names.push_back(size->text());
+    }
+  return both(both(test, worthwhile), reach(Milestone::HasEnoughWork));
+}
+
 } // namespace
 
 Outlined printThreads(const SourceFile &file, const Model &model, const DeviceProgram &program,
@@ -55,9 +74,9 @@ Outlined printThreads(const SourceFile &file, const Model &model, const DevicePr
   bool isShared = pragma && pragma->treatment == LoopPragma::Shared;
   if (pragma)
     span.begin = pragma->begin;
-  Lines original =
-      isShared ? originalOverShare(file, loop) : numberedLinesOf(file, model.region.span());
-  if (pragma && !isShared) {
+  Lines original = isShared ? originalOverShare(file, loop)
+                            : numberedLinesOf(file, file.build ? span : model.region.span());
+  if (pragma && !isShared && !file.build) {
     Lines above = linesOf(file, {pragma->begin, loop.span.begin});
     original.insert(original.begin(), above.begin(), above.end() - 1);
   }
@@ -82,6 +101,10 @@ Outlined printThreads(const SourceFile &file, const Model &model, const DevicePr
         anyNode(e, [](const Expr &part) { return part.variable && part.variable->isArray(); });
     return e->type == IndexType && !loads ? arithmetic.narrow(e, model.assumed()) : nullptr;
   });
+  Edit edit{span.begin, span.end, "", model.region.function->instanceTest};
+  bool isProbed = file.build && file.build->isProbed;
+  if (isProbed)
+    worthwhile = probed(model, worthwhile, edit.probedSizes);
   Guard guard = buildGuard(model, allocation, arithmetic, printer, true, worthwhile, name);
   for (Support piece : guard.support)
     require(functions.support, piece);
@@ -91,6 +114,11 @@ Outlined printThreads(const SourceFile &file, const Model &model, const DevicePr
   append(guard.conditions, folded.constantTests);
 
   Lines lines = pragma && !isShared ? pragma->hidePrivates() : Lines();
+  if (isProbed) {
+    lines.push_back("int lw_entered = " + printer.expr(reach(Milestone::Entered)) + ";");
+    guard.conditions.push_back(printer.expr(reach(Milestone::PassedGuards)));
+    finals.push_back(printer.expr(reach(Milestone::Ran)) + ";");
+  }
   append(lines, guard.preparation);
   append(lines, pins(model, functions.scalars));
   std::string start = finals.empty() ? "if (!(" : "if ((";
@@ -115,10 +143,8 @@ Outlined printThreads(const SourceFile &file, const Model &model, const DevicePr
     require(functions.support, Support::ThreadNumbers);
     lines = forEachShare(file, loop, *pragma, lines, layout);
   }
-  return {functions.support,
-          functions.definitions,
-          {span.begin, span.end, placed(braced("", lines, layout), layout),
-           model.region.function->instanceTest}};
+  edit.text = placed(braced("", lines, layout), layout);
+  return {withThreadsOf(file, functions.support), functions.definitions, edit};
 }
 
 } // namespace lw

@@ -1,6 +1,6 @@
 // Times the steps from which `optimize` predicts a nest's time. It prints a Markdown table, and is
 // meant to be built without vectors.
-#include "sample.h"
+#include "../sample.h"
 
 enum { ROW = 1024, SIDE = 256, TRIES = 2000 };
 

@@ -34,6 +34,17 @@ void work(int n) {
 }"""))
         self.assertEqual(text.count("lw_share_count > 0"), 2)
 
+    def test_a_later_pragma_sets_only_copies_of_a_counter(self):
+        self.assert_same_either_way(WITH_STATE % """\
+void work(int n) {
+  int i;
+  for (i = 0; i < n; i++) c[i] = 2 * a[i];
+  printf("between\\n");
+#pragma omp parallel for
+  for (i = 0; i < 2; i++) k[i] = printf("%s", "");
+  result = i;
+}""")
+
     def test_an_orphaned_loop_is_shared_and_keeps_its_barrier(self):
         code = WITH_STATE.replace("    work(n);", "#pragma omp parallel\n    work(n);") % """\
 void work(int n) {

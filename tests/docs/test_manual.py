@@ -14,7 +14,8 @@ from tests import harness
 from tests.cli.case import Case
 
 PAGES = [harness.ROOT / "README.md", *sorted((harness.ROOT / "docs").glob("*.md"))]
-COMMANDS = "deps transform optimize offload check verify difftest audit config".split()
+COMMANDS = ("launch survey deps transform optimize offload check verify difftest audit "
+            "config").split()
 
 
 def blocks(page):

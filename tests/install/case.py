@@ -61,4 +61,5 @@ target_link_libraries(app m)
                     f"-DCMAKE_PREFIX_PATH={prefix}", *options], self.directory, status)
 
     def make(self):
-        return run(["cmake", "--build", "build"], self.directory).stdout
+        result = run(["cmake", "--build", "build"], self.directory)
+        return result.stdout + result.stderr

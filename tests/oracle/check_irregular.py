@@ -5,7 +5,7 @@ import re
 import shlex
 from collections import Counter, namedtuple
 
-from tests.harness import EXACT, SANITIZERS, loopwright, run, run_threaded
+from tests.harness import BINARY, EXACT, SANITIZERS, loopwright, run, run_threaded
 from tests.oracle import options as command_line
 from tests.oracle.driver import counting
 from tests.oracle.irregular_calls import Calls
@@ -18,7 +18,8 @@ BUILDS = {"gcc-openmp": ("gcc", "-fopenmp"), "gcc": ("gcc", "-march=native"),
 # What `optimize --always` must have done to a function whose new loops then ran.
 SIGNS = {"masked vectors": r"optimized with .*masked vectors", "range scans": r"\w_range = ",
          "private storage": r"note: privatize\(", "exits": r"takes_no_exit = 1",
-         "shares": r"lw_share_first", "ragged rows": r"_rows\[", "in place": r"\) == \(__UINTPTR"}
+         "shares": r"lw_share_first", "ragged rows": r"_rows\[", "in place": r"\) == \(__UINTPTR",
+         "fused calls": r"optimized with fused calls"}
 
 
 def always(rng):
@@ -70,9 +71,18 @@ class Comparison:
             self.originals[how] = self.results(program, self.functions, 1), warnings
         return self.originals[how]
 
+    def original_overruns(self, function, how):
+        """Under an `#if`, this build may touch other memory than the trial run did."""
+        program = self.program(f"sanitized-{how}", {function: function.text}, how, *SANITIZERS)[0]
+        try:
+            self.results(program, [function], 1)
+        except AssertionError as crash:
+            return "#if" in function.text and "AddressSanitizer" in str(crash)
+        return False
+
     def failures(self, name, rewrites, how):
         """Returns the functions whose new loops ran."""
-        expected, known = self.original(how)
+        known = self.original(how)[1]
         texts = {each: counting(each.name, result.stdout) for each, result in rewrites.items()}
         labels = {each: f"{shlex.join(result.args)}, built as {name},"
                   for each, result in rewrites.items()}
@@ -85,10 +95,27 @@ class Comparison:
         for function, label in labels.items():
             if added := [kind for own, kind in warnings - known if own == function.name]:
                 yield f"{label} adds {', '.join(added)}"
-        ran = set()
-        for threads in (1, 3) if "openmp" in how else (1,):
+        return (yield from self.differences(program, labels, how,
+                                            (1, 3) if "openmp" in how else (1,)))
+
+    def launched(self, how):
+        """The functions' own files go through the launcher, and run on threads of its own."""
+        compiler, *own = BUILDS[how]
+        program = self.directory / f"launched-{how}"
+        words = [BINARY, "launch", "--always", compiler, *EXACT, "-O0", *own, *SANITIZERS,
+                 *(self.directory / f"{each.name}.c" for each in self.functions),
+                 self.calls.driver, "-lm", "-o", program]
+        yield from re.findall(r"loopwright: .*", run(words, LOOPWRIGHT_CACHE="off").stderr)
+        labels = {each: f"{self.directory / each.name}.c, launched with {how},"
+                  for each in self.functions}
+        yield from self.differences(program, labels, how, (3,))
+
+    def differences(self, program, labels, how, thread_counts):
+        """Returns the functions whose new loops ran."""
+        expected, ran = self.original(how)[0], set()
+        for threads in thread_counts:
             try:
-                actual = self.results(program, list(rewrites), threads)
+                actual = self.results(program, list(labels), threads)
             except AssertionError:
                 # Alone, each shows whether it is the one that crashes.
                 actual = {}
@@ -96,6 +123,8 @@ class Comparison:
                     try:
                         actual.update(self.results(program, [function], threads))
                     except AssertionError as crash:
+                        if self.original_overruns(function, how):
+                            continue
                         reason = re.findall(r".*(?:ERROR|error|#[01] ).*", str(crash))[:3]
                         yield f"{label} crashes on {threads} threads: {reason or crash}"
             wrong = {}
@@ -104,7 +133,9 @@ class Comparison:
                 ran.update([call.function] * new)
                 # The program's own pragma loses the errno and flags of other threads, and with
                 # Clang's library those of the calling thread too.
-                loses = call.function.has_pragma and (threads > 1 or how == "clang-openmp")
+                loses = "openmp" in how and (
+                    call.function.has_pragma and (threads > 1 or how == "clang-openmp") or
+                    call.function.has_later_pragma and how == "clang-openmp")
                 for part in Results._fields[:2 if loses else 4]:
                     before, after = getattr(expected[number][0], part), getattr(results, part)
                     if before != after and not (part == "flags" and how.startswith("clang") and
@@ -122,6 +153,8 @@ def check_stage(stage, comparison, builds, tally):
     rewrites = {}
     for function in comparison.functions:
         command, *words = STAGES[stage][0](function.rng)
+        if command == "transform" and not function.has_one_loop_i:
+            continue
         result = loopwright(command, comparison.directory / f"{function.name}.c", *words, "--",
                             *["-fopenmp"] * function.chance(0.5), status=None)
         refusal = command == "transform" and result.returncode == 1
@@ -153,6 +186,8 @@ def check(options, directory):
             least[stage] += STAGES[stage][1] * len(comparison.functions)
             builds = ["gcc-openmp", list(BUILDS)[-1 - batch % 3]][:2 if stage == "always" else 1]
             yield from check_stage(stage, comparison, builds, tally)
+        if not options.stage and batch % 2 == 0:
+            yield from comparison.launched(["gcc", "clang"][batch // 2 % 2])
     print(", ".join(f"{name}: {number}" for name, number in tally.items()))
     least["defined"] = 0.7 * tally["drawn"]
     if "always" in least:

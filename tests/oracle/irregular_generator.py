@@ -8,12 +8,12 @@ long as its arrays are apart and its indices stay within their rows.
 import re
 
 from tests.oracle.irregular_control import braced, indented
-from tests.oracle.irregular_idioms import Idioms
+from tests.oracle.irregular_nests import Nests
 from tests.oracle.irregular_values import FLOATS, Position, grouped
 
 THEMES = ["control", "gathers", "reductions", "edges", "scratch", "guards", "pragma", "scatters",
           "switch", "histograms", "calls", "rows", "complex", "extremes", "exits", "directives",
-          "butterflies", "ragged", "elements", "team"]
+          "butterflies", "ragged", "elements", "team", "blocks", "helpers"]
 SIZES = ["n", "m", "stride", "pad", "gap", "option"]
 HEADER = """#include <math.h>
 #include <string.h>
@@ -22,15 +22,18 @@ void observe_integer(unsigned long long);
 """
 
 
-class IrregularFunction(Idioms):
+class IrregularFunction(Nests):
     def __init__(self, name, rng, theme):
         super().__init__(name, rng, {theme, *rng.sample(THEMES, rng.choice([0, 1, 1, 2]))})
         self.theme, self.has_pragma = theme, bool(self.themes & {"pragma", "team"})
         size = self.pick("int", "int", "int", "long", "size_t")
         self.types.update(dict.fromkeys(SIZES, "int"), n=size, m=size)
         self.before, self.after, self.clauses, self.stores = [], [], [], []
-        self.effects_left = 3
-        nest = self.nest(size)
+        self.effects_left, self.has_later_pragma = 3, False
+        whole = {"blocks": self.blocked_by_hand, "helpers": self.helpers_in_a_row}.get(theme)
+        self.has_pragma &= not whole
+        nest = [*whole(), "return 0;"] if whole else self.nest(size)
+        self.has_one_loop_i = not whole and not self.has_later_pragma
         body = [*(f"{self.types[each]} {each} = 9;" for each in self.hoisted), *self.before, *nest,
                 *self.after]
         locals_ = {*self.types} - {*SIZES} - {each.name for each in self.arrays}
@@ -73,6 +76,10 @@ class IrregularFunction(Idioms):
             lines.insert(0, "unused:;")
         for header in reversed(headers):
             lines = braced(header, lines)
+        if "i" in self.hoisted and not self.has_pragma and self.chance(0.3):
+            # Where the pragma is on, this loop sets only the threads' copies.
+            self.has_later_pragma = True
+            self.after += ["#pragma omp parallel for", "for (i = 0; i < 2; i++) {}"]
         self.after += [self.observed(each, self.types[each]) for each in self.hoisted
                        if self.chance(0.4 if each in counters else 0.1)]
         self.after.append(f"return {self.result};")
@@ -128,7 +135,9 @@ class IrregularFunction(Idioms):
 
         def where_on(pragma):
             return [condition, pragma, "#endif"] if condition else [pragma]
-        if directive != "for" or self.chance(0.2):
+        # Without a team in sight, these clauses cannot name a local variable.
+        needs_team = re.search("reduction|firstprivate|lastprivate", line)
+        if directive != "for" or self.chance(0.2) and not needs_team:
             return where_on(line) + nest
         return where_on("#pragma omp parallel") + braced("", where_on(line) + nest)
 

@@ -2,6 +2,7 @@
 #include "analyzer/frontend/TranslationUnit.h"
 #include "tools/DeepStack.h"
 #include "tools/checks/Check.h"
+#include "tools/tidy/Headers.h"
 
 #include <clang-tidy/ClangTidyCheck.h>
 #include <clang-tidy/ClangTidyModule.h>
@@ -13,10 +14,6 @@ using namespace clang;
 namespace lw {
 namespace {
 
-SourceLocation locationOf(const SourceManager &sources, unsigned offset) {
-  return sources.getComposedLoc(sources.getMainFileID(), offset);
-}
-
 /// Answers whether NOLINT comments silence a check at some place. clang-tidy tells that only of a
 /// diagnostic in flight, so this sends one through an engine of its own.
 class SilenceProbe : private DiagnosticConsumer {
@@ -26,10 +23,9 @@ public:
     engine.setSourceManager(&sources);
   }
 
-  bool silences(const std::string &name, unsigned offset) {
+  bool silences(const std::string &name, SourceLocation where) {
     check = name;
-    engine.Report(locationOf(engine.getSourceManager(), offset),
-                  engine.getCustomDiagID(DiagnosticsEngine::Warning, "probe"));
+    engine.Report(where, engine.getCustomDiagID(DiagnosticsEngine::Warning, "probe"));
     return answer;
   }
 
@@ -64,24 +60,39 @@ public:
     return unit;
   }
 
-  Subject &subjectIn(ASTContext &context) {
-    if (!subject)
-      subject.emplace(
-          source,
-          Subject::Host{[&](SourceFile &file) {
-                          if (!context.getLangOpts().OpenCL)
-                            readFunctions(context, file);
-                        },
-                        [&](const lanes::MaskCalls &calls) { return readLanes(context, calls); },
-                        [this](auto &check, auto &name) { return option(check, name); },
-                        [this](const std::string &check, Span where) {
-                          return tidy.isCheckEnabled(CheckPrefix + check) &&
-                                 !probe.silences(CheckPrefix + check, where.begin);
-                        }});
-    return *subject;
+  /// The main file, and the headers that clang-tidy would report on.
+  std::map<FileID, Subject> &subjectsIn(ASTContext &context) {
+    const SourceManager &sources = context.getSourceManager();
+    if (!subjects.empty())
+      return subjects;
+    add(context, sources.getMainFileID(), source);
+    for (FileID id : headersWithLoops(context, source))
+      if (wantsHeader(tidy.getOptions(), sources.getFileEntryRefForID(id)->getName()))
+        add(context, id, headers.emplace_back(headerOf(context, source, id)));
+    return subjects;
   }
 
 private:
+  void add(ASTContext &context, FileID id, const SourceFile &text) {
+    subjects.try_emplace(
+        id, text,
+        Subject::Host{
+            [&context, id](SourceFile &file) {
+              if (!context.getLangOpts().OpenCL)
+                readFunctions(context, id, file);
+            },
+            [&context, id](const lanes::MaskCalls &calls) {
+              return id == context.getSourceManager().getMainFileID() ? readLanes(context, calls)
+                                                                      : lanes::Program();
+            },
+            [this](auto &check, auto &name) { return option(check, name); },
+            [this, &context, id](const std::string &check, Span where) {
+              return tidy.isCheckEnabled(CheckPrefix + check) &&
+                     !probe.silences(CheckPrefix + check,
+                                     context.getSourceManager().getComposedLoc(id, where.begin));
+            }});
+  }
+
   std::string option(const std::string &check, const std::string &name) const {
     const tidy::ClangTidyOptions::OptionMap &given = tidy.getOptions().CheckOptions;
     auto found = given.find(CheckPrefix + check + "." + name);
@@ -94,7 +105,8 @@ private:
   tidy::ClangTidyContext &tidy;
   SilenceProbe probe;
   SourceFile source;
-  std::optional<Subject> subject;
+  std::deque<SourceFile> headers;
+  std::map<FileID, Subject> subjects;
 };
 
 class HostedCheck : public tidy::ClangTidyCheck {
@@ -120,30 +132,36 @@ public:
   void check(const ast_matchers::MatchFinder::MatchResult &match) override {
     const SourceManager &sources = *match.SourceManager;
     try {
-      Warnings warnings;
-      onDeepStack([&] { warnings = own.run(unit->subjectIn(*match.Context)); });
-      for (const Warning &warning : warnings) {
-        emit(sources, warning.finding.where, warning.finding.message, DiagnosticIDs::Warning,
-             warning.fix);
-        for (const Note &note : warning.finding.notes)
-          emit(sources, note.where.line ? note.where : warning.finding.where, note.message,
-               DiagnosticIDs::Note, {});
-      }
+      std::map<FileID, Warnings> warnings;
+      onDeepStack([&] {
+        for (auto &[id, subject] : unit->subjectsIn(*match.Context))
+          warnings[id] = own.run(subject);
+      });
+      for (auto &[id, inFile] : warnings)
+        for (const Warning &warning : inFile) {
+          emit(sources, id, warning.finding.where, warning.finding.message, DiagnosticIDs::Warning,
+               warning.fix);
+          for (const Note &note : warning.finding.notes)
+            emit(sources, id, note.where.line ? note.where : warning.finding.where, note.message,
+                 DiagnosticIDs::Note, {});
+        }
     } catch (const std::exception &fault) {
-      emit(sources, {}, std::string("internal error: ") + fault.what(), DiagnosticIDs::Error, {});
+      emit(sources, sources.getMainFileID(), {}, std::string("internal error: ") + fault.what(),
+           DiagnosticIDs::Error, {});
     }
   }
 
 private:
-  void emit(const SourceManager &sources, Span where, const std::string &message,
+  void emit(const SourceManager &sources, FileID id, Span where, const std::string &message,
             DiagnosticIDs::Level level, const std::vector<Edit> &fix) {
     auto range = [&](unsigned begin, unsigned end) {
-      return CharSourceRange::getCharRange(locationOf(sources, begin), locationOf(sources, end));
+      return CharSourceRange::getCharRange(sources.getComposedLoc(id, begin),
+                                           sources.getComposedLoc(id, end));
     };
     // Users' text stays text, and is not read as a format.
-    DiagnosticBuilder builder = diag(locationOf(sources, where.begin), "%0", level);
+    DiagnosticBuilder builder = diag(sources.getComposedLoc(id, where.begin), "%0", level);
     builder << message;
-    StringRef text = sources.getBufferData(sources.getMainFileID()).slice(where.begin, where.end);
+    StringRef text = sources.getBufferData(id).slice(where.begin, where.end);
     builder << range(where.begin, where.begin + text.substr(0, text.find_first_of("\r\n")).size());
     for (const Edit &edit : fix)
       builder << FixItHint::CreateReplacement(range(edit.begin, edit.end), edit.text);

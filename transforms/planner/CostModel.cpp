@@ -16,6 +16,24 @@ constexpr double GuessedRepeats = 100;
 /// For a loop that data bounds, such as one over a sparse row.
 constexpr double GuessedOnData = 32;
 
+std::optional<double> observedTrips(const Model &model, const Node *loop) {
+  const Function::Observation *observation = model.region.observation();
+  const auto &seen = observation ? observation->sizes : model.region.function->givenSizes;
+  if (seen.empty())
+    return std::nullopt;
+  const LoopDomain &domain = model.loops.at(loop);
+  isl::set iterations = domain.iterations;
+  for (const Variable *size : model.sizes)
+    if (auto value = seen.find(size->text()); value != seen.end())
+      iterations = iterations.intersect(compare(Op::Eq, named(size), constant(value->second)));
+  if (iterations.is_empty())
+    return std::nullopt;
+  auto [lowest, highest] = constantBounds(named(loop->variable).sub(domain.start), iterations);
+  if (!lowest || !highest)
+    return std::nullopt;
+  return (double(*highest) - double(*lowest)) / double(std::abs(loop->step)) + 1;
+}
+
 } // namespace
 
 CostModel::CostModel(const Model &model, const Constraints &constraints, const Plan &plan)
@@ -62,6 +80,10 @@ double CostModel::estimateTrips(const Node *loop) {
   if (model.dataTests.contains(loop)) {
     guesses.insert(loop);
     return GuessedOnData;
+  }
+  if (std::optional<double> seen = observedTrips(model, loop)) {
+    guesses.insert(loop);
+    return *seen;
   }
   std::optional<double> declared, guessed;
   for (const Reference &reference : model.references) {

@@ -9,7 +9,8 @@ class CostModel {
 public:
   CostModel(const Model &model, const Constraints &constraints, const Plan &plan);
 
-  /// From constant bounds, else from the arrays that the counter runs along, else a guess.
+  /// From constant bounds, else from a profile or the callers, else from the arrays that the
+  /// counter runs along, else a guess.
   double trips(const Node *loop) const { return tripCounts.at(loop); }
   bool isGuess(const Node *loop) const { return guesses.contains(loop); }
   /// Of its loops' iterations, the share that runs the statement: less than 1 if only one does.

@@ -49,6 +49,14 @@ bool computesOnCondition(const Model &model, const Statement &statement) {
                    !canSpeculateBranches(node.expr->operands[1], ~unsigned(RaisesFlags));
 }
 
+/// With AVX-512 it has instructions that leave idle lanes alone, for all but calls and conversions.
+bool fitsMaskRegisters(const Statement &statement, const Target &target) {
+  return target.vectorBytes == 64 && !anyNode(statement.node->expr, [](const Expr &e) {
+           return e.op == Op::Call ||
+                  (e.op == Op::Cast && (e.type.isReal() || e.operands[0]->type.isReal()));
+         });
+}
+
 /// The statements by their loops.
 std::map<Nodes, std::vector<int>> bodiesOf(const Model &model, const std::vector<int> &statements) {
   std::map<Nodes, std::vector<int>> bodies;
@@ -160,7 +168,8 @@ std::vector<double> Timing::asCompiled(const std::vector<int> &statements, bool 
           [&](auto &entry) { return entry.first != loop && encloses(loop, entry.first); }) &&
       std::ranges::none_of(statements, [&](int index) {
         return scalarCostOf(exprOf(model.statements[index]), target) > 0 ||
-               (!target.hasVectorMath && computesOnCondition(model, model.statements[index]));
+               (!target.hasVectorMath && !fitsMaskRegisters(model.statements[index], target) &&
+                computesOnCondition(model, model.statements[index]));
       });
   std::vector<double> times;
   double total = 0;
@@ -247,6 +256,21 @@ std::vector<double> Timing::ofOriginal() const {
   return times;
 }
 
+double Timing::hiddenBehindChain(const std::vector<int> &part) const {
+  constexpr int LightOperations = 24;
+  double whole = 0;
+  int operations = 0;
+  for (int index = 0; index < int(model.statements.size()); ++index)
+    if (model.statements[index].loops == model.statements[part.front()].loops) {
+      whole += original(index);
+      walk(exprOf(model.statements[index]), [&](const ExprPtr &e) {
+        if (e->type.isReal() && !e->operands.empty() && e->op != Op::Access && e->op != Op::Assign)
+          operations += e->op == Op::Call || e->op == Op::Div ? LightOperations + 1 : 1;
+      });
+    }
+  return operations <= LightOperations ? whole : 0;
+}
+
 std::vector<double> Timing::ofPlan(const Plan &plan) const {
   std::vector<double> times = ofOriginal();
   std::vector<PlanPath> paths = pathsOf(plan);
@@ -283,8 +307,11 @@ std::vector<double> Timing::ofPlan(const Plan &plan) const {
       // A part of a body goes through memory again for what the rest has already had in the cache.
       bool isPart =
           std::ranges::count(model.statements, loops, &Statement::loops) > ptrdiff_t(body.size());
+      double hidden = isPart && carriedBy(body).chain && !cost.isExtremeAlongMemory(body.front())
+                          ? hiddenBehindChain(body) / double(body.size())
+                          : 0;
       for (size_t at = 0; at < body.size(); ++at)
-        times[body[at]] = own[at] + (isPart ? NearAccess : 0);
+        times[body[at]] = std::max(own[at], hidden) + (isPart ? NearAccess : 0);
     }
   }
   return times;

@@ -58,6 +58,9 @@ private:
   Carried carriedBy(const std::vector<int> &statements) const;
   /// For each of the statements, which share their loops and run together.
   std::vector<double> asCompiled(const std::vector<int> &statements, bool isOriginal) const;
+  /// Processors run a light body while they wait for its sum, so the sum alone takes as
+  /// long. That time for a part of a body with such a chain, or 0 if the body is not light.
+  double hiddenBehindChain(const std::vector<int> &part) const;
   /// With accesses along `loop`, in `lanes` lanes.
   double throughput(int statement, const Node *loop, int lanes) const;
   int lanesFor(int statement) const;

@@ -1,0 +1,172 @@
+"""Loops in headers, and callees in other files."""
+
+import json
+
+from tests.launch.case import PRINTING_MAIN, PRODUCT, USE_OF_PRODUCT, LaunchCase
+
+CURVE = """\
+#ifndef GAIN
+#define GAIN 3
+#endif
+typedef double level;
+static level twice(level x) { return 2 * x; }
+double curve(double x) { return twice(x) * GAIN / (1 + x); }
+"""
+
+CALLER = """\
+#include <stdio.h>
+double curve(double);
+double a[300000];
+int main(void) {
+  for (int i = 0; i < 300000; i++)
+    a[i] = curve(i);
+  printf("%a\\n", a[299999]);
+}
+"""
+LAUNCH = "loopwright launch gcc -O1 -ffp-contract=off"
+
+
+class CalleeTest(LaunchCase):
+
+    def setUp(self):
+        super().setUp()
+        self.write("main.c", CALLER)
+        self.write("lib/curve.c", CURVE)
+        self.shell(f"{LAUNCH} -MMD -c main.c; gcc -O1 -c main.c -o plain.o")
+
+    def rewrite_runs_with(self, objects):
+        """The result must be the plain caller's in any case. The rewrite starts threads."""
+        self.write(
+            "spy.c",
+            '#include <stdio.h>\nint __wrap_pthread_create(void) { puts("ran"); return 1; }')
+        expected = self.shell(f"gcc plain.o {objects}; ./a.out").stdout
+        printed = self.shell(
+            f"gcc main.o spy.c -Wl,--wrap=pthread_create {objects}; ./a.out").stdout
+        self.assertEqual(printed.removeprefix("ran\n"), expected)
+        return printed != expected
+
+    def test_the_callee_is_inlined_and_is_an_input(self):
+        self.shell(f"{LAUNCH} -c lib/curve.c")
+        self.assertTrue(self.rewrite_runs_with("curve.o"))
+        self.assertRegex(self.read("main.d"), r"main.o: main.c \S*/lib/curve.c\n")
+        self.write("lib/curve.c", CURVE.replace("1 + x", "2 + x"))
+        self.shell(f"{LAUNCH} -c lib/curve.c")
+        self.assertFalse(self.rewrite_runs_with("curve.o"))
+        self.shell(f"{LAUNCH} -c main.c")
+        self.assertTrue(self.rewrite_runs_with("curve.o"))
+
+    def test_any_other_callee_keeps_the_original_loop(self):
+        self.write("other.c", "double __wrap_curve(double x) { return -x; }\n")
+        for build, objects in [(f"{LAUNCH} -DGAIN=4 -c lib/curve.c", "curve.o"),
+                               (f"{LAUNCH} -freciprocal-math -c lib/curve.c", "curve.o"),
+                               ("gcc -c lib/curve.c", "curve.o"),
+                               (f"{LAUNCH} -c lib/curve.c", "curve.o other.c -Wl,--wrap=curve"),
+                               (f"{LAUNCH} -shared -fPIC lib/curve.c -o l.so", "./l.so")]:
+            with self.subTest(build + objects):
+                self.shell(build)
+                self.assertFalse(self.rewrite_runs_with(objects))
+
+    def test_a_callee_that_the_compiler_reads_otherwise_is_not_used(self):
+        for start in ("#ifndef __clang__\n#define GAIN 5\n#endif\n", "#define GAIN __GNUC__\n"):
+            self.write("lib/curve.c", start + CURVE)
+            self.shell(f"{LAUNCH} -c main.c lib/curve.c")
+            self.assertFalse(self.rewrite_runs_with("curve.o"))
+
+    def test_the_caller_links_without_what_only_the_callee_needs(self):
+        self.write("lib/curve.c", CURVE.replace("static ", ""))
+        self.write("mock.txt", "double curve(double x) { return x; }\n")
+        self.shell(f"{LAUNCH} -c main.c; gcc -c -x c mock.txt")
+        self.assertIn("lw_main", self.rewritten_in("main.o"))
+        self.assertFalse(self.rewrite_runs_with("mock.o"))
+
+    def test_no_constant_reaches_a_math_call_in_another_file(self):
+        self.write("lib/curve.c", "#include <math.h>\n"
+                   "double curve(double x, double e) { return pow(x, e); }\n")
+        for exponent, remark in (("2.0", "may know an argument"), ("a[i]", "optimized")):
+            self.write("main.c", CALLER.replace("(double)", "(double, double)").replace(
+                "curve(i)", f"curve(i, {exponent})"))
+            self.assertIn(remark, self.shell("loopwright launch --remarks gcc -c main.c").stderr)
+
+    def test_the_database_gives_the_callees_flags(self):
+        self.write(
+            "compile_commands.json",
+            json.dumps([{
+                "directory": str(self.directory),
+                "file": name,
+                "command": f"gcc -O1 -ffp-contract=off {flags} -c {name}"
+            } for name, flags in (("main.c", ""), ("lib/curve.c", "-DGAIN=4"))]))
+        self.shell(f"{LAUNCH} -g -c main.c; {LAUNCH} -DGAIN=4 -c lib/curve.c")
+        self.assertTrue(self.rewrite_runs_with("curve.o"))
+        [region] = json.loads(self.shell("loopwright deps main.c --format=json").stdout)["regions"]
+        self.assertTrue(region["loops"][0]["parallel"])
+
+    def test_weak_callees_and_those_with_state_stay_calls(self):
+        for text in ("__attribute__((weak)) double curve(double x) { return x; }",
+                     "static double last;\ndouble curve(double x) { return last += x; }"):
+            self.write("lib/curve.c", text)
+            self.assertIn("the call to 'curve' may read or write anything",
+                          self.shell("loopwright launch --remarks gcc -c main.c").stderr)
+
+
+RACY = """\
+#pragma once
+template <class T> T total(const T *v, int n) {
+  T s = 0;
+#pragma omp parallel for
+  for (int i = 0; i < n; i++)
+    s += v[i];
+  return s;
+}
+"""
+
+
+class HeaderTest(LaunchCase):
+
+    def test_a_template_is_rewritten_for_each_file_that_uses_it(self):
+        self.write(
+            "m.h", "#pragma once\nstruct Matrix { template <class T> static " +
+            PRODUCT.replace("double", "T") + "};\n")
+        self.write(
+            "a.cpp",
+            '#include "m.h"\n#define product Matrix::product\n' + USE_OF_PRODUCT + PRINTING_MAIN)
+        self.write(
+            "b.cpp",
+            '#include "m.h"\nvoid f(int n, float *x, float *y) { Matrix::product(n, x, x, y); }')
+        self.both("g++ -O1 -ffp-contract=off -Wall a.cpp b.cpp")
+        self.assertEqual(self.rewritten_in().count("_kernel1"),
+                         2 + self.rewritten_in().count("_kernel1_task"))
+
+    def test_a_comment_switches_a_loop_or_a_function_off(self):
+        for text in ("// loopwright: off\n" + PRODUCT,
+                     PRODUCT.replace("  for (int i", "  /* loopwright: off */\n  for (int i"),
+                     PRODUCT.replace("i++)", "i++) // loopwright: off, since it is timed")):
+            self.write(
+                "p.c", text + PRODUCT.replace("product", "other") +
+                "void all(double *a, double *b) {\n"
+                "  for (int r = 0; r < 9; r++) product(900, a, a, b);\n}"
+            )
+            remarks = self.shell("loopwright launch --remarks gcc -c p.c").stderr
+            self.assertIn("a comment switches Loopwright off for it", remarks)
+            self.assertEqual({name[:8] for name in self.rewritten_in("p.o").split()}, {"lw_other"})
+
+    def test_deps_and_check_report_each_place_once(self):
+        self.write("total.h", RACY)
+        for name, kind in (("a", "double"), ("b", "double"), ("c", "int")):
+            self.write(
+                f"{name}.cpp",
+                f'#include "total.h"\n{kind} {name}({kind} *v) {{ return total(v, 99); }}\n')
+        self.assertEqual(self.shell("loopwright check ?.cpp -- -fopenmp").stdout, "")
+        warnings = self.shell("loopwright check ?.cpp --header-filter=total -- -fopenmp", 1).stdout
+        self.assertEqual(warnings.count("[loopwright-omp-race]"), 1)
+        self.assertRegex(warnings, r"^total.h:\d+:\d+: warning")
+
+        self.write(".clang-tidy", "HeaderFilterRegex: 'total'\n")
+        reports = json.loads(self.shell("loopwright deps ?.cpp --format=json --").stdout)
+        self.assertEqual([[(header["file"], region["instance"])
+                           for header in report.get("headers", []) for region in header["regions"]]
+                          for report in reports],
+                         [[("total.h", "<double>")], [], [("total.h", "<int>")]])
+        self.shell("loopwright check ?.cpp --fix -- -fopenmp", 1)
+        self.assertEqual(self.read("total.h").count("reduction("), 1)
+        self.assertIn("no regular expression",
+                      self.shell("loopwright deps a.cpp --header-filter='('", 2).stderr)
