@@ -36,7 +36,9 @@ public:
     const char *begin = sources.getCharacterData(comment.getBegin());
     StringRef text =
         StringRef(begin, sources.getCharacterData(comment.getEnd()) - begin).ltrim("/*!< \t");
-    if (text.consume_front("loopwright:") && (text = text.ltrim()).consume_front("off") &&
+    bool isOurs = text.consume_front("loopwright:");
+    text = text.ltrim();
+    if (isOurs && text.consume_front("off") &&
         (text.empty() || !isAsciiIdentifierContinue(text.front())))
       record->switchesOff.push_back(comment.getBegin());
     return false;

@@ -54,7 +54,8 @@ class OwnCodeTest(Case):
             self.write(name, text)
 
     def tidy(self, *options, flags=()):
-        return run(["clang-tidy-19", f"--config-file={ROOT / '.clang-tidy'}", *options,
+        return run(["clang-tidy-19", f"--config-file={ROOT / '.clang-tidy'}",
+                    "--header-filter=.*", "--exclude-header-filter=^/usr/", *options,
                     "layer/Own.cpp", "--", *FLAGS, *flags], self.directory, status=1).stdout
 
     def check_faults(self, *flags):

@@ -70,7 +70,8 @@ std::string digestOf(const Words &parts) {
 
 std::string versionOf(const std::string &program) {
   llvm::sys::fs::file_status status;
-  llvm::sys::fs::status(program, status);
+  if (llvm::sys::fs::status(program, status))
+    return "";
   return digestOf({realPath(program), std::to_string(status.getSize()),
                    std::to_string(status.getLastModificationTime().time_since_epoch().count())});
 }
@@ -102,8 +103,7 @@ void Cache::store(const std::string &key, const Words &parts) const {
   try {
     writeOutput(root + "/" + key, packed({text, digestOf({key, text})}));
     dropUnused();
-  } catch (
-      const UsageError &) { // NOLINT(bugprone-empty-catch): the next build does the work again.
+  } catch (const UsageError &) { // NOLINT(bugprone-empty-catch): it only costs time.
   }
 }
 

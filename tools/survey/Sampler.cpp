@@ -27,7 +27,7 @@ fs::mapped_file_region sharedMemory(const std::string &path) {
   fs::mapped_file_region memory;
   if (!problem)
     memory = {descriptor, fs::mapped_file_region::readwrite, sizeof(lw_probes), 0, problem};
-  fs::closeFile(descriptor);
+  std::ignore = fs::closeFile(descriptor);
   if (problem)
     throw UsageError("cannot use '" + path + "': " + problem.message());
   return memory;

@@ -72,8 +72,8 @@ unsigned abovePragmas(const SourceFile &file, unsigned offset) {
         line.starts_with("#") && word.starts_with("pragma") && !word.ends_with(" section");
     if (line.empty() || line.starts_with("//") || (line.starts_with("/*") && line.ends_with("*/")))
       continue;
-    if ((!isPragma && nestingOf(line) == 0 && !(depth > 0 && word.starts_with("el"))) ||
-        (depth -= nestingOf(line)) < 0)
+    depth -= nestingOf(line);
+    if ((!isPragma && nestingOf(line) == 0 && !(depth > 0 && word.starts_with("el"))) || depth < 0)
       break;
     if (depth == 0)
       offset = unsigned(start);
