@@ -72,12 +72,12 @@ class Comparison:
         return self.originals[how]
 
     def original_overruns(self, function, how):
-        """Under an `#if`, this build may touch other memory than the trial run did."""
+        """Under an `#if`, this build may do what the trial run did not, and what is undefined."""
         program = self.program(f"sanitized-{how}", {function: function.text}, how, *SANITIZERS)[0]
         try:
             self.results(program, [function], 1)
         except AssertionError as crash:
-            return "#if" in function.text and "AddressSanitizer" in str(crash)
+            return "#if" in function.text and bool(re.search("Sanitizer|runtime error", str(crash)))
         return False
 
     def failures(self, name, rewrites, how):
